@@ -1,0 +1,130 @@
+//! What a run reports, independent of any output format.
+
+use std::borrow::Cow;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::source::{Source, Span};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Note,
+    Warning,
+    Error,
+}
+
+impl Level {
+    pub fn name(self) -> &'static str {
+        match self {
+            Level::Note => "note",
+            Level::Warning => "warning",
+            Level::Error => "error",
+        }
+    }
+}
+
+/// A place in the finding's own file that helps to make it one.
+#[derive(Clone, Debug)]
+pub struct Label {
+    pub span: Span,
+    pub message: Cow<'static, str>,
+}
+
+/// Replaces `span` of the finding's file with `text`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Edit {
+    pub span: Span,
+    pub text: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Fix {
+    pub title: Cow<'static, str>,
+    /// Applied by `--fix` alone; otherwise it needs `--unsafe-fixes`.
+    pub safe: bool,
+    /// Sorted and disjoint.
+    pub edits: Vec<Edit>,
+    /// The generated macro that the edits use, if they use one.
+    pub needs: Option<Arc<GeneratedMacro>>,
+}
+
+/// A macro that `--fix` defines for the fixes of one file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct GeneratedMacro {
+    pub name: String,
+    /// Where the definition goes. The header may not exist yet.
+    pub header: PathBuf,
+    /// Adds the `#include`, unless the file has it. Fixes of one file share this edit: apply it once.
+    pub include: Option<Edit>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub rule: &'static str,
+    pub level: Level,
+    pub span: Span,
+    pub message: String,
+    /// The failing path, in the order in which it runs. One label has the finding's own span.
+    pub labels: Vec<Label>,
+    pub help: Cow<'static, str>,
+    /// The fix, or why there is none.
+    pub fix: Result<Fix, Cow<'static, str>>,
+    /// The statement or condition that holds `span`. Suppression comments and baselines attach to it.
+    pub statement: Span,
+    /// The enclosing function or macro; empty at file scope.
+    pub function: Arc<str>,
+}
+
+/// A call or launch that no rule could look at.
+#[derive(Clone, Debug)]
+pub struct SkippedSite {
+    pub span: Span,
+    pub reason: &'static str,
+}
+
+/// A file that has findings or skipped sites.
+#[derive(Clone, Debug)]
+pub struct FileReport {
+    pub source: Arc<Source>,
+    /// Sorted by span, then rule.
+    pub findings: Vec<Finding>,
+    pub skipped: Vec<SkippedSite>,
+}
+
+/// A file or function that could not be read, analysed or written. Any of these makes the exit code 2.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Failure {
+    pub path: PathBuf,
+    pub line: Option<usize>,
+    /// Reads well after `path: `.
+    pub message: String,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Report {
+    /// Sorted by path.
+    pub files: Vec<FileReport>,
+    pub failures: Vec<Failure>,
+    pub files_checked: usize,
+    /// CUDA calls and launches, the skipped ones included.
+    pub sites: usize,
+    /// Findings that a comment silenced.
+    pub suppressed: usize,
+}
+
+/// What one check macro or helper was understood to do.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct WrapperReport {
+    pub name: String,
+    /// The file and line of the definition; `None` when `origin` is not `"definition"`.
+    pub defined_at: Option<(PathBuf, usize)>,
+    /// `"definition"`, `"settings"`, `"built-in"` or `"unknown"`.
+    pub origin: &'static str,
+    /// The status family that it expects, where it shows one.
+    pub family: Option<&'static str>,
+    /// For example "on failure: logs, clears, returns".
+    pub behaviour: String,
+}

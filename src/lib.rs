@@ -1,0 +1,5 @@
+mod diagnostic;
+mod limits;
+mod rules;
+mod settings;
+mod source;

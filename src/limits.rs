@@ -1,0 +1,39 @@
+//! Bounds on work. They count bytes and steps, never seconds, so results do not depend on the machine.
+
+/// The largest file that is read at all.
+pub const READ_BYTES: usize = 128 << 20;
+/// The largest file that is lexed. A larger one passes only if it has nothing to do with CUDA.
+pub const LEXED_BYTES: usize = 16 << 20;
+/// Nested brackets, statements and operators in a function.
+pub const NESTING: usize = 256;
+/// Nested `#if`s.
+pub const IF_NESTING: usize = 256;
+/// Passes over a file, each with one arm of every `#if`.
+pub const CONFIGURATIONS: usize = 128;
+/// Macros and helpers that call each other, followed from one use.
+pub const SUMMARY_DEPTH: u8 = 12;
+/// Events in one function's flow graph, with its macros expanded.
+pub const GRAPH_NODES: usize = 1_000_000;
+/// Events in one macro, with its own macros expanded.
+pub const MACRO_NODES: usize = 20_000;
+/// Dataflow steps for one function.
+pub const SOLVER_STEPS: usize = 40_000_000;
+
+/// A bound that a file or function went past.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Limit {
+    #[error("is larger than the limit of {} MiB for a file that uses CUDA", LEXED_BYTES >> 20)]
+    FileSize,
+    #[error("nests deeper than the limit of {NESTING} levels")]
+    Nesting,
+    #[error("nests `#if` deeper than the limit of {IF_NESTING} levels")]
+    IfNesting,
+    #[error("needs more than the limit of {CONFIGURATIONS} passes to see every `#if` arm")]
+    Configurations,
+    #[error("uses a macro that expands past the limit of {MACRO_NODES} events or {SUMMARY_DEPTH} levels")]
+    MacroExpansion,
+    #[error("is longer than the limit of {GRAPH_NODES} events")]
+    GraphSize,
+    #[error("needs more than the limit of {SOLVER_STEPS} analysis steps")]
+    Work,
+}

@@ -1,0 +1,108 @@
+//! The options that shape an analysis, after flags and `cudacheck.toml` were merged.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use globset::GlobSet;
+use serde::Deserialize;
+
+use crate::diagnostic::Level;
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// Absolute. Globs and the generated header are relative to it.
+    pub root: PathBuf,
+    pub disabled_rules: BTreeSet<&'static str>,
+    pub per_path_ignores: Vec<(GlobSet, BTreeSet<&'static str>)>,
+    pub levels: BTreeMap<&'static str, Level>,
+    /// Absolute, in search order.
+    pub include_dirs: Vec<PathBuf>,
+    pub allow_void_cast: bool,
+    pub fix: FixSettings,
+    /// What macros and functions do, by name. It wins over definitions and the built-in table.
+    pub wrappers: BTreeMap<String, Declared>,
+}
+
+impl Settings {
+    pub fn new(root: PathBuf) -> Self {
+        Self {
+            root,
+            disabled_rules: BTreeSet::new(),
+            per_path_ignores: Vec::new(),
+            levels: BTreeMap::new(),
+            include_dirs: Vec::new(),
+            allow_void_cast: true,
+            fix: FixSettings::default(),
+            wrappers: BTreeMap::new(),
+        }
+    }
+
+    pub fn is_enabled(&self, rule: &str, path: &Path) -> bool {
+        let relative = path.strip_prefix(&self.root).unwrap_or(path);
+        !self.disabled_rules.contains(rule)
+            && !self.per_path_ignores.iter().any(|(paths, rules)| rules.contains(rule) && paths.is_match(relative))
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct FixSettings {
+    /// The project's macro that logs a runtime failure, clears it and carries on.
+    pub warn_macro: Option<String>,
+    /// Wraps discarded runtime calls that are not clean-up, in place of the warn-only macro.
+    pub check_macro: Option<String>,
+    /// The project's launch check, as a statement without its semicolon.
+    pub launch_check: Option<String>,
+    /// Where generated macros go, relative to the root. It may be an existing header.
+    pub header: Option<PathBuf>,
+}
+
+/// What a macro or function does, stated instead of read from a definition.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Declared {
+    pub role: Role,
+    /// For the roles that test something.
+    pub on_failure: OnFailure,
+    /// A `check` calls `cudaGetLastError()` on failure.
+    pub clears: bool,
+    /// The status family that a `check` expects, named as its file in `rules/families/`.
+    pub family: Option<String>,
+    /// Release builds do not evaluate the argument.
+    pub debug_only: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Role {
+    /// Tests the status in its first argument.
+    #[default]
+    Check,
+    /// Fails when its first argument is false.
+    Assert,
+    /// Reads and tests the last error.
+    LaunchCheck,
+    /// Yields its first argument and checks nothing.
+    PassThrough,
+    /// Clears the last error.
+    Clear,
+    /// Waits for the device.
+    Synchronize,
+    /// Ends the process.
+    Abort,
+    /// Always throws.
+    Throw,
+    /// Only reports, and carries on.
+    Log,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum OnFailure {
+    #[default]
+    Abort,
+    Throw,
+    Return,
+    /// Logs and carries on.
+    Continue,
+}
