@@ -1,0 +1,167 @@
+//! Finds the files to lint.
+
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+use std::sync::mpsc;
+
+use globset::GlobSet;
+use ignore::{DirEntry, WalkBuilder, WalkState};
+use rustc_hash::FxHashSet;
+
+use crate::diagnostic::Failure;
+use crate::source::ReadError;
+
+pub const EXTENSIONS: [&str; 15] =
+    ["cu", "cuh", "c", "cc", "cpp", "cxx", "h", "hh", "hpp", "hxx", "inl", "inc", "ipp", "tpp", "hip"];
+
+pub fn is_source(path: &Path) -> bool {
+    path.extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))
+}
+
+/// Every source under `root` that `.gitignore` does not hide, sorted. It runs on threads of its own.
+pub fn project_sources(root: &Path) -> Vec<PathBuf> {
+    let found = walk(root, &Excludes::default(), 0).into_iter();
+    let mut paths: Vec<_> = found.filter_map(|file| Some(file.ok()?.path)).collect();
+    paths.sort_unstable_by(|left, right| left.as_os_str().cmp(right.as_os_str()));
+    paths
+}
+
+/// Sets of globs, each with the directory that it is relative to.
+#[derive(Clone, Debug, Default)]
+pub struct Excludes(pub Vec<(PathBuf, GlobSet)>);
+
+impl Excludes {
+    /// Whether `path` or a directory above it is excluded.
+    pub fn cover(&self, path: &Path) -> bool {
+        self.0.iter().any(|(base, globs)| {
+            let relative = path.strip_prefix(base).unwrap_or(path);
+            relative.ancestors().any(|part| !part.as_os_str().is_empty() && globs.is_match(part))
+        })
+    }
+
+    fn name(&self, path: &Path) -> bool {
+        self.0.iter().any(|(base, globs)| globs.is_match(path.strip_prefix(base).unwrap_or(path)))
+    }
+}
+
+/// The files that the absolute `paths` stand for, each once. `force_exclude` applies `excludes` to `paths` themselves.
+pub fn files(
+    paths: &[PathBuf],
+    excludes: &Excludes,
+    force_exclude: bool,
+    threads: usize,
+) -> (Vec<PathBuf>, Vec<Failure>) {
+    let mut found = Vec::new();
+    let mut failures = Vec::new();
+    for path in paths.iter().filter(|path| !(force_exclude && excludes.cover(path))) {
+        let results = if path.is_dir() { walk(path, excludes, threads) } else { vec![resolve(path)] };
+        for result in results {
+            match result {
+                Ok(file) => found.push(file),
+                Err(failure) => failures.push(failure),
+            }
+        }
+    }
+    // Of several names for one file, its real one wins.
+    found.sort_unstable_by(|left, right| left.preference().cmp(&right.preference()));
+    if paths.len() > 1 || found.iter().any(|file| file.real_path.is_some()) {
+        let mut seen = FxHashSet::default();
+        found.retain(|file| seen.insert(file.real_path.as_ref().unwrap_or(&file.path).clone().into_os_string()));
+    }
+    failures.sort();
+    failures.dedup();
+    (found.into_iter().map(|file| file.path).collect(), failures)
+}
+
+/// `path` from the absolute `base`, without `.` or `..`. Links stay, unless a `..` steps out of one.
+pub fn absolute(base: &Path, path: &Path) -> PathBuf {
+    let mut result = PathBuf::new();
+    for component in base.join(path).components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => {
+                if result.is_symlink() {
+                    result = fs::canonicalize(&result).unwrap_or(result);
+                }
+                result.pop();
+            }
+            name => result.push(name),
+        }
+    }
+    result
+}
+
+/// The top of the git working tree that holds `directory`.
+pub fn git_root(directory: &Path) -> Option<&Path> {
+    directory.ancestors().find(|candidate| candidate.join(".git").exists())
+}
+
+struct Found {
+    path: PathBuf,
+    /// Set when `path` goes through a link.
+    real_path: Option<PathBuf>,
+}
+
+impl Found {
+    fn preference(&self) -> impl Ord {
+        (self.real_path.is_some(), self.path.as_os_str())
+    }
+}
+
+fn resolve(path: &Path) -> Result<Found, Failure> {
+    let real_path = fs::canonicalize(path).map_err(|error| match error.kind() {
+        _ if path.is_symlink() => failure(path, format!("is a link that leads to no file: {error}")),
+        std::io::ErrorKind::NotFound => failure(path, "does not exist".into()),
+        _ => failure(path, ReadError::Io(error).to_string()),
+    })?;
+    if !real_path.is_file() {
+        return Err(failure(path, ReadError::NotRegular.to_string()));
+    }
+    Ok(Found { path: path.to_owned(), real_path: (real_path != path).then_some(real_path) })
+}
+
+/// As with git, links to directories are not followed: the walk cannot loop or leave the tree.
+fn walk(directory: &Path, excludes: &Excludes, threads: usize) -> Vec<Result<Found, Failure>> {
+    let real_directory = fs::canonicalize(directory).ok().filter(|real| real != directory);
+    let inspect = |entry: DirEntry| match entry.file_type()? {
+        kind if kind.is_dir() || !is_source(entry.path()) => None,
+        kind if kind.is_file() => {
+            let inside = |real: &PathBuf| Some(real.join(entry.path().strip_prefix(directory).ok()?));
+            Some(Ok(Found { real_path: real_directory.as_ref().and_then(inside), path: entry.into_path() }))
+        }
+        _ if entry.path().is_dir() => None,
+        _ => Some(resolve(entry.path())),
+    };
+    // Outside a repository nothing marks where the `.gitignore` files above stop applying.
+    let in_repository = git_root(directory).is_some();
+    let mut builder = WalkBuilder::new(directory);
+    builder.ignore(false).git_global(false).require_git(in_repository).parents(in_repository).threads(threads);
+    if !excludes.0.is_empty() {
+        let excludes = excludes.clone();
+        builder.filter_entry(move |entry| !excludes.name(entry.path()));
+    }
+    let (sender, receiver) = mpsc::channel();
+    builder.build_parallel().run(|| {
+        Box::new(|entry| {
+            if let Some(result) = entry.map_or_else(|error| walk_failure(directory, &error).map(Err), inspect) {
+                sender.send(result).expect("the receiver outlives the walk");
+            }
+            WalkState::Continue
+        })
+    });
+    receiver.try_iter().collect()
+}
+
+/// A line of `.gitignore` that is no glob is passed over, as git does.
+fn walk_failure(path: &Path, error: &ignore::Error) -> Option<Failure> {
+    match error {
+        ignore::Error::WithPath { path, err } => walk_failure(path, err),
+        ignore::Error::WithDepth { err, .. } => walk_failure(path, err),
+        ignore::Error::Io(error) => Some(failure(path, format!("cannot be read: {error}"))),
+        _ => None,
+    }
+}
+
+fn failure(path: &Path, message: String) -> Failure {
+    Failure { path: path.to_owned(), line: None, message }
+}
