@@ -173,7 +173,8 @@ def scan(family: Family, directory: Path) -> Table:
     while added := {name for pair in aliases if not names.isdisjoint(pair) for name in pair} - names:
         names |= added
     table.functions = {name for name in names if re.fullmatch(family.derive["names"], name)}
-    table.versions = header_version(everything, family.derive.get("version", []))
+    if table.functions:
+        table.versions = header_version(everything, family.derive.get("version", []))
     return table
 
 
