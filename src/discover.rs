@@ -1,14 +1,15 @@
 //! Finds the files to lint.
 
 use std::fs;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
-use globset::GlobSet;
 use ignore::{DirEntry, WalkBuilder, WalkState};
 use rustc_hash::FxHashSet;
 
+use crate::config::Excludes;
 use crate::diagnostic::Failure;
+use crate::paths::git_root;
 use crate::source::ReadError;
 
 pub const EXTENSIONS: [&str; 15] =
@@ -24,24 +25,6 @@ pub fn project_sources(root: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<_> = found.filter_map(|file| Some(file.ok()?.path)).collect();
     paths.sort_unstable_by(|left, right| left.as_os_str().cmp(right.as_os_str()));
     paths
-}
-
-/// Sets of globs, each with the directory that it is relative to.
-#[derive(Clone, Debug, Default)]
-pub struct Excludes(pub Vec<(PathBuf, GlobSet)>);
-
-impl Excludes {
-    /// Whether `path` or a directory above it is excluded.
-    pub fn cover(&self, path: &Path) -> bool {
-        self.0.iter().any(|(base, globs)| {
-            let relative = path.strip_prefix(base).unwrap_or(path);
-            relative.ancestors().any(|part| !part.as_os_str().is_empty() && globs.is_match(part))
-        })
-    }
-
-    fn name(&self, path: &Path) -> bool {
-        self.0.iter().any(|(base, globs)| globs.is_match(path.strip_prefix(base).unwrap_or(path)))
-    }
 }
 
 /// The files that the absolute `paths` stand for, each once. `force_exclude` applies `excludes` to `paths` themselves.
@@ -71,29 +54,6 @@ pub fn files(
     failures.sort();
     failures.dedup();
     (found.into_iter().map(|file| file.path).collect(), failures)
-}
-
-/// `path` from the absolute `base`, without `.` or `..`. Links stay, unless a `..` steps out of one.
-pub fn absolute(base: &Path, path: &Path) -> PathBuf {
-    let mut result = PathBuf::new();
-    for component in base.join(path).components() {
-        match component {
-            Component::CurDir => {}
-            Component::ParentDir => {
-                if result.is_symlink() {
-                    result = fs::canonicalize(&result).unwrap_or(result);
-                }
-                result.pop();
-            }
-            name => result.push(name),
-        }
-    }
-    result
-}
-
-/// The top of the git working tree that holds `directory`.
-pub fn git_root(directory: &Path) -> Option<&Path> {
-    directory.ancestors().find(|candidate| candidate.join(".git").exists())
 }
 
 struct Found {
@@ -136,9 +96,9 @@ fn walk(directory: &Path, excludes: &Excludes, threads: usize) -> Vec<Result<Fou
     let in_repository = git_root(directory).is_some();
     let mut builder = WalkBuilder::new(directory);
     builder.ignore(false).git_global(false).require_git(in_repository).parents(in_repository).threads(threads);
-    if !excludes.0.is_empty() {
+    if !excludes.is_empty() {
         let excludes = excludes.clone();
-        builder.filter_entry(move |entry| !excludes.name(entry.path()));
+        builder.filter_entry(move |entry| !excludes.match_exactly(entry.path()));
     }
     let (sender, receiver) = mpsc::channel();
     builder.build_parallel().run(|| {

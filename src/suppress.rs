@@ -39,14 +39,10 @@ pub fn apply(
     let deliberate = nolint_lines(source, comments).into_iter();
     let deliberate = deliberate.flat_map(|lines| DISCARD_RULES.map(|rule| (rule, lines.clone())));
     let silenced = Coverage::new(ignores.iter().map(|ignore| (ignore.rule, ignore.lines.clone())).chain(deliberate));
-    let lines_of = |finding: &Finding| {
-        let (span, statement) = (finding.span, finding.statement);
-        source.line_of(statement.start.min(span.start))..=source.line_of(statement.end.max(span.start))
-    };
-    let found = Coverage::new(findings.iter().map(|finding| (finding.rule, lines_of(finding))));
+    let found = Coverage::new(findings.iter().map(|finding| (finding.rule, statement_lines(source, finding))));
 
     let before = findings.len();
-    findings.retain(|finding| !silenced.touches(finding.rule, &lines_of(finding)));
+    findings.retain(|finding| !silenced.touches(finding.rule, &statement_lines(source, finding)));
     let removed = before - findings.len();
 
     if is_enabled(UNUSED_SUPPRESSION) {
@@ -57,10 +53,18 @@ pub fn apply(
             let message = format!("this comment silences no `{}` finding", ignore.rule);
             note(ignore.name, message, "remove it, or move it onto or above the statement that it is meant for")
         }));
-        findings.extend(notes.into_iter().filter(|note| !silenced.touches(UNUSED_SUPPRESSION, &lines_of(note))));
+        findings.extend(
+            notes.into_iter().filter(|note| !silenced.touches(UNUSED_SUPPRESSION, &statement_lines(source, note))),
+        );
         findings.sort_by_key(|finding| (finding.span, finding.rule));
     }
     removed
+}
+
+/// The lines on which a comment, or a change, concerns `finding`.
+pub fn statement_lines(source: &Source, finding: &Finding) -> Lines {
+    let (start, statement) = (finding.span.start, finding.statement);
+    source.line_of(statement.start.min(start))..=source.line_of(statement.end.max(start))
 }
 
 /// One rule named by one comment.
@@ -104,7 +108,7 @@ impl Directives {
     }
 
     /// `text` follows a marker, at offset `start`.
-    fn parse(&mut self, text: &str, start: usize, statement_lines: &Lines) {
+    fn parse(&mut self, text: &str, start: usize, target: &Lines) {
         const FORM: &str = "write `cudacheck: ignore[RULE] reason` or `cudacheck: file-ignore[RULE] reason`";
         let span_of = |part: &str| {
             let offset = start + (part.as_ptr().addr() - text.as_ptr().addr());
@@ -115,7 +119,7 @@ impl Directives {
         let (verb, rest) = words.split_at(verb_length);
         let list = rest.trim_start().strip_prefix('[').and_then(|rest| rest.split_once(']')).map(|(list, _)| list);
         let lines = match verb {
-            "ignore" => statement_lines.clone(),
+            "ignore" => target.clone(),
             "file-ignore" => WHOLE_FILE,
             _ if verb.is_empty() || !rest.starts_with('[') => return,
             _ => return self.notes.push(note(span_of(verb), format!("`{verb}` is not a kind of suppression"), FORM)),

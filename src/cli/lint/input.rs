@@ -1,0 +1,76 @@
+//! The text to lint: files, or standard input.
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, ensure};
+
+use crate::cli::args::Lint;
+use crate::cli::progress;
+use crate::cli::workspace::Workspace;
+use crate::diagnostic::{Failure, Report};
+use crate::limits;
+use crate::project::Project;
+use crate::source::Source;
+
+pub enum Input {
+    Files { files: Vec<PathBuf>, failures: Vec<Failure> },
+    Stdin { source: Source, excluded: bool },
+}
+
+/// The path that standard input stands for, if that is what `arguments` ask to lint.
+pub fn stdin_path(arguments: &Lint) -> Result<Option<&PathBuf>> {
+    let has_dash = arguments.paths.iter().any(|path| path == Path::new("-"));
+    if !has_dash {
+        ensure!(arguments.stdin_filename.is_none(), "--stdin-filename needs `-` as the path");
+        return Ok(None);
+    }
+    ensure!(arguments.paths.len() == 1, "`-` cannot be combined with other paths");
+    ensure!(arguments.changed_since.is_none(), "--changed-since cannot be used with standard input");
+    let name = arguments.stdin_filename.as_ref();
+    name.context("`-` needs --stdin-filename FILE, which decides the includes and settings that apply").map(Some)
+}
+
+impl Input {
+    pub fn files(workspace: &Workspace) -> Self {
+        let (files, failures) = workspace.files();
+        Self::Files { files, failures }
+    }
+
+    pub fn stdin(workspace: &Workspace, path: &Path, force_exclude: bool) -> Result<Self> {
+        let path = workspace.absolute(path);
+        let mut bytes = Vec::new();
+        io::stdin()
+            .take(limits::READ_BYTES as u64 + 1)
+            .read_to_end(&mut bytes)
+            .context("standard input cannot be read")?;
+        let excluded = force_exclude && workspace.config.excludes.cover(&path);
+        let source = Source::decode(path, bytes).map_err(|error| anyhow!("standard input {error}"))?;
+        Ok(Self::Stdin { source, excluded })
+    }
+
+    pub fn paths(&self) -> &[PathBuf] {
+        match self {
+            Self::Files { files, .. } => files,
+            Self::Stdin { .. } => &[],
+        }
+    }
+
+    pub fn retain(&mut self, keep: impl Fn(&Path) -> bool) {
+        if let Self::Files { files, .. } = self {
+            files.retain(|file| keep(file));
+        }
+    }
+
+    pub fn lint(&self, project: &Project) -> Report {
+        match self {
+            Self::Files { files, failures } => {
+                let mut report = progress::track(files.len(), |tick| project.lint(files, tick));
+                report.failures.extend(failures.iter().cloned());
+                report
+            }
+            Self::Stdin { excluded: true, .. } => Report::default(),
+            Self::Stdin { source, .. } => project.lint_text(source.clone()),
+        }
+    }
+}

@@ -1,0 +1,30 @@
+//! `cudacheck macros`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::args::Scope;
+use super::workspace::Workspace;
+use super::{Exit, terminal};
+use crate::diagnostic::WrapperReport;
+use crate::output::text::{counted, inert};
+
+pub fn run(paths: &[PathBuf], scope: &Scope) -> Result<Exit> {
+    let workspace = Workspace::open(paths, scope)?;
+    let (files, mut failures) = workspace.files();
+    let (wrappers, more_failures) = workspace.in_pool(|| Ok(workspace.project().wrappers(&files)))?;
+    failures.extend(more_failures);
+    terminal::to_stdout(|out| {
+        for WrapperReport { name, defined_at, origin, family, behaviour } in &wrappers {
+            let place = defined_at.as_ref().map(|(path, line)| format!("{}:{line}", workspace.shown(path)));
+            let family = family.map_or_else(String::new, |family| format!("{family} status; "));
+            writeln!(out, "{} ({})", inert(name), inert(place.as_deref().unwrap_or(origin)))?;
+            writeln!(out, "    {family}{}", inert(behaviour))?;
+        }
+        Ok(())
+    })?;
+    failures.iter().for_each(|failure| terminal::error(&workspace.describe(failure)));
+    terminal::inform(&format!("Found {} in {}.", counted(wrappers.len(), "wrapper"), counted(files.len(), "file")));
+    Ok(if failures.is_empty() { Exit::Clean } else { Exit::Trouble })
+}

@@ -1,0 +1,104 @@
+//! What every command that reads sources starts from: the root, the settings, the files and the threads.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::args::Scope;
+use super::terminal;
+use crate::config::{self, Config, compile_commands, globs};
+use crate::diagnostic::Failure;
+use crate::project::Project;
+use crate::{discover, limits, paths};
+
+pub struct Workspace<'a> {
+    pub working_directory: PathBuf,
+    /// From the command line, made absolute.
+    pub paths: Vec<PathBuf>,
+    pub config: Config,
+    scope: &'a Scope,
+}
+
+impl<'a> Workspace<'a> {
+    pub fn open(named_paths: &[PathBuf], scope: &'a Scope) -> Result<Self> {
+        let working_directory = std::env::current_dir().context("the working directory cannot be read")?;
+        let paths: Vec<_> = named_paths.iter().map(|path| paths::absolute(&working_directory, path)).collect();
+        let config = Config::new(config::root::find(&working_directory, &paths));
+        let mut workspace = Self { working_directory, paths, config, scope };
+        workspace.read_settings()?;
+        workspace.add_include_dirs();
+        let excluded = scope.exclude.iter().map(|pattern| globs::entry(pattern));
+        let excluded = excluded.collect::<Result<_>>().context("--exclude")?;
+        workspace.config.excludes.add(&workspace.working_directory, excluded)?;
+        Ok(workspace)
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.config.settings.root
+    }
+
+    pub fn repository(&self) -> &Path {
+        paths::git_root(self.root()).unwrap_or(self.root())
+    }
+
+    /// A project that has read nothing yet.
+    pub fn project(&self) -> Project {
+        Project::new(self.config.settings.clone())
+    }
+
+    pub fn files(&self) -> (Vec<PathBuf>, Vec<Failure>) {
+        discover::files(&self.paths, &self.config.excludes, self.scope.force_exclude, self.threads())
+    }
+
+    pub fn in_pool<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        let builder = rayon::ThreadPoolBuilder::new().num_threads(self.threads()).stack_size(limits::STACK_BYTES);
+        builder.build().context("cannot start the threads; try a lower -j")?.install(work)
+    }
+
+    pub fn absolute(&self, path: &Path) -> PathBuf {
+        paths::absolute(&self.working_directory, path)
+    }
+
+    pub fn shown(&self, path: &Path) -> String {
+        paths::portable(&self.working_directory, &self.absolute(path))
+    }
+
+    pub fn describe(&self, failure: &Failure) -> String {
+        let line = failure.line.map_or_else(String::new, |line| format!(":{line}"));
+        format!("{}{line}: {}", self.shown(&failure.path), failure.message)
+    }
+
+    /// Zero leaves the choice to the machine.
+    fn threads(&self) -> usize {
+        self.scope.jobs.map_or(0, usize::from)
+    }
+
+    fn read_settings(&mut self) -> Result<()> {
+        let in_root = self.root().join(config::FILE_NAME);
+        let path = match &self.scope.config {
+            Some(named) => named,
+            None if !self.scope.no_config && in_root.symlink_metadata().is_ok() => &in_root,
+            None => return Ok(()),
+        };
+        self.config = Config::read(self.root().to_owned(), path, &self.shown(path))?;
+        Ok(())
+    }
+
+    /// Flags come first, then the settings, then the build.
+    fn add_include_dirs(&mut self) {
+        let mut directories: Vec<_> = self.scope.include_dirs.iter().map(|path| self.absolute(path)).collect();
+        for missing in directories.iter().filter(|directory| !directory.is_dir()) {
+            terminal::warning(&format!("-I {}: is not a directory", self.shown(missing)));
+        }
+        directories.append(&mut self.config.settings.include_dirs);
+        if !self.scope.no_config
+            && let Some(database) = compile_commands::find(self.root())
+        {
+            match compile_commands::include_dirs(&database) {
+                Ok(from_build) => directories.extend(from_build),
+                Err(error) => terminal::warning(&format!("{} is not used: {error}", self.shown(&database))),
+            }
+        }
+        self.config.settings.include_dirs = directories;
+    }
+}

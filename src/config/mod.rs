@@ -1,0 +1,198 @@
+//! Reads `cudacheck.toml`.
+
+pub mod compile_commands;
+pub mod globs;
+pub mod root;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Error, Result, anyhow};
+use serde::Deserialize;
+use toml::Spanned;
+use toml::de::DeTable;
+
+pub use self::globs::Excludes;
+use crate::diagnostic::Level;
+use crate::rules::{self, RULES};
+use crate::settings::{Declared, FixSettings, Settings};
+use crate::source::Source;
+use crate::{api, paths, spelling};
+
+pub const FILE_NAME: &str = "cudacheck.toml";
+
+pub struct Config {
+    pub settings: Settings,
+    pub excludes: Excludes,
+}
+
+impl Config {
+    pub fn new(root: PathBuf) -> Self {
+        Self { settings: Settings::new(root), excludes: Excludes::default() }
+    }
+
+    /// Errors call the file `shown_path`.
+    pub fn read(root: PathBuf, path: &Path, shown_path: &str) -> Result<Self> {
+        let source = Source::read(path).map_err(|error| anyhow!("{shown_path}: {error}"))?;
+        Reader { source, shown_path }.config(root)
+    }
+
+    /// Turns off every other rule.
+    pub fn select(&mut self, selected: &BTreeSet<&'static str>) {
+        let names = RULES.iter().map(|rule| rule.name);
+        self.settings.disabled_rules = names.filter(|name| !selected.contains(name)).collect();
+    }
+}
+
+pub fn rule_named(name: &str) -> Result<&'static str> {
+    let hint = || spelling::hint(name, RULES.iter().map(|rule| rule.name));
+    rules::find(name).map(|rule| rule.name).ok_or_else(|| anyhow!("`{name}` is not a rule{}", hint()))
+}
+
+type Text = Spanned<String>;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+struct File {
+    select: Option<Spanned<Vec<Text>>>,
+    ignore: Vec<Text>,
+    exclude: Vec<Text>,
+    include_dirs: Vec<PathBuf>,
+    allow_void_cast: Option<bool>,
+    per_path_ignores: BTreeMap<Text, Vec<Text>>,
+    levels: BTreeMap<Text, Level>,
+    fix: FixSettings,
+    macros: BTreeMap<Text, Declared>,
+    functions: BTreeMap<Text, Declared>,
+}
+
+struct Reader<'a> {
+    source: Source,
+    shown_path: &'a str,
+}
+
+impl Reader<'_> {
+    fn config(&self, root: PathBuf) -> Result<Config> {
+        let file: File = toml::from_str(&self.source.text)
+            .map_err(|error| self.error(error.span().map_or(0, |span| span.start), reword(error.message())))?;
+        let mut config = Config::new(root);
+        if let Some(select) = &file.select {
+            if select.get_ref().is_empty() {
+                return Err(self.error(select.span().start, "`select` names no rule; leave it out to run them all"));
+            }
+            config.select(&self.rules(select.get_ref())?);
+        }
+        let settings = &mut config.settings;
+        settings.disabled_rules.extend(self.rules(&file.ignore)?);
+        let excluded = file.exclude.iter().map(|pattern| self.parse(pattern, globs::entry));
+        config.excludes.add(&settings.root, excluded.collect::<Result<_>>()?)?;
+        settings.include_dirs = file.include_dirs.iter().map(|path| paths::absolute(&settings.root, path)).collect();
+        settings.allow_void_cast = file.allow_void_cast.unwrap_or(settings.allow_void_cast);
+        for (pattern, rules) in &file.per_path_ignores {
+            settings.per_path_ignores.push((self.parse(pattern, globs::subtree)?, self.rules(rules)?));
+        }
+        for (rule, level) in &file.levels {
+            settings.levels.insert(self.parse(rule, rule_named)?, *level);
+        }
+        self.check_fix(&file.fix)?;
+        settings.fix = file.fix;
+        for (table, wrappers) in [("macros", file.macros), ("functions", file.functions)] {
+            for (name, declared) in wrappers {
+                self.check_wrapper(table, &name, &declared)?;
+                if settings.wrappers.insert(name.get_ref().clone(), declared).is_some() {
+                    return Err(self.error(name.span().start, format!("`{name}` is declared as a macro too")));
+                }
+            }
+        }
+        Ok(config)
+    }
+
+    /// These values end up in the user's source files.
+    fn check_fix(&self, fix: &FixSettings) -> Result<()> {
+        let refuse =
+            |key: &str, why: &str| Err(self.error(self.offset_of(&["fix", key]), format!("`fix.{key}` {why}")));
+        for (key, name) in [("warn-macro", &fix.warn_macro), ("check-macro", &fix.check_macro)] {
+            if name.as_deref().is_some_and(|name| !is_identifier(name)) {
+                return refuse(key, "must be the name of a macro, such as \"CUDA_CHECK\"");
+            }
+        }
+        if fix.launch_check.as_deref().is_some_and(|check| !is_plain_statement(check)) {
+            return refuse(
+                "launch-check",
+                "must be one statement without its `;`, such as \"CHECK(cudaGetLastError())\"",
+            );
+        }
+        let is_includable = |path: &Path| {
+            let is_special = |character: char| character.is_control() || character == '"';
+            path.is_relative() && path.file_name().is_some() && !path.to_string_lossy().contains(is_special)
+        };
+        if fix.header.as_deref().is_some_and(|path| !is_includable(path)) {
+            return refuse("header", "must be a file's path from the root, without quotes or control characters");
+        }
+        Ok(())
+    }
+
+    fn check_wrapper(&self, table: &str, name: &Text, declared: &Declared) -> Result<()> {
+        if !is_identifier(name.get_ref()) {
+            let message = format!("`{name}` is not an identifier; leave out any namespace, class or arguments");
+            return Err(self.error(name.span().start, message));
+        }
+        let Some(family) = &declared.family else { return Ok(()) };
+        let families: Vec<&str> = api::get().families().iter().map(|family| family.name).collect();
+        if families.contains(&family.as_str()) {
+            return Ok(());
+        }
+        let message = format!("`{family}` is not a status family{}", choices(family, &families));
+        Err(self.error(self.offset_of(&[table, name.get_ref(), "family"]), message))
+    }
+
+    fn rules(&self, names: &[Text]) -> Result<BTreeSet<&'static str>> {
+        names.iter().map(|name| self.parse(name, rule_named)).collect()
+    }
+
+    fn parse<T>(&self, text: &Text, parse: fn(&str) -> Result<T>) -> Result<T> {
+        parse(text.get_ref()).map_err(|error| self.error(text.span().start, error))
+    }
+
+    /// Where the value under `keys` starts.
+    fn offset_of(&self, keys: &[&str]) -> usize {
+        let (document, _) = DeTable::parse_recoverable(&self.source.text);
+        let table = document.get_ref().get(keys[0]);
+        let value = keys[1..].iter().fold(table, |value, key| value?.get_ref().get(*key));
+        value.map_or(0, |value| value.span().start)
+    }
+
+    fn error(&self, offset: usize, message: impl Display) -> Error {
+        let place = self.source.position(self.source.text.floor_char_boundary(offset) as u32);
+        anyhow!("{}:{}:{}: {message}", self.shown_path, place.line, place.column)
+    }
+}
+
+/// Turns serde's "unknown field `a`, expected one of `b`, `c`" into a suggestion.
+fn reword(message: &str) -> String {
+    let reworded = [("unknown field `", "key"), ("unknown variant `", "value")].iter().find_map(|(prefix, kind)| {
+        let (typed, expected) = message.strip_prefix(prefix)?.rsplit_once("`, expected ")?;
+        let names: Vec<&str> = expected.split('`').skip(1).step_by(2).collect();
+        Some(format!("unknown {kind} `{typed}`{}", choices(typed, &names)))
+    });
+    reworded.unwrap_or_else(|| message.to_owned())
+}
+
+fn choices(typed: &str, names: &[&str]) -> String {
+    match spelling::hint(typed, names.iter().copied()) {
+        hint if hint.is_empty() => format!("; expected one of `{}`", names.join("`, `")),
+        hint => hint,
+    }
+}
+
+fn is_identifier(name: &str) -> bool {
+    let is_word = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    is_word && name.starts_with(|first: char| !first.is_ascii_digit())
+}
+
+fn is_plain_statement(text: &str) -> bool {
+    let is_balanced = text.matches('(').count() == text.matches(')').count();
+    let breaks_out = text.contains(|c: char| c.is_control() || c == ';') || text.contains("//") || text.contains("/*");
+    is_balanced && !breaks_out && text.starts_with(|first: char| first.is_ascii_alphabetic() || "_:".contains(first))
+}

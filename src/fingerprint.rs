@@ -1,0 +1,121 @@
+//! Identifies a finding in a way that survives moved lines and reformatting.
+
+use std::ops::Range;
+
+use crate::diagnostic::Finding;
+use crate::source::{Source, Span};
+
+/// How much of a statement, and of the code on each side of it, counts. Baselines depend on both.
+const STATEMENT_BYTES: usize = 240;
+const CONTEXT_BYTES: usize = 40;
+
+/// What identical findings of one file have in common.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Identity {
+    pub function: String,
+    pub rule: String,
+    pub code: String,
+}
+
+/// Hashes of the code before and after a statement, which tell identical findings apart.
+pub type Context = [u32; 2];
+
+/// A file without what a formatter may change: spacing, comments, line continuations, braces, where strings are split.
+pub struct Essence {
+    bytes: Vec<u8>,
+    /// For each byte, its offset in the source.
+    offsets: Vec<u32>,
+}
+
+impl Essence {
+    pub fn new(source: &Source) -> Self {
+        let text = source.text.as_bytes();
+        let mut essence = Self { bytes: Vec::with_capacity(text.len()), offsets: Vec::with_capacity(text.len()) };
+        let mut start = 0;
+        while start < text.len() {
+            let (length, is_code) = next_piece(&text[start..]);
+            let kept = (start..start + length).filter(|&offset| is_code && is_significant(text[offset]));
+            for offset in kept {
+                essence.bytes.push(text[offset]);
+                essence.offsets.push(offset as u32);
+            }
+            start += length;
+        }
+        essence
+    }
+
+    pub fn identity(&self, finding: &Finding) -> Identity {
+        let code = &self.bytes[self.range(finding.statement)];
+        Identity {
+            function: finding.function.split_whitespace().collect(),
+            rule: finding.rule.to_owned(),
+            code: String::from_utf8_lossy(&code[..code.len().min(STATEMENT_BYTES)]).into_owned(),
+        }
+    }
+
+    pub fn context(&self, finding: &Finding) -> Context {
+        let Range { start, end } = self.range(finding.statement);
+        let before = &self.bytes[start.saturating_sub(CONTEXT_BYTES)..start];
+        let after = &self.bytes[end..self.bytes.len().min(end + CONTEXT_BYTES)];
+        [before, after].map(|code| hash(&[code]) as u32)
+    }
+
+    fn range(&self, span: Span) -> Range<usize> {
+        let index = |offset: u32| self.offsets.partition_point(|&kept| kept < offset);
+        index(span.start)..index(span.end)
+    }
+}
+
+/// One id per finding, all different, for systems that follow findings from commit to commit.
+pub fn unique_ids(path: &str, source: &Source, findings: &[Finding]) -> Vec<String> {
+    let essence = Essence::new(source);
+    let mut counts = rustc_hash::FxHashMap::<u64, usize>::default();
+    let id = |finding| {
+        let Identity { function, rule, code } = essence.identity(finding);
+        let shared = hash(&[path.as_bytes(), function.as_bytes(), rule.as_bytes(), code.as_bytes()]);
+        format!("{shared:016x}:{}", counts.entry(shared).and_modify(|count| *count += 1).or_insert(1))
+    };
+    findings.iter().map(id).collect()
+}
+
+/// FNV-1a. These values are stored, so they cannot come from a hasher that a release may change.
+fn hash(parts: &[&[u8]]) -> u64 {
+    let bytes = parts.iter().flat_map(|part| part.iter().chain(&[0]));
+    bytes.fold(0xcbf2_9ce4_8422_2325, |state, &byte| (state ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
+}
+
+fn is_significant(byte: u8) -> bool {
+    byte > b' ' && !matches!(byte, b'\\' | b'"' | b'{' | b'}')
+}
+
+/// The length of the comment, literal or other code that `text` starts with, and whether it is code.
+fn next_piece(text: &[u8]) -> (usize, bool) {
+    match text {
+        [b'/', b'/', ..] => (memchr::memchr(b'\n', text).unwrap_or(text.len()), false),
+        [b'/', b'*', rest @ ..] => (memchr::memmem::find(rest, b"*/").map_or(text.len(), |end| end + 4), false),
+        [b'\'', b'"', b'\'', ..] => (3, true),
+        [b'\'', b'\\', b'"', b'\'', ..] => (4, true),
+        [b'"', rest @ ..] => {
+            let mut escaped = false;
+            let end = rest.iter().position(|&byte| {
+                let ends = !escaped && matches!(byte, b'"' | b'\n');
+                escaped = !escaped && byte == b'\\';
+                ends
+            });
+            (end.map_or(text.len(), |end| end + 2), true)
+        }
+        _ => (memchr::memchr3(b'/', b'"', b'\'', &text[1..]).map_or(text.len(), |end| end + 1), true),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn essence_drops_only_layout() {
+        let text = "if (c == '\"') { // \"why\n  f(\"a//\" \\\n \"b\", /* x */ 1'0 / n); }";
+        let essence = Essence::new(&Source::new("a.cu".into(), text.into()));
+        assert_eq!(String::from_utf8(essence.bytes).unwrap(), "if(c=='')f(a//b,1'0/n);");
+    }
+}

@@ -1,0 +1,27 @@
+//! One line for each finding, as compilers print them.
+
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+
+use super::text::{inert, inert_path};
+use super::{Located, Run};
+use crate::diagnostic::Level;
+
+pub fn write(out: &mut dyn Write, run: &Run, color: bool) -> io::Result<()> {
+    super::write_each(out, run, run.working_directory, "", |out, Located { path, source, finding }| {
+        let place = source.position(finding.span.start);
+        let style = if color { style(finding.level) } else { Style::new() };
+        write!(out, "{}:{}:{}: ", inert_path(path), place.line, place.column)?;
+        writeln!(out, "{style}{}{style:#}: {} [{}]", finding.level.name(), inert(&finding.message), finding.rule)
+    })
+}
+
+fn style(level: Level) -> Style {
+    let color = match level {
+        Level::Note => AnsiColor::Cyan,
+        Level::Warning => AnsiColor::Yellow,
+        Level::Error => AnsiColor::Red,
+    };
+    color.on_default().bold()
+}

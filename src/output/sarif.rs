@@ -1,0 +1,239 @@
+//! SARIF 2.1.0, as GitHub code scanning reads it.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::{Run, page};
+use crate::diagnostic::{Failure, Finding, Level, Report};
+use crate::rules::{RULES, Rule};
+use crate::source::{Source, Span};
+use crate::{fingerprint, paths};
+
+const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+const GITHUB_KEEPS: usize = 5_000;
+const GITHUB_ACCEPTS: usize = 25_000;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct SarifResult<'a> {
+    rule_id: &'a str,
+    rule_index: Option<usize>,
+    level: Level,
+    message: Message,
+    locations: [Location<'a>; 1],
+    partial_fingerprints: Fingerprints,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    code_flows: Option<[CodeFlow<'a>; 1]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fixes: Option<[Fix<'a>; 1]>,
+}
+
+/// GitHub's upload action fills in `primaryLocationLineHash` itself, and warns about any other value there.
+#[derive(Serialize)]
+struct Fingerprints {
+    #[serde(rename = "cudacheckStatement/v1")]
+    statement: String,
+}
+
+#[derive(Serialize)]
+struct Message {
+    text: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Location<'a> {
+    physical_location: PhysicalLocation<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    message: Option<Message>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct PhysicalLocation<'a> {
+    artifact_location: Artifact<'a>,
+    region: Region,
+}
+
+#[derive(Clone, Copy, Serialize)]
+struct Artifact<'a> {
+    uri: &'a str,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Region {
+    start_line: usize,
+    start_column: usize,
+    end_line: usize,
+    end_column: usize,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct CodeFlow<'a> {
+    thread_flows: [ThreadFlow<'a>; 1],
+}
+
+#[derive(Serialize)]
+struct ThreadFlow<'a> {
+    locations: Vec<Step<'a>>,
+}
+
+#[derive(Serialize)]
+struct Step<'a> {
+    location: Location<'a>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Fix<'a> {
+    description: Message,
+    artifact_changes: [ArtifactChange<'a>; 1],
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct ArtifactChange<'a> {
+    artifact_location: Artifact<'a>,
+    replacements: Vec<Replacement<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Replacement<'a> {
+    deleted_region: Region,
+    inserted_content: Content<'a>,
+}
+
+#[derive(Serialize)]
+struct Content<'a> {
+    text: &'a str,
+}
+
+/// What to tell the user when GitHub would not show all of `report`.
+pub fn size_warning(report: &Report) -> Option<String> {
+    let count = super::findings(report).count();
+    (count > GITHUB_KEEPS).then(|| {
+        format!(
+            "the SARIF has {count} results; GitHub shows {GITHUB_KEEPS} and refuses a run with more than \
+             {GITHUB_ACCEPTS}. Narrow it with --baseline or --select"
+        )
+    })
+}
+
+pub fn write(out: &mut dyn Write, run: &Run) -> io::Result<()> {
+    let rules: Vec<_> = RULES.iter().map(rule).collect();
+    let tool = json!({"driver": {"name": "cudacheck", "version": env!("CARGO_PKG_VERSION"), "rules": rules}});
+    let failures: Vec<_> = run.report.failures.iter().map(|failure| notification(run, failure)).collect();
+    let invocation = json!({"executionSuccessful": failures.is_empty(), "toolExecutionNotifications": failures});
+    write!(out, r#"{{"$schema":"{SCHEMA}","version":"2.1.0","runs":[{{"tool":{tool},"invocations":[{invocation}],"#)?;
+    write!(out, r#""columnKind":"utf16CodeUnits","results":["#)?;
+    let mut separator = "\n";
+    for file in &run.report.files {
+        let uri = uri(run.repository, &file.source.path);
+        let place = Place { run, source: &file.source, artifact: Artifact { uri: &uri } };
+        for (finding, id) in file.findings.iter().zip(fingerprint::unique_ids(&uri, &file.source, &file.findings)) {
+            out.write_all(std::mem::replace(&mut separator, ",\n").as_bytes())?;
+            out.write_all(&serde_json::to_vec(&place.result(finding, id))?)?;
+        }
+    }
+    writeln!(out, "\n]}}]}}")
+}
+
+fn rule(rule: &Rule) -> Value {
+    let (summary, body) = (page::summary(rule), page::body(rule));
+    let severity = if rule.level == Level::Note { "recommendation" } else { rule.level.name() };
+    json!({
+        "id": rule.name,
+        "shortDescription": {"text": summary},
+        "fullDescription": {"text": summary},
+        "help": {"text": body, "markdown": body},
+        "defaultConfiguration": {"level": rule.level},
+        "properties": {"tags": ["correctness", "cuda"], "precision": "high", "problem.severity": severity},
+    })
+}
+
+fn notification(run: &Run, failure: &Failure) -> Value {
+    let mut location = json!({"artifactLocation": {"uri": uri(run.repository, &failure.path)}});
+    if let Some(line) = failure.line {
+        location["region"] = json!({"startLine": line});
+    }
+    let text = format!("{}: {}", paths::portable(run.repository, &failure.path), failure.message);
+    json!({"level": "error", "message": message(&text), "locations": [{"physicalLocation": location}]})
+}
+
+/// The file that results are about.
+struct Place<'a> {
+    run: &'a Run<'a>,
+    source: &'a Source,
+    artifact: Artifact<'a>,
+}
+
+impl<'a> Place<'a> {
+    fn result(&self, finding: &'a Finding, id: String) -> SarifResult<'a> {
+        let steps =
+            finding.labels.iter().map(|label| Step { location: self.location(label.span, Some(&label.message)) });
+        let has_path = finding.labels.len() > 1;
+        SarifResult {
+            rule_id: finding.rule,
+            rule_index: RULES.iter().position(|rule| rule.name == finding.rule),
+            level: finding.level,
+            message: message(&format!("{}. Help: {}.", finding.message, finding.help)),
+            locations: [self.location(finding.span, None)],
+            partial_fingerprints: Fingerprints { statement: id },
+            code_flows: has_path.then(|| [CodeFlow { thread_flows: [ThreadFlow { locations: steps.collect() }] }]),
+            fixes: finding.fix.as_ref().ok().map(|fix| [self.fix(fix)]),
+        }
+    }
+
+    fn fix(&self, fix: &'a crate::diagnostic::Fix) -> Fix<'a> {
+        let mut description = fix.title.to_string();
+        if !fix.safe {
+            description += " (this can change behaviour)";
+        }
+        if let Some(generated) = &fix.needs {
+            let header = paths::portable(self.run.repository, &generated.header);
+            description += &format!("; `cudacheck lint --fix` defines `{}` in {header}", generated.name);
+        }
+        let replacements = super::all_edits(fix).into_iter().map(|edit| Replacement {
+            deleted_region: self.region(edit.span),
+            inserted_content: Content { text: &edit.text },
+        });
+        let change = ArtifactChange { artifact_location: self.artifact, replacements: replacements.collect() };
+        Fix { description: message(&description), artifact_changes: [change] }
+    }
+
+    fn location(&self, span: Span, text: Option<&str>) -> Location<'a> {
+        let physical_location = PhysicalLocation { artifact_location: self.artifact, region: self.region(span) };
+        Location { physical_location, message: text.map(message) }
+    }
+
+    fn region(&self, span: Span) -> Region {
+        let (start, end) = (self.source.position(span.start), self.source.position(span.end));
+        Region {
+            start_line: start.line,
+            start_column: start.utf16_column,
+            end_line: end.line,
+            end_column: end.utf16_column,
+        }
+    }
+}
+
+/// In a SARIF message `{0}` is a placeholder and `[a](b)` a link.
+fn message(text: &str) -> Message {
+    let text = text.replace('{', "{{").replace('}', "}}");
+    Message { text: if text.contains("](") { text.replace('[', "\\[").replace(']', "\\]") } else { text } }
+}
+
+fn uri(repository: &Path, path: &Path) -> String {
+    let relative = paths::relative(repository, path);
+    let segments =
+        relative.iter().map(|segment| percent_encode(segment.as_encoded_bytes(), ESCAPED_IN_URI).to_string());
+    segments.collect::<Vec<_>>().join("/")
+}
