@@ -1,0 +1,140 @@
+//! Baselines and `--changed-since`.
+
+mod support;
+
+use support::{FAULTY, Tree, windows_encodings};
+
+const OLD: &str = "\
+void release(void* p, int n) {
+  prepare(p);
+  cudaFree(p);
+  if (n) cudaMemset(p, 0, sizeof(\"long text\") * n);
+  finish(p);
+}
+";
+
+fn with_baseline(source: &str) -> Tree {
+    let tree = Tree::committed(&[("src/a.cu", source)]);
+    tree.run("lint --write-baseline base.json").exits(0).says("to base.json");
+    tree
+}
+
+#[test]
+fn a_baseline_survives_moved_lines_and_reformatting() {
+    let tree = with_baseline(OLD);
+    tree.run("lint --baseline base.json").exits(0).says("(2 in the baseline)");
+    let reformatted = "// New.\r\n\r\nvoid release (void *p, int n)\r\n{\r\n\tprepare (p); cudaFree ( p );\r\n\tif (n) {\r\n\
+        \t\tcudaMemset (p, /* fill */ 0,\r\n sizeof (\"long \"\r\n \"text\")*n);\r\n\t}\r\n\tfinish (p);\r\n}\r\n";
+    tree.write("src/a.cu", reformatted);
+    tree.run_in("src", "lint --baseline ../base.json a.cu").exits(0).says("(2 in the baseline)");
+}
+
+#[test]
+fn of_identical_findings_the_added_one_is_reported() {
+    let tree = with_baseline(OLD);
+    let additions = [("  prepare(p);\n", 2), ("  finish(p);\n", 5), ("  if (n)", 4)];
+    for (below, line) in additions {
+        tree.write("src/a.cu", OLD.replace(below, &format!("  cudaFree(p);\n{below}")));
+        assert_eq!(tree.findings("--baseline base.json"), [format!("src/a.cu:{line} unchecked-cleanup")]);
+    }
+}
+
+#[test]
+fn the_same_statement_in_another_function_or_file_is_new() {
+    let tree = with_baseline(FAULTY);
+    tree.write("src/a.cu", FAULTY.replace("release", "other"));
+    tree.write("src/b.cu", FAULTY);
+    assert_eq!(tree.findings("--baseline base.json").len(), 2);
+}
+
+#[test]
+fn fix_leaves_accepted_findings_alone() {
+    let tree = with_baseline(OLD);
+    tree.write("src/a.cu", OLD.replace("  finish", "  cudaFree(p);\n  finish"));
+    tree.run("lint --fix --baseline base.json").exits(0).says("(1 fixed, 2 in the baseline)");
+    assert!(tree.read("src/a.cu").contains("  CUDA_CHECK_WARN(cudaFree(p));\n  finish"));
+}
+
+/// Users keep these files: a change here needs a new version.
+#[test]
+fn the_stored_form_is_stable() {
+    let expected = r#"{"version":1,"accepted":[
+{"path":"src/a.cu","function":"release","rule":"unchecked-cleanup","code":"cudaFree(p);","count":1,"contexts":[[CONTEXTS]]}
+]}
+"#;
+    let tree = with_baseline(FAULTY);
+    assert_eq!(tree.read("base.json"), expected);
+    for bytes in windows_encodings(expected) {
+        tree.write("base.json", bytes);
+        tree.run("lint --baseline base.json").exits(0);
+    }
+}
+
+#[test]
+fn a_bad_baseline_is_refused_by_name() {
+    let tree = Tree::new(&[("a.cu", FAULTY), ("future.json", r#"{"version": 2}"#), ("cut.json", r#"{"version": 1, "#)]);
+    tree.run("lint --format json --output-file report.json").exits(1);
+    tree.run("lint --baseline missing.json").exits(2).says("missing.json: cannot be read");
+    tree.run("lint --baseline future.json").exits(2).says("future.json: is a baseline of version 2");
+    tree.run("lint --baseline cut.json").exits(2).says("cut.json: is not a baseline");
+    tree.run("lint --baseline report.json").exits(2).says("report.json: is not a baseline");
+}
+
+#[test]
+fn changed_since_sees_committed_staged_unstaged_and_untracked_lines() {
+    let tree = Tree::committed(&["committed.cu", "same.cu", "staged.cu", "unstaged.cu"].map(|path| (path, FAULTY)));
+    let edited = FAULTY.replace('}', "  cudaFree(q);\n}");
+    tree.write("committed.cu", &edited);
+    tree.commit();
+    tree.write("staged.cu", &edited);
+    tree.git("add staged.cu");
+    tree.write("unstaged.cu", &edited);
+    tree.write("new/untracked.cu", FAULTY);
+    let expected = ["committed.cu:3", "new/untracked.cu:2", "staged.cu:3", "unstaged.cu:3"];
+    assert_eq!(tree.findings("--changed-since HEAD~1"), expected.map(|place| format!("{place} unchecked-cleanup")));
+    assert_eq!(tree.run_in("new", "lint --format json --changed-since HEAD ..").findings().len(), 3);
+}
+
+#[test]
+fn any_changed_line_of_a_statement_counts_but_a_rename_does_not() {
+    let source = "void f(void* p) {\n  cudaMemset(p,\n    0, 1);\n  cudaFree(p);\n}\n";
+    let tree = Tree::committed(&[("a.cu", source), ("kernel.txt", source), ("old.cu", OLD)]);
+    tree.git("mv old.cu renamed.cu");
+    for path in ["a.cu", "kernel.txt"] {
+        tree.write(path, source.replace("0, 1", "0, 2"));
+    }
+    assert_eq!(
+        tree.findings("--changed-since HEAD . kernel.txt"),
+        ["a.cu:2 unchecked-call", "kernel.txt:2 unchecked-call"]
+    );
+}
+
+#[test]
+fn later_work_on_the_other_branch_is_no_change() {
+    let tree = Tree::committed(&[("a.cu", FAULTY)]);
+    tree.git("branch topic");
+    tree.write("a.cu", "");
+    tree.commit();
+    tree.git("switch topic");
+    tree.run("lint --changed-since main").exits(0);
+}
+
+#[cfg(unix)]
+#[test]
+fn odd_names_content_and_git_settings_do_not_mislead_the_diff() {
+    let name = "é \"q\"\t\\\n.cu";
+    let tree = Tree::committed(&[(name, FAULTY), (".gitattributes", "*.cu -diff\n")]);
+    for setting in ["diff.noprefix true", "color.ui always", "diff.interHunkContext 9", "diff.external false"] {
+        tree.git(&format!("config {setting}"));
+    }
+    tree.write(name, format!("/*\n++ b/other.cu\n*/\n{}", FAULTY.replace('}', "  cudaFree(q);\n}")));
+    assert_eq!(tree.findings("--changed-since HEAD"), [format!("{name}:6 unchecked-cleanup")]);
+}
+
+#[test]
+fn changed_since_needs_a_repository_and_a_commit() {
+    Tree::new(&[("a.cu", FAULTY)]).run("lint --changed-since HEAD").exits(2).says("--changed-since: git: ");
+    let tree = Tree::committed(&[("a.cu", FAULTY)]);
+    tree.run("lint --changed-since nowhere").exits(2).says("git knows no commit `nowhere`");
+    tree.run("lint --changed-since=--stat").exits(2).says("git knows no commit `--stat`");
+}

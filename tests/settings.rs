@@ -1,0 +1,152 @@
+//! `cudacheck.toml` and `compile_commands.json`.
+
+mod support;
+
+use serde_json::json;
+use support::{FAULTY, Tree, windows_encodings};
+
+const TWO_RULES: &str = "void f(void* p) {\n  cudaSetDevice(0);\n  cudaFree(p);\n}\n";
+
+fn with_settings(settings: &str, source: &str) -> Tree {
+    Tree::new(&[("cudacheck.toml", settings), ("src/a.cu", source)])
+}
+
+#[test]
+fn flags_win_over_the_file() {
+    let tree =
+        with_settings("select = ['unchecked-call', 'unchecked-cleanup']\nignore = ['unchecked-call']", TWO_RULES);
+    assert_eq!(tree.findings(""), ["src/a.cu:3 unchecked-cleanup"]);
+    assert_eq!(tree.findings("--select unchecked-call"), ["src/a.cu:2 unchecked-call"]);
+    assert_eq!(tree.findings("--ignore unchecked-cleanup"), [""; 0]);
+    assert_eq!(tree.findings("--no-config").len(), 2);
+    tree.write("ci/other.toml", "select = ['unchecked-call']");
+    assert_eq!(tree.findings("--config ci/other.toml"), ["src/a.cu:2 unchecked-call"]);
+    tree.run("lint --config missing.toml").exits(2).says("missing.toml: cannot be read");
+}
+
+#[test]
+fn per_path_ignores_cover_files_and_directories() {
+    let tree = with_settings("[per-path-ignores]\ntests = ['unchecked-call']\n'*.cuh' = ['unchecked-cleanup']", FAULTY);
+    tree.write("src/tests/deep/b.cu", TWO_RULES);
+    tree.write("src/c.cuh", FAULTY);
+    assert_eq!(tree.findings(""), ["src/a.cu:2 unchecked-cleanup", "src/tests/deep/b.cu:3 unchecked-cleanup"]);
+}
+
+#[test]
+fn levels_decide_the_exit_code() {
+    with_settings("levels.unchecked-cleanup = 'note'", FAULTY).run("lint").exits(0).prints("note[unchecked-cleanup]");
+    with_settings("levels.unchecked-cleanup = 'error'", FAULTY).run("lint --fail-on error").exits(1);
+}
+
+#[test]
+fn void_casts_can_be_disallowed() {
+    let source = FAULTY.replace("cudaFree", "(void)cudaFree");
+    with_settings("", &source).run("lint").exits(0);
+    with_settings("allow-void-cast = false", &source).run("lint").exits(1);
+}
+
+#[test]
+fn declared_macros_and_functions_reach_the_rules() {
+    let source = "struct A {\n  ~A() { check(cudaFree(p)); }\n  void f() { TRACE(cudaFree(p)); }\n};\n";
+    with_settings("", source).run("lint").exits(0);
+    let tree = with_settings("functions.check.on-failure = 'throw'\nmacros.TRACE.role = 'pass-through'", source);
+    assert_eq!(tree.findings(""), ["src/a.cu:2 throwing-cleanup", "src/a.cu:3 unchecked-cleanup"]);
+}
+
+#[test]
+fn fix_settings_reach_the_fixer() {
+    let tree = with_settings("[fix]\nwarn-macro = 'WARN'\ncheck-macro = 'CHECK'", TWO_RULES);
+    tree.run("lint --diff").prints("+  CHECK(cudaSetDevice(0));").prints("+  WARN(cudaFree(p));");
+}
+
+#[test]
+fn a_mistake_is_reported_with_its_place_and_the_nearest_name() {
+    let mistakes = [
+        ("\n  exlude = []", "2:3: unknown key `exlude`; did you mean `exclude`?"),
+        ("include_dirs = []", "1:1: unknown key `include_dirs`; did you mean `include-dirs`?"),
+        ("zzz = 1", "1:1: unknown key `zzz`; expected one of `select`, "),
+        ("[fix]\nwarn = 'W'", "2:1: unknown key `warn`; did you mean `warn-macro`?"),
+        ("ignore = ['mising-free']", "1:11: `mising-free` is not a rule; did you mean `missing-free`?"),
+        ("select = []", "1:10: `select` names no rule"),
+        ("select = 'unchecked-call'", "1:10: invalid type"),
+        ("[levels]\nmissing-fre = 'note'", "2:1: `missing-fre` is not a rule"),
+        ("[levels]\nmissing-free = 'warn'", "2:16: unknown value `warn`; did you mean `warning`?"),
+        ("[per-path-ignores]\n'a[' = []", "2:1: `a[` is not a valid pattern"),
+        ("exclude = ['!a']", "1:12: `!a`: a pattern cannot be negated"),
+        ("[macros.C]\non-failure = 'throws'", "2:14: unknown value `throws`; did you mean `throw`?"),
+        ("[macros.C]\nfamily = 'cublass'", "2:10: `cublass` is not a status family; did you mean `cublas`?"),
+        ("[functions.'a::b']", "1:12: `a::b` is not an identifier"),
+        ("[macros.C]\n[functions.C]", "2:12: `C` is declared as a macro too"),
+        ("[fix]\nwarn-macro = 'W(x);'", "2:14: `fix.warn-macro` must be the name of a macro"),
+        ("fix.check-macro = ''", "1:19: `fix.check-macro` must be the name of a macro"),
+        ("fix.launch-check = 'CHECK();'", "1:20: `fix.launch-check` must be one statement"),
+        ("fix.header = 'a\"b.h'", "1:14: `fix.header` must be a file's path"),
+        ("exclude = [\n'é", "2:"),
+    ];
+    for (settings, message) in mistakes {
+        let outcome = with_settings(settings, FAULTY).run("lint").exits(2);
+        assert_eq!(outcome.says(&format!("error: cudacheck.toml:{message}")).stdout, "");
+    }
+}
+
+#[test]
+fn settings_saved_on_windows_are_read() {
+    for bytes in windows_encodings("# é\nignore = ['unchecked-cleanup']\n") {
+        let tree = Tree::new(&[("a.cu", FAULTY)]);
+        tree.write("cudacheck.toml", bytes);
+        tree.run("lint").exits(0);
+    }
+}
+
+/// Only the search path tells which `check.h` is meant, and only one of them checks nothing.
+fn two_headers() -> Tree {
+    let tree = Tree::new(&[
+        ("src/a.cu", "#include <check.h>\nvoid f(void* p) {\n  CHECK(cudaFree(p));\n}\n"),
+        ("lax dir/check.h", "#define CHECK(call) call\n"),
+        ("strict/check.h", "#define CHECK(call) if ((call) != cudaSuccess) abort()\n"),
+    ]);
+    tree.run("lint").exits(0);
+    tree
+}
+
+#[test]
+fn include_directories_come_from_flags_and_then_settings() {
+    let tree = two_headers();
+    tree.write("cudacheck.toml", "include-dirs = ['lax dir']");
+    tree.run_in("src", "lint").exits(1);
+    tree.run_in("src", "lint -I ../strict").exits(0);
+    tree.run("lint -Inowhere").exits(1).says("warning: -I nowhere: is not a directory");
+}
+
+#[test]
+fn include_directories_come_from_the_compilation_database() {
+    let entries = [
+        json!({"command": "nvcc -DV=\\\"1\\\" -I\"../lax dir\" -c a.cu"}),
+        json!({"arguments": ["c++", "-isystem", "../lax dir"]}),
+        json!({"command": "nvcc --options-file includes.rsp -c a.cu"}),
+    ];
+    for (mut entry, place) in entries.into_iter().zip(["", "build/", "build/"]) {
+        let tree = two_headers();
+        entry["directory"] = json!(tree.path("build"));
+        tree.write("build/includes.rsp", "-I\"../lax dir\" @includes.rsp\n");
+        tree.write(format!("{place}compile_commands.json"), json!([entry]).to_string());
+        tree.run("lint").exits(1);
+        tree.run("lint --no-config").exits(0);
+    }
+}
+
+#[test]
+fn a_broken_compilation_database_is_named_and_passed_over() {
+    let tree = Tree::new(&[("a.cu", FAULTY), ("compile_commands.json", "[{")]);
+    tree.run("lint").exits(1).says("warning: compile_commands.json is not used: ");
+}
+
+#[test]
+fn every_example_in_the_manual_is_accepted() {
+    let blocks = include_str!("../docs/settings.md").split("```toml").skip(1);
+    let examples: Vec<_> = blocks.map(|block| block.split_once("```").unwrap().0).collect();
+    assert!(!examples.is_empty());
+    for example in examples {
+        with_settings(example, "").run("lint").exits(0);
+    }
+}

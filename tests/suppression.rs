@@ -1,0 +1,90 @@
+//! Comments that silence findings.
+
+mod support;
+
+use support::Tree;
+
+/// `line rule` for each finding in a function whose `body` starts at line 2.
+fn findings_with(flags: &str, body: &str) -> Vec<String> {
+    let tree = Tree::new(&[("a.cu", &format!("void f(void* p) {{\n{body}\n}}\n"))]);
+    tree.findings(flags).iter().map(|finding| finding.replace("a.cu:", "")).collect()
+}
+
+fn findings(body: &str) -> Vec<String> {
+    findings_with("", body)
+}
+
+#[test]
+fn a_comment_on_or_above_the_statement_silences_it() {
+    let bodies = [
+        "cudaFree(p);  // cudacheck: ignore[unchecked-cleanup] at exit",
+        "// cudacheck: ignore[unchecked-cleanup] a reason that\n// goes on\ncudaFree(p);",
+        "// cudacheck: ignore[unchecked-cleanup]\r\ncudaFree(p);\r",
+        "/* cudacheck:ignore[ unchecked-cleanup ] */ cudaFree(p);",
+        "cudaFree(\n  p\n);  // cudacheck: ignore[unchecked-cleanup]",
+        "cudaFree(\n  // cudacheck: ignore[unchecked-cleanup]\n  p);",
+        "cudaSetDevice(0), cudaFree(p);  // cudacheck: ignore[unchecked-call, unchecked-cleanup]",
+        "#define FREE(p) \\\n  /* cudacheck: ignore[unchecked-cleanup] */ \\\n  cudaFree(p);",
+        "// cudacheck: ignore[unchecked-cleanup]\n#define FREE(p) \\\n  log(); \\\n  cudaFree(p);",
+        "cudaFree(p);\n// cudacheck: file-ignore[unchecked-cleanup]\ncudaFree(p);",
+    ];
+    for body in bodies {
+        assert_eq!(findings(body), [""; 0], "{body}");
+    }
+}
+
+#[test]
+fn it_silences_no_other_statement_or_rule() {
+    assert_eq!(
+        findings("cudaFree(p);  // cudacheck: ignore[unchecked-cleanup]\ncudaFree(p);"),
+        ["3 unchecked-cleanup"]
+    );
+    assert_eq!(
+        findings("// cudacheck: ignore[unchecked-cleanup]\ncudaFree(p);\ncudaFree(p);"),
+        ["4 unchecked-cleanup"]
+    );
+    let other_rule = findings("cudaFree(p);  // cudacheck: ignore[unchecked-call]");
+    assert_eq!(other_rule, ["2 unchecked-cleanup", "2 unused-suppression"]);
+    assert_eq!(findings("cudaFree(p); puts(\"// cudacheck: ignore[unchecked-cleanup]\");"), ["2 unchecked-cleanup"]);
+}
+
+#[test]
+fn a_comment_without_effect_gets_a_note() {
+    let comments = [
+        ("ignore[missing-free]", "silences no `missing-free` finding"),
+        ("file-ignore[missing-free]", "silences no `missing-free` finding"),
+        ("ignore[mising-free]", "`mising-free` is not a rule; did you mean `missing-free`?"),
+        ("ignore", "names no rule"),
+        ("ignore[missing-free", "names no rule"),
+        ("disable[missing-free]", "`disable` is not a kind of suppression"),
+    ];
+    for (comment, message) in comments {
+        Tree::new(&[("a.cu", &format!("// cudacheck: {comment}\nint x;\n"))]).run("lint").exits(0).prints(message);
+    }
+    assert_eq!(findings("// Run cudacheck: it finds such bugs."), [""; 0]);
+}
+
+#[test]
+fn there_is_no_note_when_either_rule_is_off() {
+    let idle = "// cudacheck: ignore[missing-free]\ng();";
+    assert_eq!(findings(idle), ["2 unused-suppression"]);
+    assert_eq!(findings_with("--ignore missing-free", idle), [""; 0]);
+    assert_eq!(findings_with("--ignore unused-suppression", idle), [""; 0]);
+    assert_eq!(findings("// cudacheck: ignore[missing-free, unused-suppression]\ng();"), [""; 0]);
+}
+
+#[test]
+fn nolint_counts_only_for_an_unused_result_check() {
+    assert_eq!(findings("cudaFree(p);  // NOLINT(misc-x, bugprone-unused-return-value)"), [""; 0]);
+    assert_eq!(findings("// NOLINTNEXTLINE(cert-err33-c)\ncudaSetDevice(0);\ncudaFree(p);"), ["4 unchecked-cleanup"]);
+    let block = "// NOLINTBEGIN(cert-err33-c)\ng();\ncudaFree(p);\n// NOLINTEND(cert-err33-c)\ncudaFree(p);";
+    assert_eq!(findings(block), ["6 unchecked-cleanup"]);
+    assert_eq!(findings("cudaFree(p);  // NOLINT\ncudaFree(p);  // NOLINT(misc-x)").len(), 2);
+}
+
+#[test]
+fn a_silenced_finding_is_counted_and_not_fixed() {
+    let tree = Tree::new(&[("a.cu", "void f(void* p) { cudaFree(p); }  // cudacheck: ignore[unchecked-cleanup]\n")]);
+    tree.run("lint").exits(0).says("(1 suppressed)");
+    tree.run("lint --diff").exits(0);
+}
