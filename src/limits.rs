@@ -12,12 +12,19 @@ pub const IF_NESTING: usize = 256;
 pub const CONFIGURATIONS: usize = 128;
 /// Macros and helpers that call each other, followed from one use.
 pub const SUMMARY_DEPTH: u8 = 12;
+/// Functions that call each other, followed to learn what a call does.
+pub const CALL_DEPTH: u8 = 3;
 /// Events in one function's flow graph, with its macros expanded.
 pub const GRAPH_NODES: usize = 1_000_000;
 /// Events in one macro, with its own macros expanded.
 pub const MACRO_NODES: usize = 20_000;
 /// Dataflow steps for one function.
 pub const SOLVER_STEPS: usize = 40_000_000;
+
+/// Tokens in all of a file's passes together.
+pub const CONFIGURED_TOKENS: usize = 24_000_000;
+/// The stack that a thread needs to reach every nesting limit at once.
+pub const STACK_BYTES: usize = 24 << 20;
 
 /// A bound that a file or function went past.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -30,8 +37,6 @@ pub enum Limit {
     IfNesting,
     #[error("needs more than the limit of {CONFIGURATIONS} passes to see every `#if` arm")]
     Configurations,
-    #[error("uses a macro that expands past the limit of {MACRO_NODES} events or {SUMMARY_DEPTH} levels")]
-    MacroExpansion,
     #[error("is longer than the limit of {GRAPH_NODES} events")]
     GraphSize,
     #[error("needs more than the limit of {SOLVER_STEPS} analysis steps")]

@@ -1,0 +1,95 @@
+//! The front end: from text to units, statements and expressions, with no build and no types.
+
+mod angles;
+mod conditionals;
+mod declaration;
+mod directive;
+mod expression;
+mod grammar;
+mod lexer;
+mod macro_body;
+mod outline;
+mod repair;
+mod sites;
+mod skim;
+mod statement;
+mod token;
+mod units;
+
+use std::hash::Hasher;
+
+use rustc_hash::{FxHashSet, FxHasher};
+
+pub use conditionals::{ArmId, Conditionals, WHOLE_FILE};
+pub use declaration::{Declaration, Declarator};
+pub use expression::{Expression, ExpressionKind, expression};
+pub use lexer::{is_name_byte, lex, lex_directive};
+pub use macro_body::MacroBody;
+pub use outline::{Definition, Outline};
+pub use skim::{Skim, defined_names};
+pub use statement::{Header, IfArm, Statement, StatementKind, holds_statements, statements};
+pub use token::{Code, Kind, Run, Token, is_upper_case, link_brackets, name_key};
+pub use units::{Unit, UnitKind, cut};
+
+use crate::limits::{self, Limit};
+use crate::source::Span;
+
+/// A file, or part of one, cut into units once for each pass over its `#if` arms.
+pub struct Parsed {
+    /// As lexed: with directives and dead arms, and no linked brackets.
+    pub tokens: Vec<Token>,
+    pub comments: Vec<Span>,
+    pub conditionals: Conditionals,
+    configurations: Vec<Vec<Token>>,
+    /// A unit that several passes see alike is listed once.
+    units: Vec<(usize, Unit)>,
+}
+
+impl Parsed {
+    pub fn of(text: &str, range: Span) -> Result<Self, Limit> {
+        if range.range().len() > limits::LEXED_BYTES {
+            return Err(Limit::FileSize);
+        }
+        let lexer::Lexed { tokens, comments } = lex(text, range);
+        let conditionals = Conditionals::read(text, &tokens)?;
+        let configurations = conditionals.configurations(&tokens)?;
+        let mut units = Vec::new();
+        let mut seen = FxHashSet::default();
+        for (index, tokens) in configurations.iter().enumerate() {
+            let code = Code { source: text, tokens };
+            let is_new = |unit: &Unit| configurations.len() == 1 || seen.insert(identity(code, unit));
+            units.extend(cut(code, code.all())?.into_iter().filter(is_new).map(|unit| (index, unit)));
+        }
+        Ok(Self { tokens, comments, conditionals, configurations, units })
+    }
+
+    pub fn whole(text: &str) -> Result<Self, Limit> {
+        Self::of(text, Span::new(0, text.len()))
+    }
+
+    pub fn configurations<'a>(&'a self, source: &'a str) -> impl Iterator<Item = Code<'a>> {
+        self.configurations.iter().map(move |tokens| Code { source, tokens })
+    }
+
+    pub fn units<'a>(&'a self, source: &'a str) -> impl Iterator<Item = (Code<'a>, &'a Unit)> {
+        self.units.iter().map(move |(index, unit)| (Code { source, tokens: &self.configurations[*index] }, unit))
+    }
+
+    /// The line start of the first marker that a merge left outside comments and strings.
+    pub fn merge_conflict(&self, text: &str) -> Option<u32> {
+        let starts = memchr::memmem::find_iter(text.as_bytes(), "<<<<<<< ")
+            .filter(|&at| at == 0 || text.as_bytes()[at - 1] == b'\n');
+        let is_live = |&at: &u32| !self.conditionals.arms[self.conditionals.arm_at(at)].is_dead;
+        starts
+            .map(|at| at as u32)
+            .filter(is_live)
+            .find(|at| self.tokens.binary_search_by_key(at, |token| token.span.start).is_ok())
+    }
+}
+
+fn identity(code: Code, unit: &Unit) -> u64 {
+    let mut hasher = FxHasher::default();
+    hasher.write_u8(unit.kind as u8);
+    code.tokens[unit.run().indices()].iter().for_each(|token| hasher.write_u32(token.span.start));
+    hasher.finish()
+}

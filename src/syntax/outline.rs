@@ -1,0 +1,189 @@
+//! The names that a file defines, kept after its tokens are dropped.
+
+use super::Parsed;
+use super::conditionals::{ArmId, Conditionals, WHOLE_FILE};
+use super::token::{Code, Kind, Run, name_key};
+use super::units::{Unit, UnitKind};
+use crate::api::FamilyId;
+use crate::source::Span;
+
+#[derive(Clone, Debug, Default)]
+pub struct Definition {
+    pub kind: UnitKind,
+    pub name: Span,
+    /// A macro from its name on, or a whole function.
+    pub span: Span,
+    pub scope: Span,
+    pub is_member: bool,
+    pub is_static: bool,
+    pub is_kernel: bool,
+    pub returns: Option<FamilyId>,
+    pub never_returns: bool,
+    /// The fewest and the most arguments that a function takes.
+    pub arguments: (u32, u32),
+    /// The position and family of its first parameter that is a status.
+    pub status_parameter: Option<(u32, FamilyId)>,
+    /// A macro under an `#ifndef` of its own name.
+    pub is_default: bool,
+    /// Where an `#undef` ends a macro.
+    pub undefined_at: Option<u32>,
+    /// No `#if` around it but its header's guard and its own `#ifndef`.
+    pub is_unconditional: bool,
+    /// It is under an `#if` that chooses whether to use a GPU at all.
+    pub depends_on_platform: bool,
+}
+
+#[derive(Default)]
+pub struct Outline {
+    /// Sorted by key, then by place.
+    definitions: Vec<(u64, Definition)>,
+    /// Where each `#include` outside any `#if` ends, with its path and whether that is in quotes.
+    pub unconditional_includes: Vec<(u32, Box<str>, bool)>,
+}
+
+impl Outline {
+    pub fn of(text: &str, parsed: &Parsed) -> Self {
+        let mut outline = Self::default();
+        let conditionals = &parsed.conditionals;
+        let guard = include_guard(text, conditionals);
+        let mut undefined = Vec::new();
+        for (directive, arm) in &conditionals.directives {
+            let name = directive.name(text);
+            match directive.word(text) {
+                "define" => outline.add(
+                    text,
+                    macro_definition(
+                        text,
+                        Span { start: name.start, ..directive.span },
+                        name,
+                        conditionals,
+                        *arm,
+                        guard,
+                    ),
+                ),
+                "undef" => undefined.push((name, *arm)),
+                _ if *arm == WHOLE_FILE || Some(*arm) == guard => {
+                    let include =
+                        directive.included(text).map(|(path, quoted)| (directive.span.end, path.into(), quoted));
+                    outline.unconditional_includes.extend(include);
+                }
+                _ => {}
+            }
+        }
+        for (code, unit) in
+            parsed.units(text).filter(|(_, unit)| unit.kind != UnitKind::Initializer && !unit.is_destructor)
+        {
+            outline.add(text, function_definition(code, unit));
+        }
+        outline.definitions.sort_by_key(|(key, definition)| (*key, definition.name));
+        outline.definitions.dedup_by_key(|(_, definition)| definition.name);
+        for (name, _) in undefined {
+            let range = outline.range_of(name_key(text[name.range()].as_bytes()));
+            let earlier =
+                outline.definitions[range].iter_mut().rev().map(|(_, found)| found).filter(|found| found.name < name);
+            earlier
+                .take_while(|found| found.undefined_at.is_none())
+                .for_each(|found| found.undefined_at = Some(name.start));
+        }
+        outline
+    }
+
+    fn add(&mut self, text: &str, definition: Definition) {
+        self.definitions.push((name_key(text[definition.name.range()].as_bytes()), definition));
+    }
+
+    fn range_of(&self, key: u64) -> std::ops::Range<usize> {
+        let start = self.definitions.partition_point(|(found, _)| *found < key);
+        start..start + self.definitions[start..].partition_point(|(found, _)| *found == key)
+    }
+
+    pub fn named(&self, key: u64) -> impl Iterator<Item = &Definition> {
+        self.definitions[self.range_of(key)].iter().map(|(_, definition)| definition)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Definition> {
+        self.definitions.iter().map(|(_, definition)| definition)
+    }
+}
+
+/// The arm of an `#ifndef X` that defines `X` at once and reaches to the end of the file's directives.
+fn include_guard(text: &str, conditionals: &Conditionals) -> Option<ArmId> {
+    let arm = conditionals.arms.get(1)?;
+    let condition = arm.condition.as_ref().filter(|condition| !condition.holds)?;
+    let (first, _) = conditionals.directives.iter().find(|(directive, _)| directive.span.start > arm.span.start)?;
+    let defines_it = first.word(text) == "define" && text[first.name(text).range()] == condition.text;
+    let is_outermost = conditionals.arms[2..].iter().all(|other| other.parent != WHOLE_FILE);
+    (defines_it && is_outermost).then_some(1)
+}
+
+fn macro_definition(
+    text: &str,
+    span: Span,
+    name: Span,
+    conditionals: &Conditionals,
+    arm: ArmId,
+    guard: Option<ArmId>,
+) -> Definition {
+    let conditions = || conditionals.enclosing(arm).filter(|&arm| Some(arm) != guard);
+    let guards_itself = |arm: ArmId| {
+        let arm = &conditionals.arms[arm];
+        arm.previous.is_none()
+            && arm.condition.as_ref().is_some_and(|condition| !condition.holds && condition.text == text[name.range()])
+    };
+    let is_unconditional = conditions().all(guards_itself);
+    let names_any = |condition: &str, words: &[&str]| words.iter().any(|word| condition.contains(word));
+    let guard_text =
+        guard.and_then(|guard| conditionals.arms[guard].condition.as_ref()).map(|condition| condition.text.as_str());
+    let depends_on_platform = !is_unconditional
+        && conditionals.requirements(arm).filter(|&(condition, _)| Some(condition) != guard_text).any(
+            |(condition, _)| {
+                names_any(condition, &["CUDA", "HIP", "GPU", "NCCL", "NVCC", "ROCM", "NVML"])
+                    && !names_any(condition, &["DEBUG", "ASSERT", "CHECK", "ERROR"])
+            },
+        );
+    let is_default = conditions().any(guards_itself);
+    Definition {
+        kind: UnitKind::Macro,
+        name,
+        span,
+        is_default,
+        is_unconditional,
+        depends_on_platform,
+        ..Definition::default()
+    }
+}
+
+fn function_definition(code: Code, unit: &Unit) -> Definition {
+    let is_noreturn = |index| {
+        let word = code.text(index);
+        code.kind(index) == Kind::Name
+            && ["noreturn", "NORETURN", "Noreturn", "NO_RETURN"].iter().any(|mark| word.contains(mark))
+    };
+    let parameters = code.split_declared(unit.parameters);
+    let is_open = |parameter: &Run| code.find(*parameter, Kind::Ellipsis).is_some();
+    let most = if parameters.iter().any(is_open) { u32::MAX } else { parameters.len() as u32 };
+    // Defaults may stand in a prototype elsewhere, so a body with no default of its own still takes fewer.
+    let required =
+        parameters.iter().filter(|parameter| !is_open(parameter) && code.find(**parameter, Kind::Assign).is_none());
+    let fewest = if unit.kind == UnitKind::Function || code.text(unit.parameters.start) == "void" {
+        0
+    } else {
+        required.count() as u32
+    };
+    Definition {
+        arguments: (fewest, most),
+        status_parameter: (0..)
+            .zip(&parameters)
+            .find_map(|(position, parameter)| Some((position, code.status_family(*parameter)?))),
+        kind: unit.kind,
+        name: unit.name,
+        span: code.span(unit.run()),
+        scope: unit.scope,
+        is_member: unit.is_member,
+        is_static: code.has_word(unit.before_name, &["static"]),
+        is_kernel: code.has_word(unit.before_name, &["__global__"]),
+        returns: unit.returned_status(code),
+        never_returns: unit.before_name.indices().chain(unit.after_parameters.indices()).any(is_noreturn),
+        ..Definition::default()
+    }
+}

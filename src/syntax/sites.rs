@@ -1,0 +1,39 @@
+//! Finds the calls and launches that the analysis must account for.
+
+use super::token::{Code, Kind};
+use crate::api::{self, Function, Word};
+
+impl Code<'_> {
+    /// The API function whose name is the token at `index`, where it is called.
+    pub fn api_call(self, index: usize) -> Option<&'static Function> {
+        if self.kind(index) != Kind::Name || !matches!(self.kind(index + 1), Kind::OpenParen | Kind::Less) {
+            return None;
+        }
+        let function = match self.kind_before(index) {
+            Kind::Dot | Kind::Arrow | Kind::Tilde | Kind::Type => return None,
+            Kind::Scope if self.is_qualified(index) => {
+                let class = self.text(index - 2);
+                matches!(api::get().word(class)?, Word::Class).then_some(())?;
+                api::get().function(&format!("{class}::{}", self.text(index)))?
+            }
+            Kind::Name if api::get().status_type(self.text(index - 1)).is_some() => return None,
+            _ => api::get().function(self.text(index))?,
+        };
+        let arguments = self.angle_end(self.all(), index + 1).unwrap_or(index + 1);
+        (self.kind(arguments) == Kind::OpenParen).then_some(function)
+    }
+
+    /// Whether a class or namespace comes before the name at `index`. A lone `::` is neither.
+    pub fn is_qualified(self, index: usize) -> bool {
+        self.kind_before(index) == Kind::Scope
+            && (self.kind_before(index - 1).is_name() || self.kind_before(index - 1) == Kind::Greater)
+    }
+
+    pub fn is_site(self, index: usize) -> bool {
+        match self.kind(index) {
+            Kind::Name => self.api_call(index).is_some(),
+            Kind::Less => self.starts_launch(index),
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! A look at a file that is much cheaper than lexing it, to decide whether to lex it at all.
+
+use memchr::{memchr, memchr2_iter, memmem};
+
+use super::directive::Directive;
+use super::lexer::is_name_byte;
+use super::token::name_key;
+use crate::api;
+use crate::source::Span;
+
+/// It errs towards too much: comments and dead `#if` arms count.
+#[derive(Default)]
+pub struct Skim {
+    /// Each path, and whether it is in quotes.
+    pub includes: Vec<(Box<str>, bool)>,
+    pub mentions_cuda: bool,
+}
+
+impl Skim {
+    pub fn of(text: &str) -> Self {
+        let lines = memchr::memchr_iter(b'#', text.as_bytes()).filter_map(|hash| directive_at(text, hash));
+        let includes =
+            lines.filter_map(|line| line.included(text)).map(|(path, quoted)| (path.into(), quoted)).collect();
+        Self { includes, mentions_cuda: api::get().is_mentioned(text) || may_launch(text) }
+    }
+}
+
+/// The keys of the names that a file may define or declare, sorted.
+pub fn defined_names(text: &str) -> Vec<u32> {
+    let bytes = text.as_bytes();
+    let mut keys: Vec<u32> = memchr2_iter(b'(', b'#', bytes)
+        .filter_map(|at| match bytes[at] {
+            b'(' => declared_before(&bytes[..at]),
+            _ => directive_at(text, at)
+                .filter(|line| line.word(text) == "define")
+                .map(|line| &bytes[line.name(text).range()]),
+        })
+        .map(|name| name_key(name) as u32)
+        .collect();
+    keys.sort_unstable();
+    keys.dedup();
+    keys
+}
+
+fn directive_at(text: &str, hash: usize) -> Option<Directive> {
+    let bytes = text.as_bytes();
+    let before = bytes[..hash].iter().rfind(|&&byte| byte == b'\n' || byte > b' ');
+    matches!(before, None | Some(b'\n')).then(|| {
+        let length = memchr(b'\n', &bytes[hash..]).unwrap_or(bytes.len() - hash);
+        Directive::read(text, Span::new(hash, hash + length))
+    })
+}
+
+/// The name that `before` ends with, unless what precedes it shows a call.
+fn declared_before(before: &[u8]) -> Option<&[u8]> {
+    let before = before.trim_ascii_end();
+    let start = before.iter().rposition(|&byte| !is_name_byte(byte)).map_or(0, |found| found + 1);
+    let (lead, name) = (before[..start].trim_ascii_end(), &before[start..]);
+    let follows_type = match lead.last()? {
+        b'>' => !lead.ends_with(b"->"),
+        b'*' | b'&' | b':' | b']' => true,
+        &last => is_name_byte(last) && !lead.ends_with(b"return"),
+    };
+    (follows_type && !name.is_empty()).then_some(name)
+}
+
+fn may_launch(text: &str) -> bool {
+    let bytes = text.as_bytes();
+    memmem::find_iter(bytes, "<<")
+        .any(|at| bytes[at + 2..].trim_ascii_start().starts_with(b"<") || bytes[..at].trim_ascii_end().ends_with(b"<"))
+}
