@@ -1,0 +1,206 @@
+//! Follows the paths on which one status is a failure, and says how each of them ends.
+
+use rustc_hash::FxHashSet;
+
+use super::Flow;
+use super::callee::{FileId, Stop};
+use super::graph::{ArgumentUse, Call, Constant, Event, NOWHERE, NodeId, Usage, Value, VarId};
+use super::walk::{Path, Start};
+use crate::api::Role;
+use crate::source::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// The status itself is returned or yielded.
+    Yielded,
+    /// The status goes to code that the graph does not show, or such code runs.
+    HandedOn,
+    Aborts,
+    Throws,
+    Returns,
+    Jumps,
+    /// The body ends.
+    Ends,
+    /// A macro runs another of its arguments.
+    RunsArgument,
+}
+
+/// What happened on a path so far.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Trail {
+    /// The first test of the status.
+    pub test: Option<NodeId>,
+    /// Any test of it, also in a wrapper that yields it.
+    pub is_inspected: bool,
+    pub is_cleared: bool,
+    /// Something that only a failure reaches prints or calls a function.
+    pub is_reported: bool,
+    /// The last error was read after the failure, so a clear must not come before this node.
+    pub last_read: Option<NodeId>,
+    /// The first call or launch that ran with the error still recorded.
+    pub carried_on_at: Option<NodeId>,
+    /// The check macro or helper that took the status over, and whether it knows the family.
+    pub delegate: Option<(FileId, Span, bool)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Outcome {
+    pub ending: Ending,
+    pub at: NodeId,
+    pub trail: Trail,
+    /// The one code that takes this path, if the tests leave only one.
+    pub code: Option<i64>,
+}
+
+/// How far to follow a failure.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    /// To the end of every path.
+    Whole,
+    /// Until it is cleared, or delegated to a wrapper that is defined outside this file.
+    WhileRecorded(FileId),
+    /// Until it rejoins the path of success.
+    WhileFailing,
+}
+
+impl Flow<'_> {
+    /// `subject` holds the failed status once `origin` has run.
+    pub fn failure_outcomes(&self, origin: NodeId, subject: VarId, extent: Extent) -> Vec<Outcome> {
+        let mut outcomes = Vec::new();
+        self.walk(
+            Start { node: origin, subject: Some(subject), calls_succeed: true, tag: Trail::default() },
+            |at, path| {
+                let ending = self.follow_failure(origin, at, path).or_else(|| self.cut_short(origin, at, path, extent));
+                if let Some(ending) = ending {
+                    let outcome = Outcome { ending, at, trail: path.tag, code: path.codes.only };
+                    if outcomes.len() < 64 && !outcomes.contains(&outcome) {
+                        outcomes.push(outcome);
+                    }
+                }
+                ending.is_none()
+            },
+        );
+        outcomes
+    }
+
+    /// How a failure of `call` throws out of the unit.
+    pub fn throwing_check(&self, node: NodeId, call: &Call) -> Option<Outcome> {
+        let throws = |outcome: &Outcome| {
+            outcome.ending == Ending::Throws && outcome.trail.is_inspected && self.is_failure_only(node, outcome.at)
+        };
+        self.failure_outcomes(node, call.result, Extent::WhileFailing).into_iter().find(throws)
+    }
+
+    fn cut_short(&self, origin: NodeId, at: NodeId, path: &Path<Trail>, extent: Extent) -> Option<Ending> {
+        let Trail { is_cleared, delegate, carried_on_at, is_inspected, .. } = path.tag;
+        let is_lost = !path.facts.has_subject();
+        let is_over = match extent {
+            Extent::Whole => false,
+            Extent::WhileRecorded(file) => {
+                (is_cleared && carried_on_at.is_none())
+                    || delegate.is_some_and(|(defined_in, _, knows_family)| defined_in != file && knows_family)
+                    || (is_lost && (carried_on_at.is_some() || !is_inspected))
+            }
+            Extent::WhileFailing => {
+                is_lost && matches!(self.graph[at].event, Event::Call(_)) && !self.is_failure_only(origin, at)
+            }
+        };
+        is_over.then_some(Ending::Ends)
+    }
+
+    fn follow_failure(&self, origin: NodeId, at: NodeId, path: &mut Path<Trail>) -> Option<Ending> {
+        let Path { facts, tag: trail, .. } = path;
+        let node = &self.graph[at];
+        let is_failing = |trail: &Trail| trail.is_inspected && self.is_failure_only(origin, at);
+        match node.event {
+            Event::Test(ref test) if facts.is_subject(test.var) => {
+                if matches!(test.constant, Constant::Symbol(_)) {
+                    return Some(Ending::HandedOn);
+                }
+                trail.is_inspected = true;
+                trail.test = trail.test.or((!test.is_muted).then_some(at));
+            }
+            Event::Delegate { var, file, name, knows_family } if facts.is_subject(var) => {
+                trail.delegate = trail.delegate.filter(|&(.., knew)| knew).or(Some((file, name, knows_family)));
+            }
+            Event::Store { to, value: Value::Var(from) } if facts.is_subject(from) && self.graph[to].escapes() => {
+                return Some(Ending::HandedOn);
+            }
+            Event::Use { var, usage: Usage::Escape }
+                if facts.is_subject(var) || (self.graph[var].is_verdict && facts.get(var).is_some()) =>
+            {
+                return Some(Ending::HandedOn);
+            }
+            Event::Call(ref call) if call.is(Role::ReadsLastError) => {
+                if !trail.is_cleared && self.is_check(at, call) {
+                    trail.last_read = Some(at);
+                }
+                trail.is_cleared |= call.is(Role::ClearsLastError);
+            }
+            Event::Call(ref call) if call.family.last_error.is_none() || call.function().is_none() => {}
+            Event::Call(_) | Event::Launch(..)
+                if trail.test.is_some() && !trail.is_cleared && (at == origin || !is_failing(trail)) =>
+            {
+                trail.carried_on_at.get_or_insert(at);
+            }
+            Event::Print => trail.is_reported |= is_failing(trail),
+            Event::Invoke { ref callee, is_caught } if trail.carried_on_at.is_none() => {
+                let effects = self.effects(callee);
+                match effects.stops {
+                    Some(Stop::Abort) => return Some(Ending::Aborts),
+                    Some(Stop::Throw) if is_caught => return Some(Ending::HandedOn),
+                    _ if effects.is_guess && effects.checks_last_error => return Some(Ending::HandedOn),
+                    None if effects.may_stop && is_failing(trail) => return Some(Ending::HandedOn),
+                    _ => trail.is_cleared |= effects.clears_last_error || effects.checks_last_error,
+                }
+                trail.is_reported |= is_failing(trail);
+                return effects.stops.map(|_| Ending::Throws);
+            }
+            Event::Argument { how: ArgumentUse::Statement, .. } if is_failing(trail) => {
+                return Some(Ending::RunsArgument);
+            }
+            Event::Return(Value::Var(var)) | Event::End(Value::Var(var)) if facts.is_subject(var) => {
+                return Some(Ending::Yielded);
+            }
+            Event::Opaque | Event::Closure(_) if trail.carried_on_at.is_none() => return Some(Ending::HandedOn),
+            Event::Abort => return Some(Ending::Aborts),
+            Event::Throw if node.next[0] == NOWHERE => return Some(Ending::Throws),
+            Event::Return(_) => return Some(Ending::Returns),
+            Event::Jump(_) => return Some(Ending::Jumps),
+            Event::End(_) => return Some(Ending::Ends),
+            _ => {}
+        }
+        None
+    }
+
+    /// Whether `node` runs after `origin` only if some call failed.
+    pub fn is_failure_only(&self, origin: NodeId, node: NodeId) -> bool {
+        let failures = |node| self.expectation(node).map(|known| known.failures);
+        failures(node) > failures(origin) || !self.is_reached_on_success(origin, node)
+    }
+
+    fn is_reached_on_success(&self, origin: NodeId, target: NodeId) -> bool {
+        let mut cache = self.success_paths.borrow_mut();
+        if cache.origin != Some(origin) {
+            *cache = SuccessPaths { origin: Some(origin), ..SuccessPaths::default() };
+            cache.pending.push(std::cmp::Reverse(origin));
+        }
+        // The search goes on where it stopped, in source order, so a near target costs little.
+        while !cache.reached.contains(&target) && self.budget.spend(2) {
+            let Some(std::cmp::Reverse(node)) = cache.pending.pop() else { return false };
+            for (edge, next) in self.graph[node].next.into_iter().enumerate() {
+                if next != NOWHERE && self.is_expected(node, edge) && cache.reached.insert(next) {
+                    cache.pending.push(std::cmp::Reverse(next));
+                }
+            }
+        }
+        true
+    }
+}
+
+#[derive(Default)]
+pub struct SuccessPaths {
+    origin: Option<NodeId>,
+    reached: FxHashSet<NodeId>,
+    pending: std::collections::BinaryHeap<std::cmp::Reverse<NodeId>>,
+}

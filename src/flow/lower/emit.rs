@@ -1,0 +1,183 @@
+//! Appends nodes and edges to the graph.
+
+use super::{Lowering, Operand};
+use crate::api::Role;
+use crate::flow::graph::{Constant, Event, Jump, NOWHERE, Node, NodeId, Test, Usage, Value, VarId};
+use crate::source::Span;
+use crate::syntax::UnitKind;
+
+impl Lowering<'_> {
+    fn add(&mut self, event: Event, span: Span) -> NodeId {
+        self.spend(1);
+        self.graph.nodes.push(Node {
+            event,
+            span: self.splicing.unwrap_or(span),
+            statement: self.statement,
+            in_block: self.in_block,
+            is_spliced: self.splicing.is_some(),
+            next: [NOWHERE; 2],
+        });
+        (self.graph.nodes.len() - 1) as NodeId
+    }
+
+    /// A place to jump to. [`Self::place`] puts it in the flow.
+    pub(super) fn label(&mut self) -> NodeId {
+        self.add(Event::Pass, self.statement)
+    }
+
+    /// Ends the current path at `target`.
+    pub(super) fn go(&mut self, target: NodeId) {
+        if self.cursor != NOWHERE {
+            self.graph.nodes[self.cursor as usize].next[0] = target;
+        }
+        self.cursor = NOWHERE;
+    }
+
+    /// Goes on at `label`, which the current path also falls into.
+    pub(super) fn place(&mut self, label: NodeId) {
+        self.go(label);
+        self.cursor = label;
+    }
+
+    pub(super) fn emit(&mut self, event: Event, span: Span) -> NodeId {
+        self.notice(&event);
+        let leaves = event.leaves();
+        let node = self.add(event, span);
+        self.place(node);
+        if leaves {
+            self.cursor = NOWHERE;
+        }
+        node
+    }
+
+    pub(super) fn branch(&mut self, event: Event, span: Span, targets: [NodeId; 2]) -> NodeId {
+        let node = self.emit(event, span);
+        self.graph.nodes[node as usize].next = targets;
+        self.cursor = NOWHERE;
+        node
+    }
+
+    pub(super) fn fork(&mut self, targets: [NodeId; 2]) {
+        self.branch(Event::Pass, self.statement, targets);
+    }
+
+    pub(super) fn test(&mut self, var: VarId, constant: Constant, span: Span, targets: [NodeId; 2]) -> NodeId {
+        self.branch(Event::Test(Test { var, constant, verdict: None, branch: None, is_muted: false }), span, targets)
+    }
+
+    /// Starts to track the variables that `event` puts a status or a resource into.
+    fn notice(&mut self, event: &Event) {
+        match *event {
+            Event::Call(ref call) => {
+                self.carry_status(call.result);
+                let acquired = call.function().and_then(|function| function.acquires);
+                if let Some(handle) = call.handle.filter(|_| acquired.is_some() || call.is(Role::GetsDevice)) {
+                    self.track(handle);
+                    self.graph[handle].is_managed |= acquired.is_some_and(|resource| resource.managed);
+                }
+            }
+            Event::Store { to, value: Value::Var(from) } => self.inherit(to, from),
+            Event::Store { to, value: Value::Constant(_) } | Event::HostAllocate(to, _) => self.expect_facts(to),
+            Event::Test(Test { var, verdict, .. }) => {
+                self.expect_facts(var);
+                if let Some((to, _)) = verdict {
+                    self.inherit(to, var);
+                    self.graph[to].is_verdict = true;
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn store(&mut self, to: VarId, operand: Operand, span: Span) {
+        let value = self.settle(operand, span);
+        if value != Value::Unknown || self.has_facts(to) {
+            self.emit(Event::Store { to, value }, span);
+        }
+    }
+
+    pub(super) fn consume(&mut self, operand: Operand, usage: Usage, span: Span) {
+        match operand {
+            Operand::Var(var) if self.graph[var].is_tracked => _ = self.emit(Event::Use { var, usage }, span),
+            Operand::Var(var) => self.note_untracked_use(var),
+            Operand::AddressOf(var) => self.alias(var, span),
+            _ => {}
+        }
+    }
+
+    /// The operand as a value that can be stored. A kept address lets anything reach the variable.
+    pub(super) fn settle(&mut self, operand: Operand, span: Span) -> Value {
+        match operand {
+            Operand::Constant(constant) => Value::Constant(constant),
+            Operand::Var(var) => Value::Var(var),
+            _ => {
+                self.consume(operand, Usage::Escape, span);
+                Value::Unknown
+            }
+        }
+    }
+
+    pub(super) fn print(&mut self, span: Span) {
+        if self.keeps_prints {
+            self.emit(Event::Print, span);
+        }
+    }
+
+    pub(super) fn throw(&mut self, span: Span) {
+        let handler = self.exits.on_throw.unwrap_or(NOWHERE);
+        self.branch(Event::Throw, span, [handler, NOWHERE]);
+    }
+
+    pub(super) fn leave(&mut self, operand: Operand, span: Span) {
+        if let Some((end, result)) = self.exits.on_return {
+            self.store(result, operand, span);
+            self.go(end);
+        } else {
+            let value = self.settle(operand, span);
+            self.emit(Event::Return(value), span);
+        }
+    }
+
+    pub(super) fn jump(&mut self, jump: Jump, span: Span) {
+        let target = match jump {
+            Jump::Break => self.exits.on_break,
+            Jump::Continue => self.exits.on_continue,
+            Jump::Label(key) => Some(self.named_label(key)),
+            Jump::Argument(_) => None,
+        };
+        match target {
+            Some(target) => self.go(target),
+            None => self.jump_out(jump, span),
+        }
+    }
+
+    /// In a macro the target is the user's. Anywhere else a macro hid it, so the path is lost.
+    fn jump_out(&mut self, jump: Jump, span: Span) {
+        self.emit(if self.unit.kind == UnitKind::Macro { Event::Jump(jump) } else { Event::Opaque }, span);
+        self.cursor = NOWHERE;
+    }
+
+    pub(super) fn named_label(&mut self, key: u64) -> NodeId {
+        if let Some(&(label, _)) = self.labels.get(&key) {
+            return label;
+        }
+        let label = self.label();
+        self.labels.insert(key, (label, false));
+        label
+    }
+
+    pub(super) fn resolve_gotos(&mut self) {
+        let mut missing: Vec<_> = self
+            .labels
+            .iter()
+            .filter(|(_, (_, is_placed))| !is_placed)
+            .map(|(&key, &(label, _))| (label, key))
+            .collect();
+        missing.sort_unstable();
+        for (label, key) in missing {
+            self.cursor = label;
+            self.statement = self.graph[label].statement;
+            self.jump_out(Jump::Label(key), self.statement);
+        }
+    }
+}

@@ -1,0 +1,313 @@
+//! Lowers statements and declarations.
+
+use super::{Exits, Lowering, Operand};
+use crate::flow::graph::{Branch, Dropped, Event, Jump, NodeId, Usage, VarKind};
+use crate::syntax::{self, Declaration, Declarator, Header, IfArm, Kind, Run, Statement, StatementKind, UnitKind};
+
+impl Lowering<'_> {
+    fn split(&mut self, run: Run) -> Vec<Statement> {
+        self.spend(run.len() / 16);
+        syntax::statements(self.code, run).unwrap_or_else(|limit| {
+            self.exceeded.get_or_insert(limit);
+            Vec::new()
+        })
+    }
+
+    pub(super) fn is_single_expression(&self, run: Run) -> bool {
+        let statements = syntax::statements(self.code, run);
+        matches!(statements.as_deref(), Ok([Statement { kind: StatementKind::Simple(simple), .. }]) if *simple == run)
+            && self.code.kind(run.start) != Kind::OpenBrace
+            && self.code.declaration(run).is_none()
+    }
+
+    pub(super) fn statements(&mut self, run: Run) {
+        let statements = self.split(run);
+        // The user of a macro with one statement may put it under an `if` without braces.
+        let in_block = statements.len() > 1 && self.splicing.is_none();
+        statements.iter().for_each(|statement| self.lower(statement, in_block));
+    }
+
+    /// The body of `({ ... })`, whose last statement is its value.
+    pub(super) fn statement_expression(&mut self, run: Run, usage: Usage) -> Operand {
+        let statements = self.split(run);
+        let Some((last, others)) = statements.split_last() else { return Operand::Unknown };
+        self.scoped(|this| {
+            others.iter().for_each(|statement| this.lower(statement, true));
+            match last.kind {
+                StatementKind::Simple(value) if this.code.declaration(value).is_none() => this.evaluate(value, usage),
+                _ => {
+                    this.lower(last, true);
+                    Operand::Unknown
+                }
+            }
+        })
+    }
+
+    fn lower(&mut self, statement: &Statement, in_block: bool) {
+        let outer = (self.statement, self.in_block);
+        (self.statement, self.in_block) = (self.code.span(statement.run), in_block);
+        self.nest((), |this| this.lower_kind(statement));
+        (self.statement, self.in_block) = outer;
+    }
+
+    fn lower_kind(&mut self, statement: &Statement) {
+        let (code, span) = (self.code, self.statement);
+        match &statement.kind {
+            StatementKind::Simple(run) => {
+                let is_whole = run.end < statement.run.end;
+                self.simple(*run, if is_whole { Dropped::Statement(self.in_block) } else { Dropped::Expression });
+            }
+            StatementKind::Block(statements) => {
+                self.scoped(|this| statements.iter().for_each(|inner| this.lower(inner, true)))
+            }
+            StatementKind::If { arms, otherwise } => {
+                self.scoped(|this| this.if_chain(arms, otherwise.as_deref(), statement.run))
+            }
+            StatementKind::Loop { init, condition, step, body, tests_first } => self.scoped(|this| {
+                this.in_header(*init, |this| this.simple(*init, Dropped::Expression));
+                this.repeat(Some(*condition), *step, body, *tests_first);
+            }),
+            StatementKind::ForEach { header, body } => self.scoped(|this| {
+                this.in_header(*header, |this| match code.declaration(*header) {
+                    Some(declaration) => this.declaration(&declaration, true),
+                    None => this.opaque(*header),
+                });
+                this.repeat(None, Run::default(), body, true);
+            }),
+            StatementKind::MacroBlock { call, body } => {
+                self.in_header(*call, |this| this.opaque(call.from(call.start + 1)));
+                let end = self.label();
+                self.with_exits(Exits { on_break: Some(end), on_continue: Some(end), ..self.exits }, body);
+                self.place(end);
+            }
+            StatementKind::Switch { header, body } => self.scoped(|this| this.switch(*header, body)),
+            StatementKind::Case(value) => {
+                let label = self.label();
+                self.place(label);
+                self.cases.push((*value, label));
+            }
+            StatementKind::Label(name) => self.place_named(*name),
+            StatementKind::Goto(target) => self.jump(self.jump_to(*target), span),
+            StatementKind::Break => self.jump(Jump::Break, span),
+            StatementKind::Continue => self.jump(Jump::Continue, span),
+            StatementKind::Return(value) => {
+                let operand = self.evaluate(*value, Usage::Escape);
+                self.leave(operand, span);
+            }
+            StatementKind::Try { body, handlers } => self.try_block(body, handlers),
+            StatementKind::Definitions => self.local_definitions(statement.run),
+        }
+    }
+
+    pub(super) fn jump_to(&self, target: Run) -> Jump {
+        let target = self.code.without_parens(target);
+        match self.code.kind_in(target, target.start) {
+            Kind::Parameter => Jump::Argument(self.code.tokens[target.start].link),
+            _ => Jump::Label(self.code.key(target)),
+        }
+    }
+
+    fn place_named(&mut self, name: usize) {
+        let key = self.token_key(name);
+        let mut label = self.named_label(key);
+        // Two `#if` arms or two copies of a macro's argument can hold the same label.
+        if self.labels[&key].1 {
+            label = self.label();
+        }
+        self.labels.insert(key, (label, true));
+        self.place(label);
+        self.scopes.cycle_start.get_or_insert(self.graph.nodes.len());
+    }
+
+    fn in_header<T>(&mut self, run: Run, lower: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = (self.statement, self.in_block);
+        (self.statement, self.in_block) = (self.code.span(run), false);
+        let result = lower(self);
+        (self.statement, self.in_block) = outer;
+        result
+    }
+
+    fn with_exits(&mut self, exits: Exits, body: &Statement) {
+        let outer = std::mem::replace(&mut self.exits, exits);
+        self.scoped(|this| this.lower(body, false));
+        self.exits = outer;
+    }
+
+    fn if_chain(&mut self, arms: &[IfArm], otherwise: Option<&Statement>, whole: Run) {
+        let code = self.code;
+        let end = self.label();
+        for IfArm { keyword, header, body } in arms {
+            let (yes, no) = (self.label(), self.label());
+            let single_test = self.in_header(Run::new(*keyword, body.run.start), |this| {
+                this.simple(header.init, Dropped::Expression);
+                this.condition(header.condition, [yes, no], true)
+            });
+            if let Some((node, then_is_equal)) = single_test
+                && let Event::Test(test) = &mut self.graph.nodes[node as usize].event
+            {
+                let otherwise = (body.run.end < whole.end).then(|| code.span(whole.from(body.run.end + 1)));
+                let keyword = code.tokens[*keyword].span;
+                test.branch = Some(Box::new(Branch { keyword, then: code.span(body.run), otherwise, then_is_equal }));
+            }
+            self.place(yes);
+            self.with_exits(self.exits, body);
+            self.go(end);
+            self.place(no);
+        }
+        if let Some(otherwise) = otherwise {
+            self.with_exits(self.exits, otherwise);
+        }
+        self.place(end);
+    }
+
+    /// A loop. Without a condition it may end before any round.
+    fn repeat(&mut self, condition: Option<Run>, step: Run, body: &Statement, tests_first: bool) {
+        let (start, next_round, end) = (self.label(), self.label(), self.label());
+        let outer_cycle = self.scopes.cycle_start;
+        let runs_once =
+            condition.is_some_and(|run| run.len() == 1 && matches!(self.code.text(run.start), "0" | "false"));
+        if !runs_once {
+            self.scopes.cycle_start.get_or_insert(self.graph.nodes.len());
+        }
+        let test = |this: &mut Self, targets: [NodeId; 2]| match condition {
+            Some(run) if run.is_empty() => this.go(targets[0]),
+            Some(run) => _ = this.in_header(run, |this| this.condition(run, targets, false)),
+            None => this.fork(targets),
+        };
+        self.place(start);
+        if tests_first {
+            let enter = self.label();
+            test(self, [enter, end]);
+            self.place(enter);
+        }
+        self.with_exits(Exits { on_break: Some(end), on_continue: Some(next_round), ..self.exits }, body);
+        self.place(next_round);
+        self.in_header(step, |this| this.simple(step, Dropped::Expression));
+        if tests_first {
+            self.go(start)
+        } else {
+            test(self, [start, end])
+        }
+        self.place(end);
+        if !self.labels.values().take(8).any(|&(_, is_placed)| is_placed) {
+            self.scopes.cycle_start = outer_cycle;
+        }
+    }
+
+    fn switch(&mut self, header: Header, body: &Statement) {
+        let span = self.code.span(header.condition);
+        let subject = self.in_header(header.condition, |this| {
+            this.simple(header.init, Dropped::Expression);
+            this.condition_operand(header.condition)
+        });
+        let (dispatch, end) = (self.label(), self.label());
+        self.go(dispatch);
+        let outer = std::mem::take(&mut self.cases);
+        self.with_exits(Exits { on_break: Some(end), ..self.exits }, body);
+        let cases = std::mem::replace(&mut self.cases, outer);
+        self.go(end);
+        self.place(dispatch);
+        self.statement = span;
+        if cases.iter().all(|(value, _)| value.is_empty()) {
+            // Macros hide the labels.
+            self.consume(subject, Usage::Escape, span);
+        }
+        for &(value, label) in cases.iter().filter(|(value, _)| !value.is_empty()) {
+            let (next, case) = (self.label(), self.code.span(value));
+            let constant = self.evaluate(value, Usage::Read);
+            self.compare([(subject, header.condition), (constant, value)], case, [label, next], None);
+            self.place(next);
+        }
+        self.go(cases.iter().find(|(value, _)| value.is_empty()).map_or(end, |&(_, label)| label));
+        self.place(end);
+    }
+
+    fn try_block(&mut self, body: &Statement, handlers: &[Statement]) {
+        let (catch, enter, end) = (self.label(), self.label(), self.label());
+        self.branch(Event::MayThrow, self.statement, [enter, catch]);
+        self.place(enter);
+        self.with_exits(Exits { on_throw: Some(catch), ..self.exits }, body);
+        self.go(end);
+        self.place(catch);
+        for (index, handler) in handlers.iter().enumerate() {
+            // The handler can run after any statement of the block, and read what that left.
+            for name in handler.run.indices().filter(|&name| self.code.kind(name) == Kind::Name) {
+                if let Some(var) = self.local(self.token_key(name)) {
+                    self.graph[var].may_be_unused = true;
+                }
+            }
+            let (this_one, others) = (self.label(), self.label());
+            if index + 1 < handlers.len() {
+                self.fork([this_one, others]);
+            }
+            self.place(this_one);
+            self.with_exits(self.exits, handler);
+            self.go(end);
+            self.place(others);
+        }
+        self.place(end);
+    }
+
+    fn local_definitions(&mut self, run: Run) {
+        match syntax::cut(self.code, run) {
+            Ok(units) => {
+                let is_smaller = |unit: &syntax::Unit| unit.kind == UnitKind::Function || unit.body.len() < run.len();
+                self.nested.extend(units.into_iter().filter(is_smaller));
+            }
+            Err(limit) => _ = self.exceeded.get_or_insert(limit),
+        }
+        self.capture(run);
+    }
+
+    pub(super) fn simple(&mut self, run: Run, dropped: Dropped) {
+        match self.code.kind_in(run, run.start) {
+            Kind::End => {}
+            Kind::Using => self.understand_all(run),
+            _ => match self.code.declaration(run) {
+                Some(declaration) => self.declaration(&declaration, false),
+                None => self.discard(run, dropped),
+            },
+        }
+    }
+
+    pub(super) fn declaration(&mut self, declaration: &Declaration, is_element: bool) {
+        let (code, specifiers) = (self.code, declaration.specifiers);
+        let family = code.status_family(specifiers);
+        let persists = code.has_word(specifiers, &["static", "extern", "thread_local"]);
+        let is_scalar = family.is_some() || code.kind(specifiers.end - 1) == Kind::Type;
+        self.understand_all(specifiers);
+        for declarator in &declaration.declarators {
+            let Declarator { name, run, value, is_constructed, is_pointer, is_reference } = *declarator;
+            let span = code.span(run.from(name));
+            let operand = match value {
+                Some(value) if is_element || (is_constructed && !is_scalar && !is_pointer) => {
+                    self.arguments(value, Usage::Escape);
+                    Operand::Unknown
+                }
+                Some(value) => self.evaluate(value, Usage::Escape),
+                None => Operand::Unknown,
+            };
+            if let (true, Operand::Var(referent)) = (is_reference && !code.has_word(specifiers, &["const"]), operand)
+                && self.graph[referent].kind != VarKind::Temporary
+            {
+                self.alias(referent, span);
+            }
+            let var = self.declare(name, VarKind::Local);
+            let before_value = value.map_or(run, |value| run.until(value.start));
+            self.graph[var].is_aliased |= persists || is_reference;
+            self.graph[var].may_be_unused =
+                self.marks_unused(specifiers) || self.marks_unused(before_value.from(name + 1));
+            if let Some(family) = family.filter(|_| !is_pointer) {
+                self.graph[var].declared = Some(family);
+                self.carry_status(var);
+            }
+            self.store(var, operand, span);
+        }
+    }
+
+    fn marks_unused(&self, run: Run) -> bool {
+        run.indices()
+            .map(|index| self.code.text(index))
+            .any(|word| word.len() >= 6 && (word.contains("unused") || word.contains("UNUSED")))
+    }
+}

@@ -1,0 +1,137 @@
+//! Control flow and dataflow within one unit.
+
+mod callee;
+mod expected;
+mod facts;
+mod failure;
+mod families;
+mod fate;
+mod graph;
+mod liveness;
+mod lower;
+mod outlook;
+mod resources;
+mod solver;
+mod walk;
+
+use std::cell::{OnceCell, RefCell};
+
+pub use callee::{CallStyle, Callee, Definitions, Duty, Effects, FileId, Meaning, Parameter, Stop, Summary};
+pub use facts::Fact;
+pub use failure::{Ending, Extent, Outcome};
+pub use fate::Fate;
+pub use graph::*;
+pub use lower::{literal, lower, parameters};
+pub use outlook::Miss;
+pub use resources::{Acquisition, Allocator, Release};
+pub use walk::Start;
+
+use expected::{Expectation, Expected};
+use facts::Facts;
+use liveness::{Live, Liveness};
+use solver::{Budget, Predecessors};
+
+/// The analyses of one graph. Each is solved when it is first needed.
+pub struct Flow<'a> {
+    pub graph: &'a Graph,
+    definitions: &'a dyn Definitions,
+    /// The argument or parameter that is taken as a successful status, like a call's result.
+    subject: Option<VarId>,
+    budget: Budget,
+    predecessors: OnceCell<Predecessors>,
+    live: OnceCell<Vec<Live>>,
+    expectations: OnceCell<Vec<Option<Expectation>>>,
+    consumers: OnceCell<Vec<(VarId, NodeId)>>,
+    outlooks: OnceCell<Vec<outlook::Outlook>>,
+    success_paths: RefCell<failure::SuccessPaths>,
+}
+
+impl<'a> Flow<'a> {
+    pub fn new(graph: &'a Graph, definitions: &'a dyn Definitions, subject: Option<VarId>) -> Self {
+        Self {
+            graph,
+            definitions,
+            subject,
+            budget: Budget::default(),
+            predecessors: OnceCell::new(),
+            live: OnceCell::new(),
+            expectations: OnceCell::new(),
+            consumers: OnceCell::new(),
+            outlooks: OnceCell::new(),
+            success_paths: RefCell::default(),
+        }
+    }
+
+    /// Whether the analyses ran out of steps, which makes their answers worthless.
+    pub fn is_exhausted(&self) -> bool {
+        self.budget.is_spent()
+    }
+
+    pub fn effects(&self, callee: &Callee) -> Effects {
+        self.definitions.effects(callee)
+    }
+
+    fn predecessors(&self) -> &Predecessors {
+        self.predecessors.get_or_init(|| Predecessors::of(self.graph))
+    }
+
+    fn live(&self) -> &[Live] {
+        self.live
+            .get_or_init(|| solver::backward(self.graph, self.predecessors(), &mut Liveness(self.graph), &self.budget))
+    }
+
+    pub fn live_before(&self, node: NodeId) -> &[VarId] {
+        &self.live()[node as usize]
+    }
+
+    pub fn is_live_after(&self, node: NodeId, var: VarId) -> bool {
+        self.graph[node].next.into_iter().any(|next| next != NOWHERE && self.live_before(next).contains(&var))
+    }
+
+    /// `None` for code that cannot run.
+    fn expectation(&self, node: NodeId) -> Option<&Expectation> {
+        let expectations = self.expectations.get_or_init(|| {
+            let mut facts = Facts::default();
+            self.subject.into_iter().for_each(|subject| facts.set(subject, Some(Fact::Is(Constant::ZERO))));
+            let mut states = vec![None; self.graph.nodes.len()];
+            let mut problem = Expected { graph: self.graph, live: self.live() };
+            solver::forward(
+                self.graph,
+                &mut problem,
+                &mut states,
+                ENTRY,
+                Expectation { failures: 0, facts },
+                &self.budget,
+            );
+            states
+        });
+        expectations[node as usize].as_ref()
+    }
+
+    fn is_expected(&self, node: NodeId, edge: usize) -> bool {
+        let event = &self.graph[node].event;
+        !matches!(event, Event::Test(_) | Event::MayThrow)
+            || self.expectation(node).is_none_or(|known| known.allows(event, edge))
+    }
+
+    pub fn is_reachable(&self, node: NodeId) -> bool {
+        self.expectation(node).is_some()
+    }
+
+    /// Whether `node` can run although no call failed.
+    pub fn runs_on_success(&self, node: NodeId) -> bool {
+        self.expectation(node).is_some_and(|known| known.failures == 0)
+    }
+
+    /// Where `var`, a macro's argument or a parameter, gets its value.
+    pub fn arrival(&self, var: VarId) -> Option<NodeId> {
+        match self.graph[var].kind {
+            VarKind::Parameter(_) => Some(ENTRY),
+            _ => self
+                .graph
+                .iter()
+                .find(|(_, node)| matches!(node.event, Event::Argument { var: given, .. } if given == var))
+                .map(|(id, _)| id),
+        }
+    }
+}

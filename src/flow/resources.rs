@@ -1,0 +1,131 @@
+//! Follows an allocation, stream, event or mapping to where it is released, handed on or lost.
+
+use super::Flow;
+use super::graph::{Event, HostHeap, NOWHERE, NodeId, Usage, Value, VarId, VarKind};
+use super::walk::Start;
+use crate::api::{Function, Resource, Role};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Allocator {
+    Api(&'static Function, &'static Resource),
+    Host(HostHeap),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Acquisition {
+    pub node: NodeId,
+    pub var: VarId,
+    pub allocator: Allocator,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Release {
+    pub node: NodeId,
+    pub var: VarId,
+    /// `None` for `free` and `delete`.
+    pub function: Option<&'static Function>,
+}
+
+impl Allocator {
+    /// Mixing `malloc` with `delete` is left to tools for plain C++.
+    pub fn fits(self, release: Option<&Function>) -> bool {
+        match (self, release) {
+            (Allocator::Api(_, resource), Some(function)) => resource.release.iter().any(|name| name == function.name),
+            (Allocator::Host(_), None) => true,
+            _ => false,
+        }
+    }
+}
+
+impl Flow<'_> {
+    pub fn acquisitions(&self) -> impl Iterator<Item = Acquisition> {
+        self.graph.iter().filter_map(|(node, found)| match found.event {
+            Event::Call(ref call) => {
+                let function = call.function()?;
+                Some(Acquisition { node, var: call.handle?, allocator: Allocator::Api(function, function.acquires?) })
+            }
+            Event::HostAllocate(var, heap) => Some(Acquisition { node, var, allocator: Allocator::Host(heap) }),
+            _ => None,
+        })
+    }
+
+    pub fn release_at(&self, node: NodeId) -> Option<Release> {
+        match self.graph[node].event {
+            Event::Call(ref call) if call.is(Role::Releases) => {
+                Some(Release { node, var: call.handle?, function: call.function() })
+            }
+            Event::HostRelease(var, _) => Some(Release { node, var, function: None }),
+            _ => None,
+        }
+    }
+
+    pub fn releases(&self) -> impl Iterator<Item = Release> {
+        self.graph.iter().filter_map(|(node, _)| self.release_at(node))
+    }
+
+    /// `var`, and the variables that it is copied to.
+    pub fn copies_of(&self, var: VarId) -> impl Iterator<Item = VarId> {
+        let copies = self.consumers_of(var, |_| true).into_iter();
+        std::iter::once(var).chain(
+            copies
+                .filter_map(|node| if let Event::Store { to, .. } = self.graph[node].event { Some(to) } else { None }),
+        )
+    }
+
+    /// The releases that some path gives this acquisition to.
+    pub fn releases_of(&self, acquired: Acquisition) -> Vec<Release> {
+        let mut found: Vec<Release> = Vec::new();
+        self.walk(
+            Start { node: acquired.node, subject: Some(acquired.var), calls_succeed: false, tag: () },
+            |at, path| {
+                let release = self.release_at(at).filter(|release| path.facts.is_subject(release.var));
+                found.extend(release.filter(|_| found.iter().all(|known| known.node != at)));
+                release.is_none() && path.facts.has_subject()
+            },
+        );
+        found
+    }
+
+    /// The first `return`, or the end, that a path reaches while it still holds the acquisition.
+    pub fn leak_of(&self, acquired: Acquisition) -> Option<NodeId> {
+        let is_local = self.graph[acquired.var].kind == VarKind::Local;
+        if !is_local || self.copies_of(acquired.var).any(|copy| self.graph[copy].is_aliased) {
+            return None;
+        }
+        // Most functions lose nothing, and that shows without looking up what they call.
+        self.find_leak(acquired, false).and_then(|_| self.find_leak(acquired, true))
+    }
+
+    fn find_leak(&self, acquired: Acquisition, looks_up_calls: bool) -> Option<NodeId> {
+        let mut leak: Option<NodeId> = None;
+        self.walk(
+            Start { node: acquired.node, subject: Some(acquired.var), calls_succeed: false, tag: () },
+            |at, path| {
+                let node = &self.graph[at];
+                let holds = |var| path.facts.is_subject(var);
+                match node.event {
+                    _ if self.release_at(at).is_some_and(|release| holds(release.var)) => false,
+                    Event::Call(ref call) => !call.is(Role::ReleasesAll),
+                    Event::Store { to, value: Value::Var(from) } => !(holds(from) && self.graph[to].escapes()),
+                    Event::Use { var, usage: Usage::Escape } => !holds(var),
+                    Event::Invoke { ref callee, .. } if looks_up_calls => {
+                        let effects = self.effects(callee);
+                        effects.stops.is_none()
+                            && !effects.releases_all
+                            && !(effects.may_stop && effects.is_guess && !self.runs_on_success(at))
+                    }
+                    Event::Opaque => false,
+                    Event::Throw => node.next[0] != NOWHERE,
+                    Event::Return(value) | Event::End(value) => {
+                        if !node.is_spliced && !value.var().is_some_and(holds) {
+                            leak = Some(leak.map_or(at, |first| first.min(at)));
+                        }
+                        false
+                    }
+                    _ => true,
+                }
+            },
+        );
+        leak
+    }
+}

@@ -1,0 +1,171 @@
+//! The one dataflow solver. It knows a graph and a lattice, and transfers along each edge on its own.
+
+use std::cell::Cell;
+use std::collections::BinaryHeap;
+
+use rustc_hash::FxHashMap;
+
+use super::graph::{Graph, NOWHERE, NodeId};
+use crate::limits;
+
+pub trait Problem {
+    type State;
+
+    /// The state on the other side of `node` along its edge `edge`, or `None` if nothing flows that way.
+    fn transfer(&mut self, node: NodeId, edge: usize, state: &Self::State) -> Option<Self::State>;
+
+    /// Adds `from` to `into`, and returns whether that changed it.
+    fn join(into: &mut Self::State, from: Self::State) -> bool;
+
+    fn cost(_state: &Self::State) -> usize {
+        1
+    }
+}
+
+/// The steps that all analyses of one unit may take together.
+pub struct Budget(Cell<usize>);
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self(Cell::new(limits::SOLVER_STEPS))
+    }
+}
+
+impl Budget {
+    pub fn spend(&self, steps: usize) -> bool {
+        self.0.set(self.0.get().saturating_sub(steps));
+        !self.is_spent()
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.0.get() == 0
+    }
+}
+
+/// Holds the state before each node.
+pub trait States<S> {
+    fn slot(&mut self, node: NodeId) -> &mut Option<S>;
+}
+
+impl<S> States<S> for Vec<Option<S>> {
+    fn slot(&mut self, node: NodeId) -> &mut Option<S> {
+        &mut self[node as usize]
+    }
+}
+
+/// For a problem that visits few nodes, so that its cost does not grow with the unit.
+impl<S> States<S> for FxHashMap<NodeId, Option<S>> {
+    fn slot(&mut self, node: NodeId) -> &mut Option<S> {
+        self.entry(node).or_default()
+    }
+}
+
+/// Flows `seed` from before `start`. A node without edges still gets one transfer, so that a problem sees it.
+pub fn forward<P: Problem>(
+    graph: &Graph,
+    problem: &mut P,
+    states: &mut impl States<P::State>,
+    start: NodeId,
+    seed: P::State,
+    budget: &Budget,
+) {
+    let mut pending = BinaryHeap::from([std::cmp::Reverse(start)]);
+    *states.slot(start) = Some(seed);
+    while let Some(std::cmp::Reverse(node)) = pending.pop() {
+        if pending.peek().is_some_and(|next| next.0 == node) {
+            continue;
+        }
+        for (edge, next) in
+            graph[node].next.into_iter().enumerate().filter(|&(edge, next)| edge == 0 || next != NOWHERE)
+        {
+            let Some(state) = states.slot(node).as_ref().filter(|state| budget.spend(P::cost(state))) else { return };
+            if let Some(after) = problem.transfer(node, edge, state)
+                && next != NOWHERE
+                && merge::<P>(states.slot(next), after)
+            {
+                pending.push(std::cmp::Reverse(next));
+            }
+        }
+    }
+}
+
+/// The edges into each node.
+pub struct Predecessors {
+    edges: Vec<(NodeId, u8)>,
+    starts: Vec<u32>,
+}
+
+impl Predecessors {
+    pub fn of(graph: &Graph) -> Self {
+        let all = || {
+            graph
+                .iter()
+                .flat_map(|(id, node)| [(node.next[0], id, 0), (node.next[1], id, 1)])
+                .filter(|edge| edge.0 != NOWHERE)
+        };
+        let mut starts = vec![0; graph.nodes.len() + 1];
+        all().for_each(|(to, ..)| starts[to as usize] += 1);
+        let mut total = 0;
+        for start in &mut starts {
+            total += *start;
+            *start = total;
+        }
+        let mut edges = vec![(NOWHERE, 0); total as usize];
+        for (to, from, edge) in all() {
+            starts[to as usize] -= 1;
+            edges[starts[to as usize] as usize] = (from, edge);
+        }
+        Self { edges, starts }
+    }
+
+    fn of_node(&self, node: NodeId) -> &[(NodeId, u8)] {
+        &self.edges[self.starts[node as usize] as usize..self.starts[node as usize + 1] as usize]
+    }
+}
+
+/// The state before each node, flowing against the edges from the lattice's bottom.
+pub fn backward<P: Problem<State: Default>>(
+    graph: &Graph,
+    predecessors: &Predecessors,
+    problem: &mut P,
+    budget: &Budget,
+) -> Vec<P::State> {
+    let bottom = P::State::default();
+    let seed = |(id, node): (NodeId, &super::graph::Node)| {
+        if node.next[0] == NOWHERE { problem.transfer(id, 0, &bottom) } else { None }
+    };
+    let mut states: Vec<P::State> = graph.iter().map(seed).map(Option::unwrap_or_default).collect();
+    // One sweep visits every node; only a loop brings one back.
+    let mut swept = graph.nodes.len() as NodeId;
+    let mut again: BinaryHeap<NodeId> = BinaryHeap::new();
+    loop {
+        let node = match again.pop() {
+            Some(node) if again.peek() == Some(&node) => continue,
+            Some(node) => node,
+            None if swept == 0 => return states,
+            None => {
+                swept -= 1;
+                swept
+            }
+        };
+        for &(from, edge) in predecessors.of_node(node) {
+            if !budget.spend(P::cost(&states[node as usize])) {
+                return states;
+            }
+            let before = problem.transfer(from, usize::from(edge), &states[node as usize]);
+            if before.is_some_and(|before| P::join(&mut states[from as usize], before)) && from >= swept {
+                again.push(from);
+            }
+        }
+    }
+}
+
+fn merge<P: Problem>(slot: &mut Option<P::State>, state: P::State) -> bool {
+    match slot {
+        Some(known) => P::join(known, state),
+        None => {
+            *slot = Some(state);
+            true
+        }
+    }
+}

@@ -1,0 +1,180 @@
+//! Works out what a macro or helper does with each argument.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::scope::Scope;
+use crate::api::{FamilyId, Role};
+use crate::flow::{
+    self, ArgumentUse, Constant, Definitions, Duty, Ending, Event, Extent, Flow, Graph, Handling, NOWHERE, NodeId,
+    Outcome, Parameter, Summary, Usage, Value, VarId, VarKind,
+};
+use crate::syntax::{Code, Unit, UnitKind};
+
+/// What happens when the status in one argument is a failure.
+pub struct Conduct {
+    pub duty: Duty,
+    pub family: Option<FamilyId>,
+    pub outcomes: Vec<Outcome>,
+}
+
+/// The variables that stand for a status given to the unit, with their positions.
+pub fn subjects(graph: &Graph) -> impl Iterator<Item = (u32, VarId)> {
+    graph.var_ids().filter_map(|var| match graph[var].kind {
+        VarKind::Argument(position) | VarKind::Parameter(position) if graph[var].carries_status => {
+            Some((position, var))
+        }
+        _ => None,
+    })
+}
+
+pub fn conduct(graph: &Graph, subject: VarId, definitions: &dyn Definitions) -> Conduct {
+    let flow = Flow::new(graph, definitions, Some(subject));
+    let consumers = flow.consumers_of(subject, |copy| !graph[copy].is_verdict);
+    let mut families = consumers.iter().filter_map(|&node| match graph[node].event {
+        Event::Test(ref test) if let Constant::Code(family, _) = test.constant => Some(family),
+        Event::Use { usage: Usage::Decode(family), .. } => Some(family),
+        Event::Store { to, .. } => graph[to].declared,
+        _ => None,
+    });
+    let family = graph[subject].declared.or_else(|| families.next());
+    let is_tested = consumers.iter().any(|&node| matches!(graph[node].event, Event::Test(_)));
+    let outcomes = flow
+        .arrival(subject)
+        .filter(|_| is_tested)
+        .map(|origin| flow.failure_outcomes(origin, subject, Extent::Whole))
+        .unwrap_or_default();
+
+    let is_macro = matches!(graph[subject].kind, VarKind::Argument(_));
+    let returns_from_user = |outcome: &Outcome| is_macro && matches!(graph[outcome.at].event, Event::Return(_));
+    let acts = |outcome: &Outcome| {
+        let leaves = matches!(outcome.ending, Ending::Aborts | Ending::Throws | Ending::Jumps | Ending::HandedOn)
+            || returns_from_user(outcome);
+        outcome.trail.is_inspected && (leaves || outcome.trail.is_reported || outcome.trail.is_cleared)
+    };
+    let duty = if flow.is_exhausted() || outcomes.iter().any(|outcome| outcome.ending == Ending::RunsArgument) {
+        Duty::Leaves
+    } else if outcomes.iter().any(|outcome| outcome.ending == Ending::Yielded && !returns_from_user(outcome)) {
+        Duty::Yields
+    } else if outcomes.iter().any(acts) {
+        Duty::Checks
+    } else {
+        Duty::Leaves
+    };
+    Conduct { duty, family, outcomes }
+}
+
+pub fn summarise(graph: Graph, code: Code, unit: &Unit, arguments: u32, scope: &Scope) -> Summary {
+    let is_macro = unit.kind == UnitKind::Macro;
+    let mut parameters = vec![Parameter::default(); arguments as usize];
+    for (parameter, declared) in parameters.iter_mut().zip(flow::parameters(code, unit.parameters)) {
+        parameter.default = declared.default.and_then(|value| flow::literal(code, value));
+    }
+    parameters.iter_mut().zip(&graph.handling).for_each(|(parameter, handling)| parameter.handling = *handling);
+    for (position, subject) in subjects(&graph) {
+        let Some(parameter) = parameters.get_mut(position as usize) else { continue };
+        let Conduct { duty, family, .. } = conduct(&graph, subject, scope);
+        (parameter.duty, parameter.family) = (duty, family);
+        parameter.handling.may_repeat |= is_repeated(&graph, subject);
+        parameter.is_ignored = !graph.has(|event| match *event {
+            Event::Test(ref test) => test.var == subject,
+            Event::Use { var, .. } => var == subject,
+            _ => false,
+        }) && duty == Duty::Leaves;
+    }
+    Summary { graph, is_macro, file: scope.file.id, name: unit.name, parameters, varies: false }
+}
+
+/// Whether one path evaluates the argument at two places, other than to retry or to run it as a statement.
+fn is_repeated(graph: &Graph, subject: VarId) -> bool {
+    let evaluation = |node: NodeId| match graph[node].event {
+        Event::Argument { var, how, .. } if var == subject && how != ArgumentUse::Uncertain => Some(how),
+        _ => None,
+    };
+    let stored_in = |node: NodeId| match graph.nodes.get(graph[node].next[0] as usize)?.event {
+        Event::Store { to, value } if value == Value::Var(subject) => Some(to),
+        _ => None,
+    };
+    graph.iter().filter_map(|(id, _)| Some((id, evaluation(id)?))).take(8).any(|(first, first_use)| {
+        let mut reached = FxHashSet::from_iter([first]);
+        graph.iter().skip(first as usize).any(|(id, node)| {
+            if !reached.contains(&id) {
+                return false;
+            }
+            reached.extend(node.next.into_iter().filter(|&next| next != NOWHERE));
+            let is_retry = stored_in(first).is_some() && stored_in(first) == stored_in(id);
+            id != first
+                && !is_retry
+                && evaluation(id)
+                    .is_some_and(|second_use| first_use == ArgumentUse::Value || second_use == ArgumentUse::Value)
+        })
+    })
+}
+
+impl Summary {
+    pub fn evaluates(&self, position: usize) -> bool {
+        self.graph.has(|event| matches!(event, Event::Argument { var, .. } if self.graph[*var].kind == VarKind::Argument(position as u32)))
+    }
+
+    pub fn reads_last_error(&self) -> bool {
+        self.graph.calls().any(|(_, call)| call.is(Role::ReadsLastError))
+    }
+
+    fn yields(&self) -> bool {
+        self.graph.has(|event| matches!(event, Event::End(Value::Var(_))))
+    }
+
+    /// Where `#if` arms differ, the one that does most stands for all: a rule that cannot tell stays silent.
+    fn thoroughness(&self) -> impl Ord + use<> {
+        let handled = self.parameters.iter().filter(|parameter| parameter.duty != Duty::Leaves).count();
+        let evaluated = (0..self.parameters.len())
+            .filter(|&position| self.evaluates(position) && !self.parameters[position].is_ignored)
+            .count();
+        let throws = self.graph.has(|event| matches!(event, Event::Throw));
+        let aborts = self.graph.has(|event| matches!(event, Event::Abort));
+        (handled, evaluated, self.reads_last_error(), throws, aborts, self.graph.nodes.len())
+    }
+
+    /// Equal for definitions that do the same, however they are written.
+    pub fn digest(&self) -> impl PartialEq + use<> {
+        let has = |wanted: fn(&Event) -> bool| self.graph.has(wanted);
+        let exits = [
+            has(|e| matches!(e, Event::Throw)),
+            has(|e| matches!(e, Event::Abort)),
+            has(|e| matches!(e, Event::Jump(_))),
+        ];
+        let returns = self.is_macro && has(|event| matches!(event, Event::Return(_)));
+        (self.parameters.clone(), exits, returns, self.reads_last_error(), self.yields())
+    }
+}
+
+/// One summary for the definitions of a name under different `#if` arms.
+pub fn merge(variants: Vec<Arc<Summary>>) -> Option<Arc<Summary>> {
+    merge_with(variants, |_| true)
+}
+
+/// `may_drop` says for each variant whether leaving an argument out there counts as dropping it.
+pub fn merge_with(variants: Vec<Arc<Summary>>, may_drop: impl Fn(usize) -> bool) -> Option<Arc<Summary>> {
+    let chosen = variants.iter().rev().max_by_key(|variant| variant.thoroughness())?;
+    if variants.len() == 1 {
+        return Some(chosen.clone());
+    }
+    let mut merged = Summary::clone(chosen);
+    let families = |summary: &Summary| summary.graph.calls().map(|(_, call)| call.family).next();
+    for (index, variant) in variants.iter().enumerate() {
+        merged.varies |=
+            variant.varies || (chosen.yields() && (!variant.yields() || families(variant) != families(chosen)));
+        for (position, (ours, theirs)) in merged.parameters.iter_mut().zip(&variant.parameters).enumerate() {
+            let drops =
+                chosen.is_macro && chosen.evaluates(position) && !variant.evaluates(position) && may_drop(index);
+            merged.varies |= theirs.family.is_some() && theirs.family != ours.family;
+            let (may_drop, may_repeat) = (theirs.handling.may_drop || drops, theirs.handling.may_repeat);
+            ours.handling = Handling {
+                may_drop: ours.handling.may_drop || may_drop,
+                may_repeat: ours.handling.may_repeat || may_repeat,
+            };
+        }
+    }
+    Some(Arc::new(merged))
+}
