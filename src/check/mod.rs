@@ -1,0 +1,260 @@
+//! Runs the rules on one file. It reads no file itself and prints nothing.
+
+mod relevance;
+mod sites;
+mod traits;
+mod wrappers;
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::diagnostic::{Failure, SkippedSite};
+use crate::flow::{self, Flow, Graph};
+use crate::limits::{self, Limit};
+use crate::rules::{Arms, Body, Context, Draft, RULES, Rule};
+use crate::source::Span;
+use crate::summary::{File, Library, Scope};
+use crate::syntax::{Code, MacroBody, Parsed, Unit, UnitKind, name_key};
+use sites::Sites;
+use traits::Deleters;
+pub use wrappers::wrappers;
+
+pub struct Claim {
+    pub rule: &'static Rule,
+    pub draft: Draft,
+    pub function: Arc<str>,
+}
+
+#[derive(Default)]
+pub struct Checked {
+    /// Sorted by place, then rule.
+    pub claims: Vec<Claim>,
+    pub sites: usize,
+    pub skipped: Vec<SkippedSite>,
+    pub failures: Vec<Failure>,
+}
+
+pub fn parse(file: &File) -> Result<Parsed, Failure> {
+    let failure = |line, message| Failure { path: file.source.path.clone(), line, message };
+    let parsed = Parsed::whole(file.text()).map_err(|limit| failure(None, format!("was not analysed: it {limit}")))?;
+    if let Some(marker) = parsed.merge_conflict(file.text()) {
+        return Err(failure(
+            Some(file.source.line_of(marker)),
+            "was not analysed: it has an unresolved merge conflict".into(),
+        ));
+    }
+    file.adopt(&parsed);
+    Ok(parsed)
+}
+
+pub fn scope<'a>(library: &'a Library, file: &'a File, parsed: &Parsed) -> Scope<'a> {
+    Scope::new(library, file, 0).with_managed_globals(traits::managed_globals(file.text(), parsed))
+}
+
+fn macro_bodies(text: &str, parsed: &Parsed) -> Vec<(Span, MacroBody)> {
+    let defines =
+        parsed.conditionals.directives.iter().map(|(line, _)| line).filter(|line| line.word(text) == "define");
+    // Most macros are constants, and every call has a parenthesis.
+    let defines =
+        defines.filter(|line| text[line.span.range()].contains('(') || text[line.span.range()].contains("<<"));
+    defines
+        .map(|line| (line.name(text), MacroBody::read(text, Span { start: line.name(text).start, ..line.span }, None)))
+        .collect()
+}
+
+pub fn check(scope: &Scope, parsed: &Parsed) -> Checked {
+    let text = scope.file.text();
+    let macros = macro_bodies(text, parsed);
+    let macro_units = macros.iter().map(|(name, body)| {
+        let code = body.code(text);
+        (code, Unit { kind: UnitKind::Macro, name: *name, body: code.all(), ..Unit::default() })
+    });
+    let units: Vec<(Code, Unit)> = parsed.units(text).map(|(code, unit)| (code, *unit)).chain(macro_units).collect();
+    let sites = Sites::of(parsed.configurations(text).chain(macros.iter().map(|(_, body)| body.code(text))), scope);
+    let deleters = Deleters::of(text, parsed);
+    let relevant = relevance::relevant(&units, &sites, &deleters, scope);
+
+    let mut run =
+        Run { scope, parsed, sites: &sites, understood: Vec::new(), refused: Vec::new(), failures: Vec::new() };
+    let lowered =
+        run.lower_all(units.into_iter().zip(relevant).filter_map(|(unit, is_relevant)| is_relevant.then_some(unit)));
+    let bodies: Vec<Body> = lowered
+        .iter()
+        .map(|LoweredUnit { code, unit, name, is_device, graph }| Body {
+            code: *code,
+            unit: *unit,
+            name: name.clone(),
+            graph,
+            flow: Flow::new(graph, scope, None),
+            is_device: *is_device,
+            must_not_throw: deleters.must_not_throw(*code, unit),
+            fed_family: run.fed_family(unit),
+        })
+        .collect();
+    let launch_family = sites.launch_family(scope);
+    let context = Context {
+        source: &scope.file.source,
+        file: scope.file.id,
+        scope,
+        parsed,
+        bodies: &bodies,
+        launch_family,
+        links: Default::default(),
+    };
+    let claims = run.apply_rules(&context);
+    Checked { claims, sites: sites.spans.len(), skipped: run.skipped(), failures: run.failures }
+}
+
+struct LoweredUnit<'a> {
+    code: Code<'a>,
+    unit: Unit,
+    name: Arc<str>,
+    is_device: bool,
+    graph: Graph,
+}
+
+struct Run<'a> {
+    scope: &'a Scope<'a>,
+    parsed: &'a Parsed,
+    sites: &'a Sites,
+    understood: Vec<u32>,
+    refused: Vec<Span>,
+    failures: Vec<Failure>,
+}
+
+impl Run<'_> {
+    fn fed_family(&self, unit: &Unit) -> Option<crate::api::FamilyId> {
+        self.sites.fed.get(&name_key(self.scope.file.source.slice(unit.name).as_bytes())).copied()
+    }
+
+    fn refuse(&mut self, name: &str, span: Span, limit: Limit) {
+        let source = &self.scope.file.source;
+        let what = if name.is_empty() { "this code".into() } else { format!("`{name}`") };
+        let message = format!("{what} was not analysed: it {limit}");
+        self.failures.push(Failure { path: source.path.clone(), line: Some(source.line_of(span.start)), message });
+        self.refused.push(span);
+    }
+
+    /// Lowers the units, and the lambdas and local classes in them.
+    fn lower_all<'c>(&mut self, units: impl Iterator<Item = (Code<'c>, Unit)>) -> Vec<LoweredUnit<'c>> {
+        let (scope, mut lowered) = (self.scope, Vec::new());
+        let mut pending: Vec<_> = units.map(|(code, unit)| (code, unit, Arc::from(""), false, 0)).collect();
+        pending.reverse();
+        while let Some((code, unit, outer_name, in_device, depth)) = pending.pop() {
+            let own_name = scope.file.source.slice(unit.name);
+            let name: Arc<str> = if own_name.is_empty() {
+                outer_name
+            } else if unit.is_destructor {
+                format!("~{own_name}").into()
+            } else {
+                own_name.into()
+            };
+            let subject = traits::status_parameter(code, &unit).or(self.fed_family(&unit).map(|_| 0));
+            let own_scope = (unit.kind == UnitKind::Macro)
+                .then(|| Scope::new(scope.library, scope.file, 0).within_macro(unit.name));
+            let result = flow::lower(
+                scope.file.id,
+                code,
+                &unit,
+                subject,
+                limits::GRAPH_NODES,
+                own_scope.as_ref().unwrap_or(scope),
+            );
+            match result.and_then(|result| if depth > limits::NESTING { Err(Limit::Nesting) } else { Ok(result) }) {
+                Ok(mut result) => {
+                    let is_device = in_device || traits::is_device(code, &unit, scope, self.parsed);
+                    result.nested.sort_by_key(|inner| inner.body.start);
+                    result.nested.dedup_by_key(|inner| inner.body.start);
+                    pending.extend(
+                        result.nested.into_iter().map(|inner| (code, inner, name.clone(), is_device, depth + 1)),
+                    );
+                    self.understood.extend(result.understood);
+                    lowered.push(LoweredUnit { code, unit, name, is_device, graph: result.graph });
+                }
+                Err(limit) => self.refuse(&name, code.span(unit.run()), limit),
+            }
+        }
+        lowered
+    }
+
+    fn apply_rules(&mut self, context: &Context) -> Vec<Claim> {
+        let (settings, path) = (&self.scope.library.settings, &context.source.path);
+        let rules: Vec<&Rule> = RULES.iter().filter(|rule| settings.is_enabled(rule.name, path)).collect();
+        let mut claims: Vec<(usize, Claim)> = Vec::new();
+        let mut drafts = Vec::new();
+        for (index, body) in context.bodies.iter().enumerate() {
+            let first = claims.len();
+            for &rule in &rules {
+                (rule.check)(context, body, &mut drafts);
+                claims
+                    .extend(drafts.drain(..).map(|draft| (index, Claim { rule, draft, function: body.name.clone() })));
+            }
+            if body.flow.is_exhausted() {
+                claims.truncate(first);
+                self.refuse(&body.name, body.span(), Limit::Work);
+            }
+        }
+        reconcile(claims, context.bodies)
+    }
+
+    fn skipped(&mut self) -> Vec<SkippedSite> {
+        self.understood.sort_unstable();
+        let skipped = |&span: &Span| {
+            let reason = match self.understood.binary_search(&span.start) {
+                _ if self.refused.iter().any(|refused| refused.contains(span)) => "its function is past a limit",
+                Ok(_) => return None,
+                Err(_) => "the code around it could not be parsed, or is in a macro past the limits",
+            };
+            Some(SkippedSite { span, reason })
+        };
+        self.sites.spans.iter().filter_map(skipped).collect()
+    }
+}
+
+/// Gives each cause one finding, though several passes or several copies of an argument saw it.
+fn reconcile(mut claims: Vec<(usize, Claim)>, bodies: &[Body]) -> Vec<Claim> {
+    let rank = |rule: &Rule| RULES.iter().position(|known| known.name == rule.name);
+    claims.sort_by_cached_key(|(body, claim)| (claim.draft.span.start, rank(claim.rule), *body));
+    claims.dedup_by_key(|(body, claim)| (claim.draft.span.start, claim.rule.name, *body));
+    let mut variants: FxHashMap<u32, Vec<&Body>> = FxHashMap::default();
+    bodies.iter().for_each(|body| variants.entry(body.span().start).or_default().push(body));
+    let holds = |body: &Body, at: u32| {
+        body.code.tokens[body.unit.run().indices()].binary_search_by_key(&at, |token| token.span.start).is_ok()
+    };
+    let stands = |same: &[(usize, Claim)]| {
+        let (body, claim) = &same[0];
+        let others = &variants[&bodies[*body].span().start];
+        claim.rule.arms == Arms::Any
+            || others.len() == 1
+            || same.len() >= others.iter().filter(|other| holds(other, claim.draft.span.start)).count()
+    };
+    let groups = claims.chunk_by(|(_, left), (_, right)| {
+        (left.draft.span.start, left.rule.name) == (right.draft.span.start, right.rule.name)
+    });
+    let mut keeps = groups
+        .flat_map(|same| (0..same.len()).map(move |index| index == 0 && stands(same)))
+        .collect::<Vec<_>>()
+        .into_iter();
+    claims.retain(|_| keeps.next() == Some(true));
+
+    // A call that may not run at all has that as its one fault, and a failure is left in one way.
+    let at = |name: &str| {
+        claims
+            .iter()
+            .filter(|(_, claim)| claim.rule.name == name)
+            .map(|(_, claim)| claim.draft.span.start)
+            .collect::<FxHashSet<_>>()
+    };
+    let (dropped, uncleared) = (at("call-in-assert"), at("uncleared-error"));
+    let is_outranked = |claim: &Claim| match claim.rule.name {
+        "unchecked-call" | "unchecked-cleanup" | "status-via-last-error" | "uncleared-error" => {
+            dropped.contains(&claim.draft.span.start)
+        }
+        "uncleared-early-exit" => {
+            dropped.contains(&claim.draft.span.start) || uncleared.contains(&claim.draft.span.start)
+        }
+        _ => false,
+    };
+    claims.into_iter().map(|(_, claim)| claim).filter(|claim| !is_outranked(claim)).collect()
+}

@@ -1,0 +1,118 @@
+//! Picks the units worth lowering. Most code holds nothing that a rule could report.
+
+use rustc_hash::FxHashSet;
+
+use super::sites::Sites;
+use super::traits::{Deleters, status_parameter};
+use crate::api;
+use crate::flow::{Callee, Definitions, Event, Handling, Meaning};
+use crate::summary::Scope;
+use crate::syntax::{Code, Kind, Unit, UnitKind, name_key};
+
+/// How many levels of a launching helper's callers are read.
+const CALLER_ROUNDS: usize = 4;
+
+pub fn relevant(units: &[(Code, Unit)], sites: &Sites, deleters: &Deleters, scope: &Scope) -> Vec<bool> {
+    let key = |code: Code, span: crate::source::Span| name_key(code.source[span.range()].as_bytes());
+    let mentions = |code: Code, unit: &Unit, wanted: &dyn Fn(usize) -> bool| {
+        unit.run().indices().any(|index| code.kind(index) == Kind::Name && wanted(index))
+    };
+    let has_site = |code: Code, unit: &Unit| sites.any_in(code.span(unit.run()));
+    let classes: FxHashSet<u64> = units
+        .iter()
+        .filter(|(code, unit)| unit.is_member && has_site(*code, unit))
+        .map(|(code, unit)| key(*code, unit.scope))
+        .collect();
+    let mut relevant: Vec<bool> = units
+        .iter()
+        .map(|&(code, ref unit)| {
+            let uses_heap = || {
+                unit.run()
+                    .indices()
+                    .any(|index| matches!(code.text(index), "free" | "delete" | "malloc" | "calloc" | "new"))
+            };
+            let is_check = || match unit.kind {
+                UnitKind::Macro => mentions(code, unit, &|index| is_runtime_word(code.text(index))),
+                _ => status_parameter(code, unit).is_some(),
+            };
+            unit.kind != UnitKind::Prototype
+                && (has_site(code, unit)
+                    || (!code.has_word(unit.before_name, &["__global__"])
+                        && (is_check()
+                            || (!sites.fed.is_empty() && sites.fed.contains_key(&key(code, unit.name)))
+                            || deleters.must_not_throw(code, unit).is_some()
+                            || (unit.is_member && classes.contains(&key(code, unit.scope)) && uses_heap())
+                            || mentions(code, unit, &|index| may_drop_status(code, unit, index, scope)))))
+        })
+        .collect();
+
+    let mut launches: Vec<bool> = units.iter().map(|(code, unit)| sites.launch_in(code.span(unit.run()))).collect();
+    let mut names = FxHashSet::default();
+    for _ in 0..CALLER_ROUNDS {
+        let known = names.len();
+        let helpers = units
+            .iter()
+            .zip(&launches)
+            .filter(|((code, unit), launches)| **launches && &code.source[unit.name.range()] != "main");
+        names.extend(helpers.map(|((code, unit), _)| key(*code, unit.name)));
+        if names.len() == known {
+            break;
+        }
+        for (index, (code, unit)) in units.iter().enumerate().filter(|(_, (_, unit))| unit.kind != UnitKind::Prototype)
+        {
+            let is_call = |at: usize| {
+                matches!(code.kind(at + 1), Kind::OpenParen | Kind::Less | Kind::Semicolon)
+                    && names.contains(&name_key(code.text(at).as_bytes()))
+            };
+            if !launches[index] && unit.body.indices().any(|at| code.kind(at) == Kind::Name && is_call(at)) {
+                (launches[index], relevant[index]) = (true, true);
+            }
+        }
+    }
+    relevant
+}
+
+fn is_runtime_word(word: &str) -> bool {
+    matches!(api::get().word(word), Some(api::Word::Code(family, _) | api::Word::StatusType(family) | api::Word::Decoder(family)) if family.last_error.is_some())
+}
+
+/// Whether the name at `index` starts a call that can yield a status, or hide a CUDA call, where that matters.
+fn may_drop_status(code: Code, unit: &Unit, index: usize, scope: &Scope) -> bool {
+    if code.kind(index + 1) != Kind::OpenParen || index < unit.body.start {
+        return false;
+    }
+    let ends = matches!(code.kind(code.after(index + 1)), Kind::Semicolon | Kind::Equal | Kind::NotEqual);
+    let is_condition = code.kind(index.wrapping_sub(2)) == Kind::If;
+    if !(ends || is_condition) || code.kind_before(index) == Kind::Return || !scope.may_involve_cuda(code.text(index)) {
+        return false;
+    }
+    let meaning = |name: usize| {
+        scope.meaning(&Callee::at(scope.file.id, code, name, Some(code.inside(name + 1)), unit.scope), false)
+    };
+    match meaning(index) {
+        // Only a runtime's failure needs clearing, so testing any other is the end of it.
+        Meaning::StatusFunction(family) => {
+            family.last_error.is_some() || code.kind(code.after(index + 1)) == Kind::Semicolon || is_assert(code, index)
+        }
+        Meaning::Alias(..) => true,
+        Meaning::Wrapper(summary) => {
+            let is_risky = summary
+                .parameters
+                .first()
+                .is_some_and(|first| first.is_ignored || first.handling != Handling::default());
+            let wraps_status = || {
+                code.kind(index + 3) == Kind::OpenParen
+                    && code.kind(index + 2) == Kind::Name
+                    && matches!(meaning(index + 2), Meaning::StatusFunction(_))
+            };
+            (summary.parameters.iter().all(|parameter| parameter.family.is_none())
+                && summary.graph.has(|event| matches!(event, Event::Call(_) | Event::Launch(..))))
+                || (is_risky && wraps_status())
+        }
+        _ => false,
+    }
+}
+
+fn is_assert(code: Code, call: usize) -> bool {
+    code.text(call.wrapping_sub(2)) == "assert"
+}

@@ -1,0 +1,144 @@
+//! What a unit is, beyond its code: device code, a deleter, a holder of a status.
+
+use memchr::memmem;
+use rustc_hash::FxHashSet;
+
+use crate::api::{self, Word};
+use crate::flow;
+use crate::source::Span;
+use crate::summary::Scope;
+use crate::syntax::{Code, Kind, Parsed, Run, Unit, UnitKind, is_upper_case, name_key};
+
+pub fn is_device(code: Code, unit: &Unit, scope: &Scope, parsed: &Parsed) -> bool {
+    let mut conditions = parsed.conditionals.requirements(parsed.conditionals.arm_at(code.span(unit.body).start));
+    let mut head = code.outermost(unit.before_name).chain(code.outermost(unit.after_parameters));
+    conditions.any(|condition| condition == ("__CUDA_ARCH__", true))
+        || head.any(|index| marks_device(code.text(index), code.tokens[index].span, scope, 0))
+}
+
+fn marks_device(word: &str, at: Span, scope: &Scope, depth: usize) -> bool {
+    if matches!(word, "__global__" | "__device__") {
+        return true;
+    }
+    if !is_upper_case(word) || depth > 2 {
+        return false;
+    }
+    let definitions = scope.macros(word, at.start);
+    let mut words = definitions.iter().flat_map(|(file, definition)| {
+        file.source.slice(definition.span).split(|c: char| !c.is_alphanumeric() && c != '_').skip(1).take(32)
+    });
+    (definitions.is_empty() && (word.contains("DEVICE") || word.ends_with("GLOBAL")))
+        || words.any(|inner| marks_device(inner, at, scope, depth + 1))
+}
+
+/// The parameter that a function compares with a runtime's status code, or that is declared as such a status.
+pub fn status_parameter(code: Code, unit: &Unit) -> Option<u32> {
+    let is_code = |index: usize| matches!(api::get().word(code.text(index)), Some(Word::Code(family, _)) if family.last_error.is_some());
+    let mut compared =
+        unit.body.indices().take(400).filter(|&index| matches!(code.kind(index), Kind::Equal | Kind::NotEqual));
+    let other_side = compared
+        .find_map(|index| if is_code(index + 1) { Some(index - 1) } else { is_code(index - 1).then_some(index + 1) });
+    if other_side.is_none()
+        && !unit.parameters.indices().any(|index| api::get().status_type(code.text(index)).is_some())
+    {
+        return None;
+    }
+    let position = flow::parameters(code, unit.parameters).iter().position(|parameter| {
+        let is_compared = parameter.name.zip(other_side).is_some_and(|(name, side)| code.text(name) == code.text(side));
+        !parameter.is_output
+            && !parameter.is_pointer
+            && (is_compared || parameter.family.is_some_and(|family| family.last_error.is_some()))
+    });
+    position.map(|position| position as u32)
+}
+
+/// The names of the file's `__managed__` variables.
+pub fn managed_globals(text: &str, parsed: &Parsed) -> Vec<u64> {
+    let mut keys = Vec::new();
+    for code in parsed.configurations(text).filter(|_| memmem::find(text.as_bytes(), b"__managed__").is_some()) {
+        for start in code
+            .all()
+            .indices()
+            .filter(|&index| code.kind(index) == Kind::Qualifier && code.text(index) == "__managed__")
+            .take(256)
+        {
+            let rest = code.all().from(start);
+            let declaration = code.declaration(rest.until(code.find(rest, Kind::Semicolon).unwrap_or(start)));
+            keys.extend(
+                declaration
+                    .iter()
+                    .flat_map(|declaration| &declaration.declarators)
+                    .map(|declared| name_key(code.text(declared.name).as_bytes())),
+            );
+        }
+    }
+    keys
+}
+
+/// The classes, functions and lambdas that the file gives to a smart pointer as its deleter.
+#[derive(Default)]
+pub struct Deleters {
+    names: FxHashSet<u64>,
+    lambdas: FxHashSet<u32>,
+}
+
+impl Deleters {
+    pub fn of(text: &str, parsed: &Parsed) -> Self {
+        let mut deleters = Self::default();
+        for code in parsed.configurations(text).filter(|_| memmem::find(text.as_bytes(), b"_ptr<").is_some()) {
+            for index in code.all().indices().filter(|&index| code.kind(index) == Kind::Name) {
+                let mut next = match code.text(index) {
+                    "unique_ptr" | "shared_ptr" if let Some(end) = code.angle_end(code.all(), index + 1) => {
+                        deleters.add_second(code, Run::new(index + 2, end - 1));
+                        end
+                    }
+                    "reset" if code.kind_before(index) == Kind::Dot => index + 1,
+                    _ => continue,
+                };
+                next += usize::from(code.kind(next) == Kind::Name);
+                if matches!(code.kind(next), Kind::OpenParen | Kind::OpenBrace)
+                    && code.kind(code.after(next)) != Kind::OpenBrace
+                {
+                    deleters.add_second(code, code.inside(next));
+                }
+            }
+        }
+        deleters
+    }
+
+    fn add_second(&mut self, code: Code, list: Run) {
+        let Some(&second) = code.split_commas(list).get(1) else { return };
+        if code.kind(second.start) == Kind::OpenBracket {
+            self.lambdas.insert(code.tokens[second.start].span.start);
+        } else {
+            let names = second
+                .indices()
+                .take_while(|&index| code.kind(index) != Kind::Less)
+                .filter(|&index| code.kind(index) == Kind::Name);
+            self.names.extend(names.last().map(|index| name_key(code.text(index).as_bytes())));
+        }
+    }
+
+    /// What the unit is, if an exception must not leave it.
+    pub fn must_not_throw(&self, code: Code, unit: &Unit) -> Option<&'static str> {
+        let (name, class) = (&code.source[unit.name.range()], &code.source[unit.scope.range()]);
+        let is_named = |name: &str| !self.names.is_empty() && self.names.contains(&name_key(name.as_bytes()));
+        let is_deleter = || match unit.kind {
+            UnitKind::Lambda => self.lambdas.contains(&code.span(unit.run()).start) || is_named(name),
+            _ if name == "operator" => is_named(class) || class.to_ascii_lowercase().ends_with("deleter"),
+            _ => is_named(name),
+        };
+        let may_hide_specifier = || {
+            code.outermost(unit.after_parameters).any(|index| {
+                ["FALSE", "THROWS", "MAY_THROW", "CAN_THROW"].iter().any(|word| code.text(index).contains(word))
+            })
+        };
+        match unit.no_throw(code) {
+            _ if !matches!(unit.kind, UnitKind::Function | UnitKind::Lambda) => None,
+            Some(false) => None,
+            _ if unit.is_destructor => (!may_hide_specifier()).then_some("a destructor"),
+            Some(true) => Some("a `noexcept` function"),
+            None => is_deleter().then_some("a smart pointer's deleter"),
+        }
+    }
+}

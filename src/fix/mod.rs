@@ -1,0 +1,132 @@
+//! Turns a rule's remedy into edits, and edits into new files. Only `write` touches the disk.
+
+mod choice;
+mod clear;
+mod diff;
+pub mod header;
+mod include;
+mod layout;
+mod plan;
+mod write;
+
+use std::cell::{OnceCell, RefCell};
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::api::FamilyId;
+use crate::diagnostic::{Edit, Fix, GeneratedMacro};
+use crate::flow::Dropped;
+use crate::rules::{Remedy, Wrap};
+use crate::source::{Source, Span};
+use crate::summary::Scope;
+use crate::syntax::Parsed;
+pub use choice::ProjectMacros;
+use header::Form;
+pub use plan::{Change, Plan, plan};
+
+/// Why a finding has no fix.
+type Refusal = &'static str;
+
+/// Writes the fixes of one file.
+pub struct Fixer<'a> {
+    scope: &'a Scope<'a>,
+    source: &'a Source,
+    parsed: &'a Parsed,
+    project_macros: &'a ProjectMacros,
+    reached: OnceCell<Vec<choice::Reached<'a>>>,
+    generated: RefCell<FxHashMap<Form, Result<MacroChoice, Refusal>>>,
+}
+
+#[derive(Clone)]
+struct MacroChoice {
+    name: Arc<str>,
+    needs: Option<Arc<GeneratedMacro>>,
+}
+
+fn insert(at: u32, text: impl Into<String>) -> Edit {
+    Edit { span: Span::at(at), text: text.into() }
+}
+
+impl<'a> Fixer<'a> {
+    pub fn new(scope: &'a Scope<'a>, parsed: &'a Parsed, project_macros: &'a ProjectMacros) -> Self {
+        Self {
+            scope,
+            source: &scope.file.source,
+            parsed,
+            project_macros,
+            reached: OnceCell::new(),
+            generated: RefCell::default(),
+        }
+    }
+
+    pub fn fix(&self, remedy: &Remedy) -> Result<Fix, Refusal> {
+        match remedy {
+            Remedy::None(reason) => Err(reason),
+            Remedy::Wrap(wrap) => self.wrap(wrap),
+            Remedy::Clear(clear) => self.clear(clear),
+            Remedy::SwapCheck { check, wrap } => {
+                let MacroChoice { name, needs } = self.warn_macro(wrap)?;
+                let edits = vec![Edit { span: *check, text: name.to_string() }];
+                Ok(Fix { title: format!("use `{name}`, which does not throw").into(), safe: false, edits, needs })
+            }
+            &Remedy::CheckLaunch { launch, statement, in_block, family } => {
+                self.check_launch(launch, statement, in_block, family)
+            }
+            &Remedy::Rename { name, to } => Ok(Fix {
+                title: format!("call `{to}`").into(),
+                safe: false,
+                edits: vec![Edit { span: name, text: to.into() }],
+                needs: None,
+            }),
+        }
+    }
+
+    fn wrap(&self, wrap: &Wrap) -> Result<Fix, Refusal> {
+        let choice = match wrap.position {
+            Dropped::OnPurpose => self.generated(Form::warn(wrap), wrap.function)?,
+            _ => self.warn_macro(wrap)?,
+        };
+        Ok(Fix { safe: wrap.is_safe, ..self.surround(wrap.expression, choice)? })
+    }
+
+    fn surround(&self, expression: Span, MacroChoice { name, needs }: MacroChoice) -> Result<Fix, Refusal> {
+        if self.has_directive(expression) {
+            return Err("a preprocessor line inside the call cannot be a macro's argument");
+        }
+        let edits = vec![insert(expression.start, format!("{name}(")), insert(expression.end, ")")];
+        Ok(Fix { title: format!("wrap it in `{name}`").into(), safe: true, edits, needs })
+    }
+
+    fn check_launch(&self, launch: Span, statement: Span, in_block: bool, family: FamilyId) -> Result<Fix, Refusal> {
+        let getter = family.last_error.ok_or("this family records no last error")?;
+        let is_statement = statement.start == launch.start
+            && self.source.slice(Span { start: launch.end, end: statement.end.max(launch.end) }).trim() == ";";
+        let (check, needs) = match self.launch_check(family, launch).filter(|_| is_statement) {
+            Some(own) => (own, None),
+            None => {
+                let position = if is_statement { Dropped::Statement(true) } else { Dropped::Expression };
+                let wrap = Wrap {
+                    expression: Span::at(launch.end),
+                    position,
+                    family,
+                    function: Some(&getter.get),
+                    takes_check_macro: false,
+                    is_safe: false,
+                };
+                let MacroChoice { name, needs } = self.warn_macro(&wrap)?;
+                (format!("{name}({}())", getter.get), needs)
+            }
+        };
+        let edits = match (is_statement, in_block) {
+            (true, true) => vec![self.statement_after(statement, &format!("{check};"))],
+            _ if self.has_directive(launch) => return Err("a preprocessor line splits the launch"),
+            (true, false) => vec![insert(statement.start, "{ "), insert(statement.end, format!(" {check}; }}"))],
+            (false, _) if self.source.slice(launch).ends_with('>') => {
+                return Err("the macro's user supplies the launch's arguments");
+            }
+            (false, _) => vec![insert(launch.start, "("), insert(launch.end, format!(", {check})"))],
+        };
+        Ok(Fix { title: format!("add `{check}`").into(), safe: false, edits, needs })
+    }
+}

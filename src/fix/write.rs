@@ -1,0 +1,105 @@
+//! Writes a plan, so that at any moment each file is either as it was or fully fixed.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::Path;
+
+use super::{Change, Plan};
+use crate::diagnostic::Failure;
+
+impl Plan {
+    /// Returns the changes that were written, and why the others were not.
+    pub fn write(&self) -> (Vec<&Change>, Vec<Failure>) {
+        let (mut written, mut failures) = (Vec::new(), Vec::<Failure>::new());
+        for change in &self.changes {
+            let result = match change.needs.iter().any(|header| failures.iter().any(|failure| failure.path == *header))
+            {
+                true => Err(io::Error::other("the header that its fixes need could not be written")),
+                false => change.write(),
+            };
+            match result {
+                Ok(()) => written.push(change),
+                Err(error) => failures.push(Failure {
+                    path: change.after.path.clone(),
+                    line: None,
+                    message: format!("was not written: {error}"),
+                }),
+            }
+        }
+        (written, failures)
+    }
+}
+
+impl Change {
+    fn write(&self) -> io::Result<()> {
+        let bytes = self.after.encode().ok_or_else(|| io::Error::other("its encoding cannot hold the new text"))?;
+        let Some(before) = &self.before else {
+            self.after.path.parent().map(fs::create_dir_all).transpose()?;
+            return Ok(_ = staged(&self.after.path, &bytes)?.persist_noclobber(&self.after.path)?);
+        };
+        // Renaming over a symbolic link would replace the link.
+        let path = fs::canonicalize(&self.after.path)?;
+        let metadata = fs::metadata(&path)?;
+        if metadata.permissions().readonly() {
+            return Err(io::Error::other("it is read-only"));
+        }
+        let replacement = staged(&path, &bytes)?;
+        keep_owner(replacement.as_file(), &metadata);
+        replacement.as_file().set_permissions(metadata.permissions())?;
+        if Some(fs::read(&path)?) != before.encode() {
+            return Err(io::Error::other("it changed since it was read"));
+        }
+        Ok(_ = replacement.persist(&path)?)
+    }
+}
+
+/// A file beside `path`, since a rename is atomic only within one file system.
+fn staged(path: &Path, bytes: &[u8]) -> io::Result<tempfile::NamedTempFile> {
+    let mut builder = tempfile::Builder::new();
+    builder.prefix(".cudacheck-").suffix(".tmp");
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    let mut file = builder.tempfile_in(path.parent().unwrap_or(path))?;
+    file.write_all(bytes)?;
+    Ok(file)
+}
+
+/// Only root can give a file away, and for anyone else a new owner is the price of an atomic write.
+#[cfg(unix)]
+fn keep_owner(file: &fs::File, original: &fs::Metadata) {
+    use std::os::unix::fs::{MetadataExt, fchown};
+    _ = fchown(file, Some(original.uid()), Some(original.gid())).or_else(|_| fchown(file, None, Some(original.gid())));
+}
+
+#[cfg(not(unix))]
+fn keep_owner(_: &fs::File, _: &fs::Metadata) {}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::source::Source;
+
+    #[test]
+    fn a_file_that_changed_since_it_was_read_is_named_and_left_whole() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a.cu");
+        fs::write(&path, "old").unwrap();
+        let before = Arc::new(Source::read(&path).unwrap());
+        let change =
+            Change { after: before.with_text("fixed".into()), before: Some(before), fixed: 1, needs: Vec::new() };
+        fs::write(&path, "edited meanwhile").unwrap();
+
+        let plan = Plan { changes: vec![change], failures: Vec::new() };
+        let (written, failures) = plan.write();
+
+        assert!(written.is_empty());
+        assert_eq!(
+            (&failures[0].path, failures[0].message.as_str()),
+            (&path, "was not written: it changed since it was read")
+        );
+        assert_eq!(fs::read_to_string(&path).unwrap(), "edited meanwhile");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+}

@@ -1,0 +1,194 @@
+//! Runs the analysis over files on disk, in parallel.
+
+mod disk;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use crate::check::{self, Checked, Claim};
+use crate::diagnostic::{Failure, FileReport, Finding, Report, WrapperReport};
+use crate::fix::{self, Fixer, Plan, ProjectMacros};
+use crate::settings::Settings;
+use crate::source::Source;
+use crate::summary::{File, Library};
+use crate::suppress;
+use crate::syntax::{Kind, Parsed, Skim};
+use disk::Disk;
+
+pub struct Project {
+    library: Library,
+    project_macros: ProjectMacros,
+}
+
+impl Project {
+    pub fn new(settings: Settings) -> Self {
+        let disk = Disk::new(settings.root.clone(), settings.include_dirs.clone());
+        Self { library: Library::new(settings, Box::new(disk)), project_macros: ProjectMacros::default() }
+    }
+
+    /// `files` are absolute. Threads need `limits::STACK_BYTES` of stack. `tick` is called once for each file.
+    pub fn lint(&self, files: &[PathBuf], tick: &(dyn Fn() + Sync)) -> Report {
+        let lint = |path: &PathBuf| {
+            let report =
+                guarded(path, || self.open(path)?.map_or_else(|| Ok(Report::default()), |file| self.lint_file(file)));
+            tick();
+            report
+        };
+        gather(files.par_iter().with_max_len(8).map(lint).collect())
+    }
+
+    pub fn lint_text(&self, source: Source) -> Report {
+        let (path, skim) = (source.path.clone(), Skim::of(&source.text));
+        gather(vec![guarded(&path, || self.lint_file(self.library.add(Arc::new(source), skim)))])
+    }
+
+    /// Applies the fixes of `report` in memory.
+    pub fn plan_fixes(&self, report: &Report, unsafe_fixes: bool) -> Plan {
+        fix::plan(report, unsafe_fixes, &|before, after| {
+            let verdict = guarded(&after.path, || self.reads_as_well(before, after));
+            if matches!(verdict, Ok(true)) {
+                Ok(())
+            } else {
+                Err("the fixed text does not parse as well as the original".into())
+            }
+        })
+    }
+
+    pub fn wrappers(&self, files: &[PathBuf]) -> (Vec<WrapperReport>, Vec<Failure>) {
+        let list = |path: &Path| {
+            let Some(file) = self.open(path)? else { return Ok(Vec::new()) };
+            let parsed = check::parse(file)?;
+            Ok(check::wrappers(&check::scope(&self.library, file, &parsed), &parsed))
+        };
+        let (lists, failures): (Vec<Vec<_>>, Vec<_>) =
+            files.par_iter().partition_map(|path| match guarded(path, || list(path)) {
+                Ok(reports) => rayon::iter::Either::Left(reports),
+                Err(failure) => rayon::iter::Either::Right(failure),
+            });
+        let mut reports: Vec<WrapperReport> = lists.into_iter().flatten().collect();
+        reports.sort();
+        reports.dedup_by(|later, first| {
+            (&later.name, &later.defined_at, later.origin) == (&first.name, &first.defined_at, first.origin)
+        });
+        (reports, failures)
+    }
+
+    /// `None` for a file that has nothing to do with CUDA, which is then not kept.
+    fn open(&self, path: &Path) -> Result<Option<&File>, Failure> {
+        let matters = |text: &str, skim: &Skim| {
+            skim.mentions_cuda || suppress::is_mentioned(text) || self.library.includes_cuda(path, skim)
+        };
+        if let Some(file) = self.library.loaded(path) {
+            return Ok(matters(file.text(), &file.skim).then_some(file));
+        }
+        let source = Source::read(path).map_err(|error| Failure {
+            path: path.into(),
+            line: None,
+            message: error.to_string(),
+        })?;
+        let skim = Skim::of(&source.text);
+        Ok(matters(&source.text, &skim).then(|| self.library.keep(source, skim)))
+    }
+
+    fn lint_file(&self, file: &File) -> Result<Report, Failure> {
+        let settings = &self.library.settings;
+        let parsed = check::parse(file)?;
+        let scope = check::scope(&self.library, file, &parsed);
+        let Checked { claims, sites, skipped, failures } = check::check(&scope, &parsed);
+        let fixer = Fixer::new(&scope, &parsed, &self.project_macros);
+        let finding = |Claim { rule, draft, function }| Finding {
+            rule: rule.name,
+            level: rule.level,
+            span: draft.span,
+            fix: fixer.fix(&draft.remedy).map_err(Into::into),
+            message: draft.message,
+            labels: draft.labels,
+            help: draft.help,
+            statement: draft.statement,
+            function,
+        };
+        let mut findings: Vec<Finding> = claims.into_iter().map(finding).collect();
+        let is_enabled = |rule: &str| settings.is_enabled(rule, &file.source.path);
+        let suppressed = if suppress::is_mentioned(file.text()) {
+            suppress::apply(&file.source, &parsed.comments, &mut findings, &is_enabled)
+        } else {
+            0
+        };
+        findings
+            .iter_mut()
+            .for_each(|finding| finding.level = *settings.levels.get(finding.rule).unwrap_or(&finding.level));
+        findings.sort_by_key(|finding| (finding.span.start, finding.rule));
+        let has_news = !findings.is_empty() || !skipped.is_empty();
+        let files =
+            has_news.then(|| FileReport { source: file.source.clone(), findings, skipped }).into_iter().collect();
+        Ok(Report { files, failures, files_checked: 0, sites, suppressed })
+    }
+
+    /// Whether fixed text has no more stray brackets or unread sites than the original.
+    fn reads_as_well(&self, before: &FileReport, after: &Source) -> Result<bool, Failure> {
+        let strays = |parsed: &Parsed, text| {
+            parsed.configurations(text).flat_map(|code| code.tokens).filter(|token| token.kind == Kind::Stray).count()
+        };
+        let file = self.library.add(Arc::new(after.clone()), Skim::of(&after.text));
+        let parsed = check::parse(file)?;
+        let checked = check::check(&check::scope(&self.library, file, &parsed), &parsed);
+        let is_balanced = |original: Parsed| strays(&parsed, file.text()) <= strays(&original, &before.source.text);
+        Ok(checked.skipped.len() <= before.skipped.len()
+            && (strays(&parsed, file.text()) == 0 || Parsed::whole(&before.source.text).is_ok_and(is_balanced)))
+    }
+}
+
+/// A panic costs one file.
+fn guarded<T>(path: &Path, work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let cause = panic
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(panic.downcast_ref::<&str>().copied())
+            .unwrap_or("no message");
+        Err(Failure {
+            path: path.into(),
+            line: None,
+            message: format!("was not analysed: cudacheck has a bug ({cause})"),
+        })
+    })
+}
+
+fn gather(results: Vec<Result<Report, Failure>>) -> Report {
+    let mut total = Report::default();
+    for result in results {
+        match result {
+            Ok(report) => {
+                total.files_checked += 1;
+                total.sites += report.sites;
+                total.suppressed += report.suppressed;
+                total.files.extend(report.files);
+                total.failures.extend(report.failures);
+            }
+            Err(failure) => total.failures.push(failure),
+        }
+    }
+    total.files.sort_by(|left, right| left.source.path.as_os_str().cmp(right.source.path.as_os_str()));
+    total.failures.sort();
+    total.failures.dedup();
+    total
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_costs_one_file() {
+        let report = gather(vec![
+            guarded(Path::new("/a.cu"), || panic!("boom")),
+            guarded(Path::new("/b.cu"), || Ok(Report::default())),
+        ]);
+        assert_eq!(report.files_checked, 1);
+        assert_eq!(report.failures[0].path, Path::new("/a.cu"));
+        assert!(report.failures[0].message.contains("boom"));
+    }
+}

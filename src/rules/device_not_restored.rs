@@ -1,0 +1,77 @@
+use std::collections::BTreeMap;
+
+use super::context::{Body, Context, Draft};
+use crate::api::Role;
+use crate::flow::{Constant, Event, Fact, NOWHERE, NodeId, Start, Value};
+use crate::syntax::UnitKind;
+
+pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
+    let (graph, flow) = (body.graph, &body.flow);
+    if body.is_main() || body.unit.kind == UnitKind::Macro {
+        return;
+    }
+    for (saved_at, save) in graph.calls().filter(|(_, call)| call.is(Role::GetsDevice)) {
+        let Some(saved) = save.handle.filter(|&saved| !graph[saved].escapes() && flow.is_live_after(saved_at, saved))
+        else {
+            continue;
+        };
+        let (mut restores, mut exits) = (false, BTreeMap::new());
+        // The tag is the call that switched the device on this path.
+        flow.walk(
+            Start { node: saved_at, subject: Some(saved), calls_succeed: false, tag: None::<NodeId> },
+            |at, path| {
+                if let Some(switch) =
+                    path.tag.filter(|&switch| graph[switch].next[0] == at).and_then(|switch| graph[switch].event.call())
+                {
+                    path.facts.set(switch.result, Some(Fact::Is(Constant::ZERO)));
+                }
+                match graph[at].event {
+                    Event::Call(ref call) if call.is(Role::SetsDevice) => {
+                        let is_back = call.handle.is_some_and(|device| path.facts.is_subject(device));
+                        restores |= is_back && path.tag.is_some();
+                        path.tag = (!is_back).then_some(at);
+                    }
+                    Event::Call(ref call) if call.handle == Some(saved) => return false,
+                    // Code that looks at the saved device again may know that it is the current one.
+                    Event::Use { var, .. } if path.facts.is_subject(var) => return path.tag.is_none(),
+                    Event::Store { to, value: Value::Var(from) } if path.facts.is_subject(from) => {
+                        return !graph[to].escapes();
+                    }
+                    Event::Invoke { ref callee, .. } if path.tag.is_some() => {
+                        return !flow.effects(callee).sets_device && flow.effects(callee).stops.is_none();
+                    }
+                    Event::Opaque => return false,
+                    Event::Throw if graph[at].is_spliced || graph[at].next[0] != NOWHERE => {}
+                    Event::Return(_) | Event::End(_) | Event::Throw => {
+                        exits.extend(path.tag.map(|switch| (at, switch)))
+                    }
+                    _ => {}
+                }
+                true
+            },
+        );
+        // Every check macro after the switch is such an exit, for one cause.
+        let first_hidden = exits.keys().copied().find(|&exit| graph[exit].is_spliced);
+        for (&exit, &switch) in
+            exits.iter().filter(|&(&exit, _)| restores && (!graph[exit].is_spliced || Some(exit) == first_hidden))
+        {
+            let (node, name) = (&graph[exit], context.quote(graph[saved].name));
+            let draft = Draft::new(
+                node.span,
+                node.statement,
+                format!("this exit does not switch back to the device saved in `{name}`"),
+            );
+            let draft = draft
+                .label(graph[saved_at].span, "the caller's device is saved")
+                .label(graph[switch].span, "the thread switches");
+            let label = if node.is_spliced {
+                "on failure this returns, with the thread on the other device"
+            } else {
+                "the thread stays on the other device"
+            };
+            drafts.push(
+                draft.label(node.span, label).help("switch back on every path, best from the destructor of a guard"),
+            );
+        }
+    }
+}

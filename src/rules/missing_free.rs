@@ -1,0 +1,32 @@
+use super::context::{Body, Context, Draft};
+use crate::flow::{Allocator, Event};
+use crate::syntax::UnitKind;
+
+pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
+    if body.is_main() || !matches!(body.unit.kind, UnitKind::Function | UnitKind::Lambda) {
+        return;
+    }
+    for acquired in body.flow.acquisitions().filter(|acquired| body.flow.is_reachable(acquired.node)) {
+        let Allocator::Api(_, resource) = acquired.allocator else { continue };
+        let Some(exit) = body.flow.leak_of(acquired) else { continue };
+        let (node, exit) = (&body.graph[acquired.node], &body.graph[exit]);
+        let name = context.quote(body.graph[acquired.var].name);
+        let when = if matches!(exit.event, Event::Return(_)) {
+            format!("the `return` on line {}", context.line(exit.span))
+        } else {
+            "the end of the function".into()
+        };
+        let draft = Draft::new(
+            node.span,
+            node.statement,
+            format!("`{name}`, {}, is not released before {when}", resource.what),
+        );
+        let draft = draft.label(node.span, "acquired here").label(exit.span, "lost here");
+        drafts.push(
+            draft.help(format!(
+                "call `{}` on every path, or give it to an owner with a destructor",
+                resource.release[0]
+            )),
+        );
+    }
+}

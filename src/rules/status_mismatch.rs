@@ -1,0 +1,38 @@
+use super::context::{Body, Context, Draft};
+use crate::flow::{Constant, Event, Usage};
+
+pub fn check(_context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
+    let graph = body.graph;
+    let mut families = None;
+    for node in &graph.nodes {
+        let (var, taken_for, verb) = match node.event {
+            Event::Test(ref test) if let Constant::Code(family, _) = test.constant => {
+                (test.var, family, "compared with a code of")
+            }
+            Event::Use { var, usage: Usage::Decode(family) } => (var, family, "decoded as a status of"),
+            _ => continue,
+        };
+        let Some((actual, source)) = families.get_or_insert_with(|| body.flow.families())[var.0 as usize].only() else {
+            continue;
+        };
+        // A portability header maps one runtime's names onto the other's.
+        let is_portable = actual.last_error.is_some() && taken_for.last_error.is_some();
+        let is_inside_wrapper = node.is_spliced && source.is_none_or(|source| graph[source].is_spliced);
+        if actual == taken_for || is_portable || is_inside_wrapper || graph.portable_uses.contains(&node.span) {
+            continue;
+        }
+        let mut draft = Draft::new(
+            node.span,
+            node.statement,
+            format!("a status of {} is {verb} {}", actual.title, taken_for.title),
+        );
+        if let Some(source) = source {
+            draft = draft.label(graph[source].span, format!("this returns a `{}`", actual.status_types[0]));
+        }
+        let help = format!(
+            "the families number their errors differently: check it against `{}`, with that family's own check",
+            actual.success
+        );
+        drafts.push(draft.label(node.span, format!("this takes it for a `{}`", taken_for.status_types[0])).help(help));
+    }
+}
