@@ -91,10 +91,10 @@ impl Directives {
                 continue;
             }
             let shared_line = line_with_code_before(source, run[0]);
-            let below = code_lines_after(source, run[run.len() - 1]);
+            let below = last_line_of_next_code(source, run[run.len() - 1]);
             for &comment in run {
                 let line = source.line_of(comment.start);
-                let lines = if shared_line == Some(line) { line..=line } else { below.clone() };
+                let lines = line..=if shared_line == Some(line) { line } else { below };
                 let mut start = comment.start as usize;
                 for (index, text) in source.slice(comment).split(MARKER).enumerate() {
                     if index > 0 {
@@ -153,12 +153,12 @@ fn line_with_code_before(source: &Source, comment: Span) -> Option<usize> {
     (!source.slice(before).chars().all(is_blank)).then_some(line)
 }
 
-/// The line of the next code, or all lines of it if that is a `#define`.
-fn code_lines_after(source: &Source, comment: Span) -> Lines {
+/// A `#define` counts with all of its lines, and other code with its first.
+fn last_line_of_next_code(source: &Source, comment: Span) -> usize {
     let code = source.text[comment.end as usize..].trim_start_matches(is_blank);
     let first = source.line_of((source.text.len() - code.len()) as u32);
     let continued = || code.lines().take_while(|line| line.trim_end().ends_with('\\')).count();
-    first..=first + if code.starts_with('#') { continued() } else { 0 }
+    first + if code.starts_with('#') { continued() } else { 0 }
 }
 
 /// The lines on which clang-tidy was told that a discarded result is deliberate.

@@ -59,7 +59,7 @@ fn fix_leaves_accepted_findings_alone() {
 #[test]
 fn the_stored_form_is_stable() {
     let expected = r#"{"version":1,"accepted":[
-{"path":"src/a.cu","function":"release","rule":"unchecked-cleanup","code":"cudaFree(p);","count":1,"contexts":[[CONTEXTS]]}
+{"path":"src/a.cu","function":"release","rule":"unchecked-cleanup","code":"cudaFree(p);","count":1,"contexts":[[9272317,2248259551]]}
 ]}
 "#;
     let tree = with_baseline(FAULTY);
