@@ -1,0 +1,30 @@
+// Each flagged call first succeeds while another call's error is pending, which a fix must leave alone. Then it fails.
+#include "support/fixture.h"
+
+static void pin(void* pages) {
+  cudaError_t status = cudaHostRegister(pages, 4096, cudaHostRegisterDefault);  // expect: uncleared-error
+  if (status != cudaSuccess) fprintf(stderr, "not pinned: %s\n", cudaGetErrorName(status));
+}
+
+static void release(void* buffer) {
+  cudaFree(buffer);  // expect: unchecked-cleanup
+}
+
+alignas(4096) static char pages[4096];
+
+int main() {
+  void *buffer = nullptr, *never = nullptr;
+  MUST(cudaMalloc(&buffer, 256));
+
+  (void)cudaMalloc(&never, kTooMuch);
+  pin(pages);
+  release(buffer);
+  cudaError_t pending = cudaGetLastError();
+  fprintf(stderr, "pending: %s\n", cudaGetErrorName(pending));
+  record_result(pending, cudaErrorMemoryAllocation);
+
+  release(buffer);
+  pin(pages);
+  MUST(cudaHostUnregister(pages));
+  return run_later_code();
+}

@@ -1,0 +1,14 @@
+// A second free fails in silence, and the next launch check takes the blame.
+#include "support/fixture.h"
+
+static void release(void* buffer) {
+  cudaFree(buffer);  // expect: unchecked-cleanup
+}
+
+int main() {
+  void* buffer = nullptr;
+  MUST(cudaMalloc(&buffer, 256));
+  release(buffer);
+  release(buffer);
+  return run_later_code();
+}

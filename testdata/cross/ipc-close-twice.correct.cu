@@ -1,0 +1,20 @@
+// A mapping of another process's memory is closed twice, and the failure is reported and cleared.
+#include "support/exporter.h"
+#include "support/warn.h"
+
+static void disconnect(void* mapping) {
+  WARN(cudaIpcCloseMemHandle(mapping));
+}
+
+int main() {
+  Exporter exporter = start_exporter();
+  void* mapping = nullptr;
+  int seen = 0;
+  MUST(cudaIpcOpenMemHandle(&mapping, exporter.handle, cudaIpcMemLazyEnablePeerAccess));
+  MUST(cudaMemcpy(&seen, mapping, sizeof seen, cudaMemcpyDeviceToHost));
+  record_result(seen, kExportedValue);
+  disconnect(mapping);
+  disconnect(mapping);
+  stop_exporter(exporter);
+  return run_later_code();
+}

@@ -1,0 +1,18 @@
+// Every path switches back.
+#include "support/fixture.h"
+
+static void release_on(int owner, void* buffer) {
+  int previous = 0;
+  MUST(cudaGetDevice(&previous));
+  MUST(cudaSetDevice(owner));
+  if (buffer) MUST(cudaFree(buffer));
+  MUST(cudaSetDevice(previous));
+}
+
+int main() {
+  int device = -1;
+  release_on(1, nullptr);
+  MUST(cudaGetDevice(&device));
+  record_result(device, 0);
+  return run_later_code();
+}

@@ -1,0 +1,22 @@
+// The second allocation fails, and the first is rolled back.
+#include "support/fixture.h"
+
+static bool process(size_t scratch_bytes) {
+  void *input = nullptr, *scratch = nullptr;
+  MUST(cudaMalloc(&input, 256));
+  cudaError_t status = cudaMalloc(&scratch, scratch_bytes);
+  if (status != cudaSuccess) {
+    (void)cudaGetLastError();
+    fprintf(stderr, "no scratch space: %s\n", cudaGetErrorName(status));
+    MUST(cudaFree(input));
+    return false;
+  }
+  MUST(cudaFree(scratch));
+  MUST(cudaFree(input));
+  return true;
+}
+
+int main() {
+  if (!process(kTooMuch)) process(256);
+  return run_later_code();
+}

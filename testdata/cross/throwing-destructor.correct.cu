@@ -1,0 +1,33 @@
+// A copy frees the buffer a second time, and the destructor only warns.
+#include "support/fixture.h"
+#include "support/warn.h"
+
+struct Failure {
+  const char* name;
+};
+
+#define OR_THROW(call) do { \
+    cudaError_t status = (call); \
+    if (status != cudaSuccess) { \
+      (void)cudaGetLastError(); \
+      throw Failure{cudaGetErrorName(status)}; \
+    } \
+  } while (0)
+
+struct Buffer {
+  void* data = nullptr;
+  Buffer() { OR_THROW(cudaMalloc(&data, 256)); }
+  ~Buffer() {
+    WARN(cudaFree(data));
+  }
+};
+
+int main() {
+  try {
+    Buffer original;
+    Buffer copy = original;
+  } catch (const Failure& failure) {
+    fprintf(stderr, "recovered from %s\n", failure.name);
+  }
+  return run_later_code();
+}

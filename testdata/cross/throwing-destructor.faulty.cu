@@ -1,0 +1,32 @@
+// A copy frees the buffer a second time. The check throws out of a destructor, past the caller's handler.
+#include "support/fixture.h"
+
+struct Failure {
+  const char* name;
+};
+
+#define OR_THROW(call) do { \
+    cudaError_t status = (call); \
+    if (status != cudaSuccess) { \
+      (void)cudaGetLastError(); \
+      throw Failure{cudaGetErrorName(status)}; \
+    } \
+  } while (0)
+
+struct Buffer {
+  void* data = nullptr;
+  Buffer() { OR_THROW(cudaMalloc(&data, 256)); }
+  ~Buffer() {
+    OR_THROW(cudaFree(data));  // expect: throwing-cleanup
+  }
+};
+
+int main() {
+  try {
+    Buffer original;
+    Buffer copy = original;
+  } catch (const Failure& failure) {
+    fprintf(stderr, "recovered from %s\n", failure.name);
+  }
+  return run_later_code();
+}

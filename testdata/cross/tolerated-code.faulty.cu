@@ -1,0 +1,20 @@
+// A harmless code is tolerated but stays recorded.
+#include "support/fixture.h"
+
+static void pin(void* pages) {
+  cudaError_t status = cudaHostRegister(pages, 4096, cudaHostRegisterDefault);  // expect: uncleared-error
+  if (status == cudaErrorHostMemoryAlreadyRegistered) {
+    fprintf(stderr, "tolerated: %s\n", cudaGetErrorName(status));
+  } else if (status != cudaSuccess) {
+    abort();
+  }
+}
+
+alignas(4096) static char pages[4096];
+
+int main() {
+  pin(pages);
+  pin(pages);
+  MUST(cudaHostUnregister(pages));
+  return run_later_code();
+}

@@ -1,0 +1,76 @@
+//! Shows that findings are real: exactly the flagged programs misbehave, and fixes cure them.
+//! See docs/gpu-validation.md.
+
+// The fixtures fork, and the call trace needs the GNU linker's `--wrap`.
+#![cfg(target_os = "linux")]
+
+mod case;
+mod outcome;
+mod process;
+mod runtime;
+mod validate;
+mod workspace;
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use rayon::prelude::*;
+
+use case::Case;
+use runtime::Runtime;
+use validate::Runs;
+
+/// Failures are values, so that one bad fixture does not hide the others.
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+fn or_fail<T>(result: Result<T>) -> T {
+    result.unwrap_or_else(|error| panic!("{error}"))
+}
+
+/// Checks the cases in parallel, and prints the table of docs/gpu-validation.md.
+fn check_each(cases: &[Case], check: impl Fn(&Case) -> Result<Runs> + Sync) {
+    let results: Vec<_> = cases.par_iter().map(&check).collect();
+    let mut failures = Vec::new();
+    println!("| Fixture | Rules | Faulty program | After the fix | Correct twin |\n|---|---|---|---|---|");
+    for (case, result) in cases.iter().zip(results) {
+        match result {
+            Ok(runs) => println!("{}", runs.table_row(case)),
+            Err(error) => failures.push(format!("{}: {error}", case.name)),
+        }
+    }
+    assert!(failures.is_empty(), "{} of {} fixtures failed\n\n{}", failures.len(), cases.len(), failures.join("\n\n"));
+}
+
+#[test]
+fn every_rule_has_a_fixture() {
+    let covered: BTreeSet<String> = or_fail(case::load_all()).iter().flat_map(Case::rules).collect();
+    let mut documented: BTreeSet<String> = fs::read_dir(workspace::tree().join("rules"))
+        .unwrap()
+        .filter_map(|entry| Some(entry.unwrap().file_name().to_str()?.strip_suffix(".md")?.to_owned()))
+        .collect();
+    // This one is about comments, so no run can show it.
+    documented.remove("unused-suppression");
+    assert_eq!(covered, documented);
+}
+
+#[test]
+fn findings_hold_on_the_stand_in() {
+    let stand_in = or_fail(Runtime::stand_in());
+    check_each(&or_fail(case::load_all()), |case| validate::prepare(case)?.run_on(&stand_in));
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU and nvcc"]
+fn findings_hold_on_a_gpu() {
+    let (gpu, device) = or_fail(Runtime::gpu());
+    let stand_in = or_fail(Runtime::stand_in());
+    println!("{device}\n");
+    let mut cases = or_fail(case::load_all());
+    cases.retain(|case| case.stand_in.is_empty());
+    check_each(&cases, |case| {
+        let programs = validate::prepare(case)?;
+        let real = programs.run_on(&gpu)?;
+        real.must_match_stand_in(&programs.run_on(&stand_in)?)?;
+        Ok(real)
+    });
+}
