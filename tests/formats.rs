@@ -18,6 +18,7 @@ fn human_shows_the_source_the_help_and_the_fix_or_why_there_is_none() {
     let outcome =
         sample("human").prints("warning[unchecked-cleanup]: ").prints("[a.cu:7:3]").prints(" 7 │   cudaFree(buffer);");
     outcome.prints("  help: ").prints("+   CUDA_CHECK_WARN(cudaFree(buffer));").prints("  no fix: ");
+    sample("human").prints("+     (void)cudaGetLastError();\n\n");
 }
 
 #[test]

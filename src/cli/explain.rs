@@ -78,7 +78,8 @@ fn describe(mut codes: Vec<&Code>) -> String {
     };
     let mut sections = Vec::new();
     for advice in &file.error {
-        let group: Vec<_> = codes.extract_if(.., |code| advice.names.iter().any(|name| name == code.name)).collect();
+        let take = |name: &String| codes.iter().position(|code| code.name == name).map(|index| codes.remove(index));
+        let group: Vec<_> = advice.names.iter().filter_map(take).collect();
         if !group.is_empty() {
             let clear = clear_text(advice.clear, group.iter().any(|code| code.recorded));
             let parts =

@@ -88,7 +88,7 @@ impl<'a> Excerpt<'a> {
     }
 }
 
-/// The lines that `edits` touch, as they would read afterwards.
+/// The lines that `edits` change or add, as they would read afterwards.
 pub fn preview(source: &Source, edits: &[Edit]) -> Vec<String> {
     let mut lines = Vec::new();
     for group in edits.chunk_by(|left, right| source.line_of(left.span.end) == source.line_of(right.span.start)) {
@@ -103,7 +103,8 @@ pub fn preview(source: &Source, edits: &[Edit]) -> Vec<String> {
             copied = edit.span.end as usize;
         }
         text += head(&source.text[copied..line_end], 2 * LINE_BYTES);
-        lines.extend(text.lines().take(MOST_PREVIEW_LINES + 1).map(|line| {
+        let original = &source.text[line_start..line_end];
+        lines.extend(text.lines().filter(|&line| line != original).take(MOST_PREVIEW_LINES + 1).map(|line| {
             let shown = head(line, LINE_BYTES);
             inert(shown).replace('\t', "    ") + if shown.len() < line.len() { CUT } else { "" }
         }));
