@@ -20,7 +20,7 @@ pub struct Identity {
 /// Hashes of the code before and after a statement, which tell identical findings apart.
 pub type Context = [u32; 2];
 
-/// A file without what a formatter may change: spacing, comments, line continuations, braces, where strings are split.
+/// A file without what a formatter may change: spacing, comments, line continuations, where strings are split.
 pub struct Essence {
     bytes: Vec<u8>,
     /// For each byte, its offset in the source.
@@ -45,11 +45,13 @@ impl Essence {
     }
 
     pub fn identity(&self, finding: &Finding) -> Identity {
-        let code = &self.bytes[self.range(finding.statement)];
+        // A formatter may add braces too. A context keeps them: nothing else may stand between two twins.
+        let code = self.bytes[self.range(finding.statement)].iter().filter(|byte| !b"{}".contains(byte));
+        let code: Vec<u8> = code.copied().take(STATEMENT_BYTES).collect();
         Identity {
             function: finding.function.split_whitespace().collect(),
             rule: finding.rule.to_owned(),
-            code: String::from_utf8_lossy(&code[..code.len().min(STATEMENT_BYTES)]).into_owned(),
+            code: String::from_utf8_lossy(&code).into_owned(),
         }
     }
 
@@ -85,7 +87,7 @@ fn hash(parts: &[&[u8]]) -> u64 {
 }
 
 fn is_significant(byte: u8) -> bool {
-    byte > b' ' && !matches!(byte, b'\\' | b'"' | b'{' | b'}')
+    byte > b' ' && !matches!(byte, b'\\' | b'"')
 }
 
 /// The length of the comment, literal or other code that `text` starts with, and whether it is code.
@@ -116,6 +118,6 @@ mod tests {
     fn essence_drops_only_layout() {
         let text = "if (c == '\"') { // \"why\n  f(\"a//\" \\\n \"b\", /* x */ 1'0 / n); }";
         let essence = Essence::new(&Source::new("a.cu".into(), text.into()));
-        assert_eq!(String::from_utf8(essence.bytes).unwrap(), "if(c=='')f(a//b,1'0/n);");
+        assert_eq!(String::from_utf8(essence.bytes).unwrap(), "if(c==''){f(a//b,1'0/n);}");
     }
 }

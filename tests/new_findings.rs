@@ -40,6 +40,14 @@ fn of_identical_findings_the_added_one_is_reported() {
 }
 
 #[test]
+fn a_brace_is_enough_to_tell_twins_apart() {
+    let source = "void f(void* p) {\n  if (p) {\n    g();\n  }\n  cudaFree(p);\n}\n";
+    let tree = with_baseline(source);
+    tree.write("src/a.cu", source.replace("g();", "g(); cudaFree(p);"));
+    assert_eq!(tree.findings("--baseline base.json"), ["src/a.cu:3 unchecked-cleanup"]);
+}
+
+#[test]
 fn the_same_statement_in_another_function_or_file_is_new() {
     let tree = with_baseline(FAULTY);
     tree.write("src/a.cu", FAULTY.replace("release", "other"));
@@ -59,7 +67,7 @@ fn fix_leaves_accepted_findings_alone() {
 #[test]
 fn the_stored_form_is_stable() {
     let expected = r#"{"version":1,"accepted":[
-{"path":"src/a.cu","function":"release","rule":"unchecked-cleanup","code":"cudaFree(p);","count":1,"contexts":[[9272317,2248259551]]}
+{"path":"src/a.cu","function":"release","rule":"unchecked-cleanup","code":"cudaFree(p);","count":1,"contexts":[[4052569620,3044978968]]}
 ]}
 "#;
     let tree = with_baseline(FAULTY);
