@@ -88,3 +88,10 @@ fn a_silenced_finding_is_counted_and_not_fixed() {
     tree.run("lint").exits(0).says("(1 suppressed)");
     tree.run("lint --diff").exits(0);
 }
+
+#[test]
+fn every_comment_in_the_manual_has_its_effect() {
+    let (_, example) = include_str!("../docs/adopting.md").split_once("```cuda").unwrap();
+    let tree = Tree::new(&[("a.cu", example.split_once("```").unwrap().0)]);
+    tree.run("lint").exits(0).says("no findings (4 suppressed)");
+}
