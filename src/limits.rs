@@ -14,15 +14,17 @@ pub const CONFIGURATIONS: usize = 128;
 pub const SUMMARY_DEPTH: u8 = 12;
 /// Functions that call each other, followed to learn what a call does.
 pub const CALL_DEPTH: u8 = 3;
+/// The longest called function whose flow is followed. Each further level of calls gets a quarter of it.
+pub const HELPER_BYTES: usize = 4096;
 /// Events in one function's flow graph, with its macros expanded.
 pub const GRAPH_NODES: usize = 1_000_000;
 /// Events in one macro, with its own macros expanded.
 pub const MACRO_NODES: usize = 20_000;
 /// Dataflow steps for one function.
-pub const SOLVER_STEPS: usize = 40_000_000;
+pub const SOLVER_STEPS: usize = 20_000_000;
 
 /// Tokens in all of a file's passes together.
-pub const CONFIGURED_TOKENS: usize = 24_000_000;
+pub const CONFIGURED_TOKENS: usize = 16_000_000;
 /// The stack that a thread needs to reach every nesting limit at once.
 pub const STACK_BYTES: usize = 24 << 20;
 
@@ -37,6 +39,10 @@ pub enum Limit {
     IfNesting,
     #[error("needs more than the limit of {CONFIGURATIONS} passes to see every `#if` arm")]
     Configurations,
+    #[error(
+        "gives a CUDA call to a macro that expands past the limit of {MACRO_NODES} events or {SUMMARY_DEPTH} levels"
+    )]
+    MacroExpansion,
     #[error("is longer than the limit of {GRAPH_NODES} events")]
     GraphSize,
     #[error("needs more than the limit of {SOLVER_STEPS} analysis steps")]

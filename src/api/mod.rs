@@ -52,6 +52,7 @@ pub enum Role {
     SetsDevice,
     ReleasesAll,
     AttachesManaged,
+    TakesCallback,
     /// Releases the handle in its first argument.
     Releases,
     ReadsLastError,
@@ -211,6 +212,7 @@ fn add_functions(
     let roles = &description.roles;
     give(&roles.recoverable, Role::Recoverable);
     give(&roles.polls, Role::Polls);
+    give(&roles.takes_callback, Role::TakesCallback);
     give(&roles.synchronizes, Role::Synchronizes);
     give(&roles.launches, Role::Launches);
     give(&roles.gets_device, Role::GetsDevice);

@@ -51,6 +51,7 @@ pub struct RoleLists {
     pub sets_device: Vec<String>,
     pub releases_all: Vec<String>,
     pub attaches_managed: Vec<String>,
+    pub takes_callback: Vec<String>,
 }
 
 #[derive(Debug, Deserialize, PartialEq, Eq)]

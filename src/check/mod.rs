@@ -204,7 +204,7 @@ impl Run<'_> {
             let reason = match self.understood.binary_search(&span.start) {
                 _ if self.refused.iter().any(|refused| refused.contains(span)) => "its function is past a limit",
                 Ok(_) => return None,
-                Err(_) => "the code around it could not be parsed, or is in a macro past the limits",
+                Err(_) => "the code around it could not be parsed",
             };
             Some(SkippedSite { span, reason })
         };

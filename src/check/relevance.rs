@@ -78,21 +78,20 @@ fn is_runtime_word(word: &str) -> bool {
 
 /// Whether the name at `index` starts a call that can yield a status, or hide a CUDA call, where that matters.
 fn may_drop_status(code: Code, unit: &Unit, index: usize, scope: &Scope) -> bool {
-    if code.kind(index + 1) != Kind::OpenParen || index < unit.body.start {
-        return false;
-    }
-    let ends = matches!(code.kind(code.after(index + 1)), Kind::Semicolon | Kind::Equal | Kind::NotEqual);
+    let Some(arguments) = code.call_arguments(index).filter(|_| index >= unit.body.start) else { return false };
+    let after = code.kind(arguments.end + 1);
+    let ends = matches!(after, Kind::Semicolon | Kind::Equal | Kind::NotEqual);
     let is_condition = code.kind(index.wrapping_sub(2)) == Kind::If;
     if !(ends || is_condition) || code.kind_before(index) == Kind::Return || !scope.may_involve_cuda(code.text(index)) {
         return false;
     }
     let meaning = |name: usize| {
-        scope.meaning(&Callee::at(scope.file.id, code, name, Some(code.inside(name + 1)), unit.scope), false)
+        scope.meaning(&Callee::at(scope.file.id, code, name, code.call_arguments(name), unit.scope), false)
     };
     match meaning(index) {
         // Only a runtime's failure needs clearing, so testing any other is the end of it.
         Meaning::StatusFunction(family) => {
-            family.last_error.is_some() || code.kind(code.after(index + 1)) == Kind::Semicolon || is_assert(code, index)
+            family.last_error.is_some() || after == Kind::Semicolon || is_assert(code, index)
         }
         Meaning::Alias(..) => true,
         Meaning::Wrapper(summary) => {

@@ -40,7 +40,7 @@ impl Sites {
         };
         let is_declaration =
             scope.file.outline().named(name_key(code.text(index).as_bytes())).any(|definition| definition.name == span);
-        if is_declaration || !scope.is_api(function, span) {
+        if is_declaration || code.kind(index.wrapping_sub(2)) == Kind::Unevaluated || !scope.is_api(function, span) {
             return;
         }
         self.spans.push(span);

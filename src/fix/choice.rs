@@ -99,12 +99,22 @@ impl<'a> Fixer<'a> {
         at: Span,
         fits: impl Fn(&Shape) -> bool,
     ) -> Option<Arc<str>> {
+        let (library, own) = (self.scope.library, self.scope.file);
+        let candidates_in = |file: &File| {
+            self.project_macros.get_or((file.id, family), || candidates(&Scope::new(library, file, 0), family))
+        };
+        let has_any = || {
+            std::iter::once(own)
+                .chain(library.reach(own).iter().map(|&id| library.file(id)))
+                .any(|file| file.skim.mentions_cuda && !candidates_in(file).is_empty())
+        };
+        if !*self.has_candidates.borrow_mut().entry(family).or_insert_with(has_any) {
+            return None;
+        }
         let mut files =
             self.reached().iter().filter(|Reached(file, from)| *from <= at.start && file.skim.mentions_cuda);
         files.find_map(|&Reached(file, _)| {
-            let candidates = self
-                .project_macros
-                .get_or((file.id, family), || candidates(&Scope::new(self.scope.library, file, 0), family));
+            let candidates = candidates_in(file);
             let is_known = |candidate: &Candidate| file.id != self.scope.file.id || candidate.defined_until <= at.start;
             let is_sole = |candidate: &Candidate| self.scope.visible(&candidate.name).len() == 1;
             let mut usable = candidates.iter().filter(|candidate| candidate.purpose == purpose && is_known(candidate));
@@ -121,10 +131,8 @@ impl<'a> Fixer<'a> {
             let mut seen = FxHashSet::default();
             let mut index = 0;
             while let Some(&Reached(file, from)) = reached.get(index) {
-                for (end, spelled, is_quoted) in &file.outline().unconditional_includes {
-                    let included = library
-                        .include(&file.source.path, spelled, *is_quoted)
-                        .filter(|included| seen.insert(included.id));
+                for (end, spelled) in &file.outline().unconditional_includes {
+                    let included = library.include(file, spelled).filter(|included| seen.insert(included.id));
                     // In an include cycle, the other file's macros may come after this file's code.
                     let is_acyclic = |included: &&File| {
                         included.id != own.id
@@ -189,7 +197,7 @@ impl<'a> Fixer<'a> {
 fn candidates(scope: &Scope, family: FamilyId) -> Arc<[Candidate]> {
     let file = scope.file;
     let needed = family.get().last_error.map_or(family.success, |last| &last.get);
-    if !file.text().contains(needed) {
+    if memchr::memmem::find(file.text().as_bytes(), needed.as_bytes()).is_none() {
         return Arc::new([]);
     }
     let is_plain_macro = |definition: &&Definition| {

@@ -35,6 +35,7 @@ pub struct Fixer<'a> {
     parsed: &'a Parsed,
     project_macros: &'a ProjectMacros,
     reached: OnceCell<Vec<choice::Reached<'a>>>,
+    has_candidates: RefCell<FxHashMap<FamilyId, bool>>,
     generated: RefCell<FxHashMap<Form, Result<MacroChoice, Refusal>>>,
 }
 
@@ -56,6 +57,7 @@ impl<'a> Fixer<'a> {
             parsed,
             project_macros,
             reached: OnceCell::new(),
+            has_candidates: RefCell::default(),
             generated: RefCell::default(),
         }
     }

@@ -16,8 +16,8 @@ pub enum CallStyle {
     Qualified(Span),
     /// On this object.
     Member(Span),
-    /// Through a local variable, which may hold a lambda.
-    Local,
+    /// Through a local variable, and the lambda that it holds, if that is known.
+    Local(Span),
 }
 
 /// A name being called, with the places in `file` that say which definition it means.
@@ -78,6 +78,8 @@ pub struct Summary {
     pub parameters: Vec<Parameter>,
     /// Other definitions expect another family or yield something else.
     pub varies: bool,
+    /// A macro that at most computes and prints, so its users need no copy of its graph.
+    pub is_inert: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -118,4 +120,6 @@ pub trait Definitions {
     fn is_api(&self, function: &Function, name: Span) -> bool;
     fn is_managed_global(&self, key: u64) -> bool;
     fn effects(&self, callee: &Callee) -> Effects;
+    /// Whether the function does nothing but report what it is given.
+    fn only_logs(&self, callee: &Callee) -> bool;
 }

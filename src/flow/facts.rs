@@ -25,6 +25,10 @@ impl Facts {
         self.0.iter().find(|(known, _)| *known == var).map(|&(_, fact)| fact)
     }
 
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
     pub fn is_subject(&self, var: VarId) -> bool {
         self.get(var) == Some(Fact::Subject)
     }

@@ -9,6 +9,9 @@ use super::walk::{Path, Start};
 use crate::api::Role;
 use crate::source::Span;
 
+/// In events.
+const LONGEST_CLEAN_UP: u32 = 128;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
     /// The status itself is returned or yielded.
@@ -39,6 +42,8 @@ pub struct Trail {
     pub last_read: Option<NodeId>,
     /// The first call or launch that ran with the error still recorded.
     pub carried_on_at: Option<NodeId>,
+    /// One of those was more than a short run of clean-up.
+    pub did_more_work: bool,
     /// The check macro or helper that took the status over, and whether it knows the family.
     pub delegate: Option<(FileId, Span, bool)>,
 }
@@ -92,14 +97,14 @@ impl Flow<'_> {
     }
 
     fn cut_short(&self, origin: NodeId, at: NodeId, path: &Path<Trail>, extent: Extent) -> Option<Ending> {
-        let Trail { is_cleared, delegate, carried_on_at, is_inspected, .. } = path.tag;
+        let Trail { is_cleared, delegate, carried_on_at, did_more_work, is_inspected, .. } = path.tag;
         let is_lost = !path.facts.has_subject();
         let is_over = match extent {
             Extent::Whole => false,
             Extent::WhileRecorded(file) => {
                 (is_cleared && carried_on_at.is_none())
                     || delegate.is_some_and(|(defined_in, _, knows_family)| defined_in != file && knows_family)
-                    || (is_lost && (carried_on_at.is_some() || !is_inspected))
+                    || (is_lost && (did_more_work || !is_inspected))
             }
             Extent::WhileFailing => {
                 is_lost && matches!(self.graph[at].event, Event::Call(_)) && !self.is_failure_only(origin, at)
@@ -141,10 +146,16 @@ impl Flow<'_> {
             Event::Call(_) | Event::Launch(..)
                 if trail.test.is_some() && !trail.is_cleared && (at == origin || !is_failing(trail)) =>
             {
-                trail.carried_on_at.get_or_insert(at);
+                let first = *trail.carried_on_at.get_or_insert(at);
+                trail.did_more_work |= at.abs_diff(first) > LONGEST_CLEAN_UP
+                    || !node.event.call().is_some_and(|call| call.is(Role::Cleanup));
             }
             Event::Print => trail.is_reported |= is_failing(trail),
-            Event::Invoke { ref callee, is_caught } if trail.carried_on_at.is_none() => {
+            Event::Invoke { ref callee, is_message: true, .. } => {
+                let effects = self.effects(callee);
+                trail.is_cleared |= effects.clears_last_error && !effects.is_guess;
+            }
+            Event::Invoke { ref callee, is_caught, .. } if trail.carried_on_at.is_none() => {
                 let effects = self.effects(callee);
                 match effects.stops {
                     Some(Stop::Abort) => return Some(Ending::Aborts),

@@ -3,7 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::Flow;
-use super::graph::{Call, Dropped, Event, Graph, NOWHERE, NodeId, Value, VarId, VarKind};
+use super::graph::{Call, Dropped, Event, Graph, NodeId, Value, VarId, VarKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fate {
@@ -58,8 +58,25 @@ impl Flow<'_> {
 
     pub fn fate(&self, node: NodeId, call: &Call) -> Fate {
         let next = self.graph[node].next[0];
-        if next == NOWHERE || self.live_before(next).contains(&call.result) {
-            return Fate::Used;
+        // What comes right after the call usually settles it, and spares the unit its liveness.
+        match self.graph.nodes.get(next as usize).map(|next| &next.event) {
+            Some(&Event::Discard { var, how })
+                if var == call.result && how != Dropped::OnPurpose && !self.graph[next].is_spliced =>
+            {
+                return Fate::Discarded(Some(next));
+            }
+            Some(&Event::Discard { var, how: Dropped::OnPurpose })
+                if var == call.result && self.takers(call).len() == 1 =>
+            {
+                return Fate::Waived(Some(next));
+            }
+            Some(&(Event::Delegate { var, .. } | Event::Use { var, .. } | Event::Return(Value::Var(var))))
+                if var == call.result =>
+            {
+                return Fate::Used;
+            }
+            Some(_) if !self.live_before(next).contains(&call.result) => {}
+            _ => return Fate::Used,
         }
         let mut fate = Fate::Discarded(None);
         for taker in self.takers(call) {

@@ -48,6 +48,10 @@ pub struct Var {
     /// Code that the graph does not show can reach it.
     pub is_aliased: bool,
     pub may_be_unused: bool,
+    /// Its type is a class, whose constructor or `=` may check a status.
+    pub is_object: bool,
+    /// The lambda that it is initialised with.
+    pub lambda: Span,
 }
 
 impl Var {
@@ -209,6 +213,8 @@ pub enum Event {
     Invoke {
         callee: Box<Callee>,
         is_caught: bool,
+        /// It builds part of a message or an exception.
+        is_message: bool,
     },
     /// A lambda is made; the offset at which it starts.
     Closure(u32),

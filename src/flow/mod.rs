@@ -43,6 +43,8 @@ pub struct Flow<'a> {
     expectations: OnceCell<Vec<Option<Expectation>>>,
     consumers: OnceCell<Vec<(VarId, NodeId)>>,
     outlooks: OnceCell<Vec<outlook::Outlook>>,
+    may_check: OnceCell<bool>,
+    copies: RefCell<rustc_hash::FxHashMap<VarId, smallvec::SmallVec<[VarId; 4]>>>,
     success_paths: RefCell<failure::SuccessPaths>,
 }
 
@@ -58,6 +60,8 @@ impl<'a> Flow<'a> {
             expectations: OnceCell::new(),
             consumers: OnceCell::new(),
             outlooks: OnceCell::new(),
+            may_check: OnceCell::new(),
+            copies: RefCell::default(),
             success_paths: RefCell::default(),
         }
     }
@@ -76,8 +80,9 @@ impl<'a> Flow<'a> {
     }
 
     fn live(&self) -> &[Live] {
-        self.live
-            .get_or_init(|| solver::backward(self.graph, self.predecessors(), &mut Liveness(self.graph), &self.budget))
+        self.live.get_or_init(|| {
+            solver::backward(self.graph, self.predecessors(), &mut Liveness::of(self.graph), &self.budget)
+        })
     }
 
     pub fn live_before(&self, node: NodeId) -> &[VarId] {

@@ -93,6 +93,18 @@ impl Flow<'_> {
         })
     }
 
+    /// Whether anything in the unit may check the last error. If not, no path needs following.
+    pub fn may_check(&self) -> bool {
+        *self.may_check.get_or_init(|| {
+            self.graph.iter().any(|(id, node)| match &node.event {
+                Event::Call(call) => call.is(Role::ReadsLastError) && self.is_check(id, call),
+                Event::Invoke { callee, .. } => self.effects(callee).checks_last_error,
+                Event::Opaque | Event::Jump(_) => true,
+                _ => false,
+            })
+        })
+    }
+
     pub fn outlook_after(&self, node: NodeId) -> Outlook {
         let outlooks = self
             .outlooks

@@ -1,5 +1,7 @@
 //! Follows an allocation, stream, event or mapping to where it is released, handed on or lost.
 
+use smallvec::SmallVec;
+
 use super::Flow;
 use super::graph::{Event, HostHeap, NOWHERE, NodeId, Usage, Value, VarId, VarKind};
 use super::walk::Start;
@@ -64,12 +66,15 @@ impl Flow<'_> {
     }
 
     /// `var`, and the variables that it is copied to.
-    pub fn copies_of(&self, var: VarId) -> impl Iterator<Item = VarId> {
-        let copies = self.consumers_of(var, |_| true).into_iter();
-        std::iter::once(var).chain(
+    pub fn copies_of(&self, var: VarId) -> impl Iterator<Item = VarId> + use<> {
+        let find = || {
+            let stores = self.consumers_of(var, |_| true).into_iter().map(|node| &self.graph[node].event);
+            let mut copies: SmallVec<[VarId; 4]> =
+                stores.filter_map(|event| if let Event::Store { to, .. } = event { Some(*to) } else { None }).collect();
+            copies.dedup();
             copies
-                .filter_map(|node| if let Event::Store { to, .. } = self.graph[node].event { Some(to) } else { None }),
-        )
+        };
+        std::iter::once(var).chain(self.copies.borrow_mut().entry(var).or_insert_with(find).clone())
     }
 
     /// The releases that some path gives this acquisition to.

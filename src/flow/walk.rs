@@ -9,7 +9,7 @@ use super::graph::{Constant, Event, NOWHERE, NodeId, VarId};
 use super::solver::{self, Problem};
 
 /// Paths past this many at one node are dropped, which can only lose findings.
-const MOST_PATHS: usize = 16;
+const MOST_PATHS: usize = 8;
 
 /// The values that the subject can still have. It is never zero: a failure, or a valid handle.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -111,6 +111,6 @@ impl<T: Clone + Eq, V: FnMut(NodeId, &mut Path<T>) -> bool> Problem for Walk<'_,
     }
 
     fn cost(paths: &Self::State) -> usize {
-        4 * paths.len()
+        paths.iter().map(|path| 4 + path.facts.len()).sum()
     }
 }

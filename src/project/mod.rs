@@ -13,7 +13,7 @@ use crate::diagnostic::{Failure, FileReport, Finding, Report, WrapperReport};
 use crate::fix::{self, Fixer, Plan, ProjectMacros};
 use crate::settings::Settings;
 use crate::source::Source;
-use crate::summary::{File, Library};
+use crate::summary::{File, Library, is_header};
 use crate::suppress;
 use crate::syntax::{Kind, Parsed, Skim};
 use disk::Disk;
@@ -37,7 +37,9 @@ impl Project {
             tick();
             report
         };
-        gather(files.par_iter().with_max_len(8).map(lint).collect())
+        // A header that is linted before its users need not be parsed again for them.
+        let (headers, sources): (Vec<&PathBuf>, Vec<_>) = files.iter().partition(|path| is_header(path));
+        gather([headers, sources].concat().into_iter().par_bridge().map(lint).collect())
     }
 
     pub fn lint_text(&self, source: Source) -> Report {

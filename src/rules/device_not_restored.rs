@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use super::context::{Body, Context, Draft};
 use crate::api::Role;
-use crate::flow::{Constant, Event, Fact, NOWHERE, NodeId, Start, Value};
+use crate::flow::{Call, Constant, Event, Fact, NOWHERE, NodeId, Start, Value};
 use crate::syntax::UnitKind;
 
 pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
@@ -15,6 +15,11 @@ pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
         else {
             continue;
         };
+        let goes_back = |(_, call): &(NodeId, &Call)| flow.copies_of(saved).any(|copy| call.handle == Some(copy));
+        let switches = || graph.calls().filter(|(_, call)| call.is(Role::SetsDevice));
+        if !switches().any(|switch| goes_back(&switch)) || switches().all(|switch| goes_back(&switch)) {
+            continue;
+        }
         let (mut restores, mut exits) = (false, BTreeMap::new());
         // The tag is the call that switched the device on this path.
         flow.walk(

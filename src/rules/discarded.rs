@@ -52,7 +52,7 @@ fn discards<'a>(context: &'a Context, body: &'a Body) -> impl Iterator<Item = Di
             }
             _ => return None,
         };
-        let only_reports = matches!(call.target, Target::Project(callee) if body.flow.effects(&callee).only_reports);
+        let only_reports = matches!(call.target, Target::Project(callee) if call.family.last_error.is_some() && body.flow.effects(&callee).only_reports);
         let is_deliberate = call.is(Role::ClearsLastError) || only_reports;
         (!is_deliberate && body.flow.owns(node, call)).then_some(Discard { node, call, dropped_at })
     })
@@ -64,7 +64,7 @@ impl Discard<'_> {
     }
 
     fn is_seen_by_later_check(&self, body: &Body) -> bool {
-        self.is_recorded() && {
+        self.is_recorded() && body.flow.may_check() && {
             let outlook = body.flow.outlook_after(self.node);
             outlook.is_always_checked() && !outlook.passes_launch
         }
@@ -108,11 +108,15 @@ impl Discard<'_> {
             _ if call.is(Role::Polls) => {
                 Remedy::None("a query that only flushes is expected to return \"not ready\": cast it to void")
             }
-            _ if call.varies => Remedy::None("the call belongs to another API under another `#if` arm"),
+            _ if call.varies || dropped.is_some_and(|at| body.graph.portable_uses.contains(&at.span)) => {
+                Remedy::None("the macro means something else under another `#if` arm")
+            }
             Some((expression, &Event::Discard { how, .. })) if how != Dropped::Fixed => {
                 let expression = if how == Dropped::OnPurpose { body.graph[self.node].span } else { expression };
-                let hides_error =
-                    self.is_recorded() && !call.is(Role::Cleanup) && body.flow.outlook_after(self.node).is_checked;
+                let hides_error = self.is_recorded()
+                    && !call.is(Role::Cleanup)
+                    && body.flow.may_check()
+                    && body.flow.outlook_after(self.node).is_checked;
                 let function = call.function().map(|function| function.name);
                 Remedy::Wrap(Wrap {
                     expression,

@@ -4,11 +4,11 @@ use crate::syntax::Kind;
 
 pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
     let mut releases: Vec<Release> = body.flow.releases().collect();
-    releases.sort_by_key(|release| release.var);
+    releases.sort_by_key(|release| (release.var, release.function.map(|function| function.name)));
+    let mut kinds = releases.clone();
+    kinds.dedup_by_key(|release| (release.var, release.function.map(|function| function.name)));
     let releases_on = |var| {
-        releases[releases.partition_point(|release| release.var < var)..]
-            .iter()
-            .take_while(move |release| release.var == var)
+        kinds[kinds.partition_point(|release| release.var < var)..].iter().take_while(move |release| release.var == var)
     };
     for acquired in body.flow.acquisitions().filter(|_| !releases.is_empty()) {
         let fits = |release: &Release| acquired.allocator.fits(release.function);

@@ -6,9 +6,11 @@ pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
     if body.is_main() || !matches!(body.unit.kind, UnitKind::Function | UnitKind::Lambda) {
         return;
     }
-    for acquired in body.flow.acquisitions().filter(|acquired| body.flow.is_reachable(acquired.node)) {
+    for acquired in body.flow.acquisitions() {
         let Allocator::Api(_, resource) = acquired.allocator else { continue };
-        let Some(exit) = body.flow.leak_of(acquired) else { continue };
+        let Some(exit) = body.flow.leak_of(acquired).filter(|_| body.flow.is_reachable(acquired.node)) else {
+            continue;
+        };
         let (node, exit) = (&body.graph[acquired.node], &body.graph[exit]);
         let name = context.quote(body.graph[acquired.var].name);
         let when = if matches!(exit.event, Event::Return(_)) {

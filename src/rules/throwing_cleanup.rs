@@ -22,7 +22,7 @@ pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
                 };
                 drafts.push(draft(check.span, check.statement, what).remedy(swap(context, body, id, call, outcome.at)));
             }
-            Event::Invoke { callee, is_caught: false } if body.flow.effects(callee).throws_on_failure => {
+            Event::Invoke { callee, is_caught: false, .. } if body.flow.effects(callee).throws_on_failure => {
                 let name = context.scope.library.file(callee.file).source.slice(callee.name);
                 let remedy = Remedy::None("the check is in a function that other callers share");
                 drafts.push(draft(node.span, node.statement, format!("a CUDA check in `{name}`")).remedy(remedy));

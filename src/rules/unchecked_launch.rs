@@ -11,7 +11,9 @@ pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
         let Event::Launch(file, written) = node.event else { continue };
         // A launch in one of this file's macros is reported there. Another file's can only be judged here.
         let is_ours = !node.is_spliced || (file != context.file && body.unit.kind != UnitKind::Macro);
-        let Some(miss) = body.flow.miss(id).filter(|_| is_ours && body.flow.is_reachable(id)) else { continue };
+        let Some(miss) = is_ours.then(|| body.flow.miss(id)).flatten().filter(|_| body.flow.is_reachable(id)) else {
+            continue;
+        };
         let is_covered = !body.flow.outlook_after(id).is_cleared
             && match body.unit.kind {
                 UnitKind::Macro => context

@@ -56,7 +56,7 @@ fn leftovers(context: &Context, body: &Body) -> Vec<Leftover> {
         };
         if is_recorded && flow.is_reachable(origin) {
             let mut outcomes = flow.failure_outcomes(origin, call.result, Extent::WhileRecorded(context.file));
-            outcomes.retain(|outcome| outcome.trail.delegate.is_none() || outcome.trail.carried_on_at.is_some());
+            outcomes.retain(|outcome| outcome.trail.delegate.is_none());
             let leftover = judge(body, flow, (origin, call.result), family, outcomes);
             let leftover =
                 leftover.map(|leftover| Leftover { call: Some(call.name), span: body.graph[origin].span, ..leftover });
@@ -84,7 +84,14 @@ fn of_wrapper(context: &Context, body: &Body, position: u32, subject: VarId) -> 
     } else {
         flow.consumers_of(subject, |_| false).into_iter().min()?
     };
-    Some(Leftover { span: body.graph[first_use].span, ..judge(body, &flow, (origin, subject), family, outcomes)? })
+    let leftover =
+        Leftover { span: body.graph[first_use].span, ..judge(body, &flow, (origin, subject), family, outcomes)? };
+    let mut users = context.linked(Link::Holds(body.unit.name.start)).peekable();
+    let only_leaves_main = body.unit.kind == UnitKind::Macro
+        && !context.scope.file.is_header()
+        && users.peek().is_some()
+        && users.all(|(user, _)| user.is_main());
+    (!(leftover.exits_early && only_leaves_main)).then_some(leftover)
 }
 
 /// A source file holds every use of its own wrapper, and all of them may clear, before it or after.
@@ -126,7 +133,10 @@ fn judge(
     let is_wrapper = matches!(body.graph[subject].kind, VarKind::Argument(_));
     outcomes.retain(|outcome| {
         let is_left = match outcome.ending {
-            _ if outcome.trail.carried_on_at.is_some() => !is_passed_on_later,
+            _ if outcome.trail.carried_on_at.is_some() => {
+                let ends_process = outcome.ending == Ending::Aborts || body.is_main();
+                !is_passed_on_later && (outcome.trail.did_more_work || !ends_process)
+            }
             _ if outcome.trail.is_cleared => false,
             Ending::Throws | Ending::Returns | Ending::Ends if body.is_main() => false,
             // The user of a macro that is not a check goes on from here, and may clear.
@@ -168,7 +178,7 @@ impl Leftover {
             (Some(call), Some((code, _))) => format!("`{code}` from `{}`", context.text(call)),
             (Some(call), None) => format!("a failure of `{}`", context.text(call)),
             (None, Some((code, _))) => format!("`{code}`, tolerated by `{}`,", body.name),
-            (None, None) => format!("a failure that `{}` handles", body.name),
+            (None, None) => format!("a failure given to `{}`", body.name),
         };
         let (exit, exit_label) = match (worst.trail.carried_on_at, worst.ending) {
             (Some(next), _) => (next, "this runs with the error still recorded"),
@@ -185,7 +195,8 @@ impl Leftover {
         let statement = graph
             .nodes
             .iter()
-            .find(|node| self.call.is_none() && node.span == self.span)
+            .take_while(|_| self.call.is_none())
+            .find(|node| node.span == self.span)
             .map_or(graph[self.origin].statement, |node| node.statement);
         let mut draft = Draft::new(self.span, statement, message)
             .label(self.span, "a failure is also recorded as the thread's last error");
@@ -200,7 +211,7 @@ impl Leftover {
     fn remedy(&self, body: &Body) -> Remedy {
         let graph = body.graph;
         if graph[self.origin].event.call().is_some_and(|call| call.varies) {
-            return Remedy::None("the call belongs to another API under another `#if` arm");
+            return Remedy::None("the macro means something else under another `#if` arm");
         }
         let first_test = self.outcomes[0]
             .trail

@@ -87,8 +87,8 @@ impl Library {
                 (graph.nodes.len() <= HELPER_NODES)
                     .then(|| Arc::new(wrapper::summarise(graph, code, unit, parameters.len() as u32, &scope)))
             });
-            let variants: Option<Vec<_>> = variants.into_iter().collect();
-            variants.and_then(wrapper::merge).map_or(Made::Unusable, Made::Summary)
+            let variants: Option<Vec<_>> = variants.into_iter().map(|variant| Some((variant?, definition))).collect();
+            variants.as_deref().and_then(wrapper::merge).map_or(Made::Unusable, Made::Summary)
         };
         match (depth < limits::SUMMARY_DEPTH)
             .then(|| self.summaries.get_or(Key::new(file, definition, position, depth), make))

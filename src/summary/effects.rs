@@ -1,25 +1,60 @@
 //! What calling a function does, from its body or, with no body in reach, what cannot be ruled out.
 
 use super::definition::{Key, with_bodies};
+use super::guess::{Hint, Hints};
 use super::library::{File, Library};
 use super::scope::Scope;
-use crate::api::Role;
+use crate::api::{self, Role};
 use crate::flow::{self, Call, Effects, Ending, Event, Extent, Flow, NOWHERE, NodeId, Stop, Target};
 use crate::limits;
-use crate::syntax::{Definition, is_upper_case};
+use crate::source::Span;
+use crate::syntax::{self, Code, Definition, Kind};
 
 impl Library {
     pub fn effects_of(&self, file: &File, definition: &Definition, depth: u8) -> Effects {
         self.effects.get_or(Key::new(file, definition, 0, depth), || {
+            if definition.span.range().len() > limits::HELPER_BYTES >> (2 * depth) {
+                return by_names(file, definition.span);
+            }
             let scope = Scope::new(self, file, depth + 1);
             let variants = with_bodies(file, definition, |code, unit| {
                 let lowered = flow::lower(file.id, code, unit, None, limits::MACRO_NODES, &scope).ok()?;
                 let flow = Flow::new(&lowered.graph, &scope, None);
-                Some(read(&flow, definition.returns.is_some())).filter(|_| !flow.is_exhausted())
+                Some(read(&flow, definition.returns.is_some_and(|family| family.last_error.is_some())))
+                    .filter(|_| !flow.is_exhausted())
             });
             variants.into_iter().map(|effects| effects.unwrap_or(ANYTHING)).reduce(either).unwrap_or(ANYTHING)
         })
     }
+}
+
+/// For a lambda, or a function too long to be a mere helper: the names that it calls say enough.
+pub fn by_names(file: &File, span: Span) -> Effects {
+    let tokens = syntax::lex(file.text(), span).tokens;
+    let code = Code { source: file.text(), tokens: &tokens };
+    let mut effects = Effects { may_stop: tokens.iter().any(|token| token.kind == Kind::Throw), ..Effects::default() };
+    for index in
+        code.all().indices().filter(|&index| code.kind(index) == Kind::Name && code.kind(index + 1) == Kind::OpenParen)
+    {
+        let name = code.text(index);
+        match api::get().function(name) {
+            Some(function) => {
+                effects.checks_last_error |= function.is(Role::ReadsLastError);
+                effects.synchronizes |= function.is(Role::Synchronizes);
+                effects.sets_device |= function.is(Role::SetsDevice);
+                effects.releases_all |= function.is(Role::ReleasesAll);
+            }
+            None => {
+                // What takes a call as its argument checks that call, not the last error.
+                let takes_call = code.kind(index + 3) == Kind::OpenParen;
+                let hints = if takes_call { Hints::default() } else { Hints::of(name) };
+                effects.checks_last_error |= hints.has(Hint::Errors) && hints.has(Hint::Gpu);
+                effects.synchronizes |= hints.has(Hint::Waits);
+                effects.may_stop |= hints.has(Hint::Fatal);
+            }
+        }
+    }
+    Effects { clears_last_error: effects.checks_last_error, is_guess: effects.checks_last_error, ..effects }
 }
 
 const ANYTHING: Effects = Effects {
@@ -68,7 +103,7 @@ fn read(flow: &Flow, returns_status: bool) -> Effects {
                 effects.returns_uncleared |= returns_status && returns_uncleared(flow, id, call);
                 makes_other_calls |= !call.is(Role::ReadsLastError) && !call.is(Role::Synchronizes);
             }
-            Event::Invoke { callee, is_caught } if is_usual => {
+            Event::Invoke { callee, is_caught, .. } if is_usual => {
                 let inner = flow.effects(callee);
                 // A guess about a callee is too weak to silence this function's callers as well.
                 if !inner.is_guess || inner.checks_last_error && is_usual && flow.graph.nodes.len() < 16 {
@@ -90,7 +125,8 @@ fn read(flow: &Flow, returns_status: bool) -> Effects {
             _ => {}
         }
     }
-    let may_throw = throws || flow.graph.has(|event| matches!(event, Event::Invoke { .. }));
+    let is_thrower = |event: &Event| matches!(event, Event::Invoke { callee, .. } if flow.effects(callee).stops == Some(Stop::Throw));
+    let may_throw = throws || (flow.graph.calls().next().is_some() && flow.graph.has(is_thrower));
     effects.throws_on_failure |=
         may_throw && flow.graph.calls().any(|(id, call)| flow.throwing_check(id, call).is_some());
     effects.stops = if returns { stop_in_callee(flow) } else { Some(if throws { Stop::Throw } else { Stop::Abort }) };
@@ -119,28 +155,4 @@ fn returns_uncleared(flow: &Flow, node: NodeId, call: &Call) -> bool {
             .failure_outcomes(node, call.result, Extent::WhileFailing)
             .iter()
             .any(|outcome| outcome.ending == Ending::Yielded && !outcome.trail.is_cleared)
-}
-
-/// With no definition, a name is never grounds for a finding. It only decides whether to stay silent.
-pub fn guess(name: &str, is_declared: bool, is_member: bool) -> Effects {
-    let lower = name.to_ascii_lowercase();
-    let has = |words: &[&str]| words.iter().any(|word| lower.contains(word));
-    let is_macro = !is_declared && is_upper_case(name);
-    let logs = has(&["log", "print", "warn", "info", "debug", "trace", "report", "message"]);
-    let is_fatal =
-        has(&["fatal", "abort", "die", "exit", "panic", "throw", "terminate", "raise", "quit", "unreachable"]);
-    let is_about_errors = has(&["err", "fail", "check", "assert", "verify", "safe"]);
-    let is_about_gpu = has(&["cuda", "gpu", "hip", "kernel", "launch", "last", "device"]);
-    let checks = (is_about_errors
-        && (is_about_gpu || (is_macro && has(&["check", "safe"])) || has(&["checkerr", "check_err", "clear"])))
-        || (is_macro && is_about_gpu && !logs);
-    Effects {
-        checks_last_error: checks,
-        clears_last_error: checks,
-        synchronizes: checks || has(&["sync", "wait", "finish", "barrier"]),
-        sets_device: has(&["device", "gpu", "restore"]),
-        may_stop: is_fatal || (!logs && (is_about_errors || !(is_declared || is_member))),
-        is_guess: true,
-        ..Effects::default()
-    }
 }

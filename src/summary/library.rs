@@ -29,7 +29,8 @@ pub struct File {
     pub source: Arc<Source>,
     pub skim: Skim,
     outline: OnceLock<Outline>,
-    includes: OnceLock<Vec<FileId>>,
+    /// What each of the skim's includes resolves to.
+    includes: OnceLock<Vec<Option<FileId>>>,
     reach: OnceLock<Vec<FileId>>,
     indexed: OnceLock<()>,
 }
@@ -52,9 +53,13 @@ impl File {
     }
 
     pub fn is_header(&self) -> bool {
-        let extension = self.source.path.extension().unwrap_or_default();
-        !["c", "cc", "cpp", "cxx", "cu", "hip"].iter().any(|source| extension.eq_ignore_ascii_case(source))
+        is_header(&self.source.path)
     }
+}
+
+pub fn is_header(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    !["c", "cc", "cpp", "cxx", "cu", "hip"].iter().any(|source| extension.eq_ignore_ascii_case(source))
 }
 
 /// Computes outside its lock, since computing asks for other entries. A race repeats work and changes nothing.
@@ -154,24 +159,29 @@ impl Library {
         Some(self.keep(source, skim))
     }
 
-    pub fn include(&self, from: &Path, spelled: &str, is_quoted: bool) -> Option<&File> {
-        self.load(&self.tree.find_include(from, spelled, is_quoted)?)
+    /// The file that one of `from`'s includes names.
+    pub fn include(&self, from: &File, spelled: &str) -> Option<&File> {
+        let index = from.skim.includes.iter().position(|(path, _)| **path == *spelled)?;
+        self.includes(from)[index].map(|id| self.file(id))
     }
 
-    fn resolve_all(&self, from: &Path, skim: &Skim) -> Vec<FileId> {
+    fn includes<'a>(&self, file: &'a File) -> &'a [Option<FileId>] {
+        file.includes.get_or_init(|| self.resolve_all(&file.source.path, &file.skim))
+    }
+
+    fn resolve_all(&self, from: &Path, skim: &Skim) -> Vec<Option<FileId>> {
         skim.includes
             .iter()
-            .filter_map(|(spelled, is_quoted)| Some(self.include(from, spelled, *is_quoted)?.id))
+            .map(|(spelled, is_quoted)| Some(self.load(&self.tree.find_include(from, spelled, *is_quoted)?)?.id))
             .collect()
     }
 
-    fn closure(&self, mut found: Vec<FileId>) -> Vec<FileId> {
+    fn closure(&self, direct: &[Option<FileId>]) -> Vec<FileId> {
         let mut seen = FxHashSet::default();
-        found.retain(|&id| seen.insert(id));
+        let mut found: Vec<FileId> = direct.iter().flatten().copied().filter(|&id| seen.insert(id)).collect();
         let mut index = 0;
         while let Some(file) = found.get(index).map(|&id| self.file(id)) {
-            let includes = file.includes.get_or_init(|| self.resolve_all(&file.source.path, &file.skim));
-            found.extend(includes.iter().filter(|&&id| seen.insert(id)));
+            found.extend(self.includes(file).iter().flatten().filter(|&&id| seen.insert(id)));
             index += 1;
         }
         found
@@ -179,14 +189,13 @@ impl Library {
 
     /// Whether text at `path` that itself shows no CUDA includes any that does.
     pub fn includes_cuda(&self, path: &Path, skim: &Skim) -> bool {
-        self.closure(self.resolve_all(path, skim)).into_iter().any(|id| self.file(id).skim.mentions_cuda)
+        self.closure(&self.resolve_all(path, skim)).into_iter().any(|id| self.file(id).skim.mentions_cuda)
     }
 
     /// All that `file` includes, directly or not, sorted by id.
     pub fn reach<'a>(&'a self, file: &'a File) -> &'a [FileId] {
         file.reach.get_or_init(|| {
-            let mut reach =
-                self.closure(file.includes.get_or_init(|| self.resolve_all(&file.source.path, &file.skim)).clone());
+            let mut reach = self.closure(self.includes(file));
             reach.retain(|&id| self.file(id).source.path.as_os_str() != file.source.path.as_os_str());
             reach.sort_unstable();
             for included in reach.iter().map(|&id| self.file(id)) {

@@ -8,7 +8,8 @@ use rustc_hash::FxHashMap;
 
 use super::declared::{self, built_in};
 use super::definition::Made;
-use super::effects::{either, guess};
+use super::effects::{by_names, either};
+use super::guess::{Hint, Hints, guess};
 use super::library::{File, Found, Library};
 use super::wrapper;
 use crate::api::{self, FamilyId, Function, Word};
@@ -60,7 +61,7 @@ impl<'a> Scope<'a> {
             CallStyle::Plain => (0, key(callee.scope)),
             CallStyle::Qualified(owner) => (1, key(owner)),
             CallStyle::Member(object) => (2, key(object)),
-            CallStyle::Local => (3, 0),
+            CallStyle::Local(lambda) => (3, u64::from(lambda.start)),
         };
         Question { file: callee.file, name: key(callee.name), style, arguments: callee.arguments }
     }
@@ -113,7 +114,7 @@ impl<'a> Scope<'a> {
                 .map_or(meaning, model);
         }
         let functions = self.functions(self.file, callee, self.visible(name));
-        if callee.style == CallStyle::Local || !functions.is_empty() {
+        if matches!(callee.style, CallStyle::Local(_)) || !functions.is_empty() {
             return self.returned_status(callee, &functions).map_or(Meaning::Function, Meaning::StatusFunction);
         }
         if let Some(declared) = known() {
@@ -155,7 +156,7 @@ impl<'a> Scope<'a> {
 
     /// `None` without any definition.
     fn expand(&self, definitions: &[(&File, &Definition)], callee: &Callee, hops: u8) -> Option<Meaning> {
-        let (mut summaries, mut on_platform, mut others) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut summaries, mut others) = (Vec::new(), Vec::new());
         for &(file, definition) in definitions {
             let meaning = match self.library.macro_summary(file, definition, callee.arguments, self.depth) {
                 Made::Summary(summary) => Meaning::Wrapper(summary),
@@ -171,10 +172,7 @@ impl<'a> Scope<'a> {
                 Made::Unusable => Meaning::Unknown,
             };
             match meaning {
-                Meaning::Wrapper(summary) => {
-                    summaries.push(summary);
-                    on_platform.push(definition.depends_on_platform);
-                }
+                Meaning::Wrapper(summary) => summaries.push((summary, definition)),
                 other => others.push(other),
             }
         }
@@ -185,7 +183,7 @@ impl<'a> Scope<'a> {
             Some(&Meaning::Alias(function, varied)) => Meaning::Alias(function, varied || varies),
             Some(Meaning::Function) if summaries.is_empty() => Meaning::Function,
             Some(_) => Meaning::Unknown,
-            None => Meaning::Wrapper(wrapper::merge_with(summaries, |variant| !on_platform[variant])?),
+            None => Meaning::Wrapper(wrapper::merge(&summaries)?),
         })
     }
 
@@ -202,7 +200,7 @@ impl<'a> Scope<'a> {
             move |(home, definition): &(&File, &Definition)| home.source.slice(definition.scope) == written(scope)
         };
         match callee.style {
-            CallStyle::Local => found.clear(),
+            CallStyle::Local(_) => found.clear(),
             CallStyle::Member(_) => found.retain(|(_, definition)| definition.is_member),
             CallStyle::Qualified(owner) => found.retain(|found| is_in(owner)(found)),
             CallStyle::Plain if found.iter().any(is_in(callee.scope)) => {
@@ -248,7 +246,10 @@ impl<'a> Scope<'a> {
         let declared = self.functions(file, callee, self.library.visible(file, key, |_| true));
         let has_body = |(_, definition): &(&File, &Definition)| definition.kind == UnitKind::Function;
         let mut bodies: Found = declared.iter().copied().filter(has_body).collect();
-        if bodies.is_empty() && (searches_undeclared || !declared.is_empty()) && callee.style != CallStyle::Local {
+        if bodies.is_empty()
+            && (searches_undeclared || !declared.is_empty())
+            && !matches!(callee.style, CallStyle::Local(_))
+        {
             bodies = self.functions(file, callee, self.library.anywhere(file, key));
             bodies.retain(|found| has_body(found) && (found.0.is_header() || found.1.is_member || !found.1.is_static));
         }
@@ -261,17 +262,25 @@ impl<'a> Scope<'a> {
         if let Some(declared) = self.library.settings.wrappers.get(name) {
             return declared::effects_of(declared);
         }
-        let is_member = matches!(callee.style, CallStyle::Member(_) | CallStyle::Local);
+        if let CallStyle::Local(lambda) = callee.style
+            && lambda.start < lambda.end
+        {
+            return by_names(file, lambda);
+        }
+        let is_member = matches!(callee.style, CallStyle::Member(_) | CallStyle::Local(_));
         let guessed = |is_declared| guess(name, is_declared, is_member);
         if self.depth >= limits::CALL_DEPTH {
             return guessed(true);
         }
-        let is_suspect = !is_member && (guessed(true).checks_last_error || guessed(true).may_stop);
+        let if_declared = guessed(true);
+        let is_suspect = !is_member && (if_declared.checks_last_error || if_declared.may_stop);
         let (bodies, declared) = self.bodies(file, callee, is_suspect);
         let from_bodies =
             bodies.iter().take(8).map(|(home, body)| self.library.effects_of(home, body, self.depth)).reduce(either);
         let known = || built_in(name).filter(|_| !is_member).map(declared::effects_of);
-        let mut effects = from_bodies.or_else(known).unwrap_or_else(|| guessed(!declared.is_empty()));
+        let mut effects = from_bodies
+            .or_else(known)
+            .unwrap_or_else(|| if declared.is_empty() { guessed(false) } else { if_declared });
         if !declared.is_empty() && declared.iter().any(|(_, definition)| definition.never_returns) {
             let throws = effects.stops == Some(Stop::Throw)
                 || (bodies.is_empty() && name.to_ascii_lowercase().contains("throw"));
@@ -326,7 +335,8 @@ impl Definitions for Scope<'_> {
         let is_one_file = bodies.iter().all(|(home, _)| home.id == bodies[0].0.id);
         let agree = is_one_file || summaries.iter().all(|summary| summary.digest() == summaries[0].digest());
         let is_sure = !matches!(callee.style, CallStyle::Member(object) if !bodies.iter().all(|(home, body)| self.is_declared_as(object, home.source.slice(body.scope))));
-        wrapper::merge(summaries).filter(|_| agree && is_sure)
+        let variants: Vec<_> = summaries.into_iter().zip(bodies.iter().map(|&(_, body)| body)).collect();
+        wrapper::merge(&variants).filter(|_| agree && is_sure)
     }
 
     fn constant(&self, name: Span) -> Option<Constant> {
@@ -372,6 +382,13 @@ impl Definitions for Scope<'_> {
                 .any(|own| own.kind == UnitKind::Function && own.returns.is_none() && !own.is_member)
         };
         !is_legacy && (function.name.contains(':') || !is_shadowed())
+    }
+
+    fn only_logs(&self, callee: &Callee) -> bool {
+        let hints = Hints::of(self.file.source.slice(callee.name));
+        hints.has(Hint::Logs)
+            && !hints.has(Hint::Fatal)
+            && Effects { is_guess: false, ..self.effects(callee) } == Effects::default()
     }
 
     fn is_managed_global(&self, key: u64) -> bool {

@@ -7,10 +7,10 @@ use rustc_hash::FxHashSet;
 use super::scope::Scope;
 use crate::api::{FamilyId, Role};
 use crate::flow::{
-    self, ArgumentUse, Constant, Definitions, Duty, Ending, Event, Extent, Flow, Graph, Handling, NOWHERE, NodeId,
-    Outcome, Parameter, Summary, Usage, Value, VarId, VarKind,
+    self, ArgumentUse, Constant, Definitions, Duty, Ending, Event, Extent, Flow, Graph, NOWHERE, NodeId, Outcome,
+    Parameter, Summary, Usage, Value, VarId, VarKind,
 };
-use crate::syntax::{Code, Unit, UnitKind};
+use crate::syntax::{Code, Definition, Unit, UnitKind};
 
 /// What happens when the status in one argument is a failure.
 pub struct Conduct {
@@ -53,15 +53,25 @@ pub fn conduct(graph: &Graph, subject: VarId, definitions: &dyn Definitions) -> 
             || returns_from_user(outcome);
         outcome.trail.is_inspected && (leaves || outcome.trail.is_reported || outcome.trail.is_cleared)
     };
-    let duty = if flow.is_exhausted() || outcomes.iter().any(|outcome| outcome.ending == Ending::RunsArgument) {
-        Duty::Leaves
-    } else if outcomes.iter().any(|outcome| outcome.ending == Ending::Yielded && !returns_from_user(outcome)) {
-        Duty::Yields
-    } else if outcomes.iter().any(acts) {
-        Duty::Checks
-    } else {
-        Duty::Leaves
+    // In `check(status, fatal)` the user's flag decides what a failure leads to.
+    let is_flag = |var: VarId| {
+        var != subject
+            && (graph[var].is_template_flag || matches!(graph[var].kind, VarKind::Parameter(_) | VarKind::Argument(_)))
     };
+    let stops = |outcome: &Outcome| matches!(outcome.ending, Ending::Aborts | Ending::Throws);
+    let has_choice = outcomes.iter().any(stops)
+        && !outcomes.iter().all(stops)
+        && graph.has(|event| matches!(event, Event::Test(test) if is_flag(test.var)));
+    let duty =
+        if flow.is_exhausted() || has_choice || outcomes.iter().any(|outcome| outcome.ending == Ending::RunsArgument) {
+            Duty::Leaves
+        } else if outcomes.iter().any(|outcome| outcome.ending == Ending::Yielded && !returns_from_user(outcome)) {
+            Duty::Yields
+        } else if outcomes.iter().any(acts) {
+            Duty::Checks
+        } else {
+            Duty::Leaves
+        };
     Conduct { duty, family, outcomes }
 }
 
@@ -83,7 +93,62 @@ pub fn summarise(graph: Graph, code: Code, unit: &Unit, arguments: u32, scope: &
             _ => false,
         }) && duty == Duty::Leaves;
     }
-    Summary { graph, is_macro, file: scope.file.id, name: unit.name, parameters, varies: false }
+    let is_inert = is_macro
+        && graph.nodes.iter().all(|node| match node.event {
+            Event::Pass
+            | Event::Print
+            | Event::Test(_)
+            | Event::Use { .. }
+            | Event::Discard { .. }
+            | Event::End(Value::Unknown) => true,
+            Event::Argument { how, .. } => how != ArgumentUse::Statement,
+            Event::Store { to, .. } => !graph[to].escapes(),
+            _ => false,
+        });
+    let graph = if is_inert { flatten(graph) } else { graph };
+    Summary { is_inert, graph, is_macro, file: scope.file.id, name: unit.name, parameters, varies: false }
+}
+
+/// Reduces a logging macro to what it reads. Its own branches, copied into every check, would only multiply paths.
+fn flatten(mut graph: Graph) -> Graph {
+    let is_argument = |var: VarId| matches!(graph[var].kind, VarKind::Argument(_));
+    let decides = graph.has(|event| match *event {
+        Event::Test(ref test) => is_argument(test.var) || matches!(test.constant, Constant::Code(..)),
+        Event::Store { value: Value::Var(var), .. } | Event::Discard { var, .. } => {
+            is_argument(var) || graph[var].kind == VarKind::Outside
+        }
+        _ => false,
+    });
+    if decides {
+        return graph;
+    }
+    let (mut evaluated, mut used, mut prints) = (Vec::new(), Vec::new(), false);
+    let vars = &graph.vars;
+    let mut is_entry = true;
+    graph.nodes.retain_mut(|node| {
+        if let Event::Test(test) = &node.event {
+            node.event = Event::Use { var: test.var, usage: Usage::Read };
+        }
+        std::mem::take(&mut is_entry)
+            || match node.event {
+                Event::Argument { var, .. } => is_new(&mut evaluated, var),
+                Event::Use { var, usage } => vars[var.0 as usize].escapes() && is_new(&mut used, (var, usage)),
+                Event::Print => !std::mem::replace(&mut prints, true),
+                Event::End(_) => true,
+                _ => false,
+            }
+    });
+    let count = graph.nodes.len() as NodeId;
+    for (next, node) in (1..).zip(&mut graph.nodes) {
+        node.next = [if next < count { next } else { NOWHERE }, NOWHERE];
+    }
+    graph
+}
+
+fn is_new<T: PartialEq>(seen: &mut Vec<T>, item: T) -> bool {
+    let is_new = !seen.contains(&item);
+    seen.push(item);
+    is_new
 }
 
 /// Whether one path evaluates the argument at two places, other than to retry or to run it as a statement.
@@ -150,30 +215,30 @@ impl Summary {
 }
 
 /// One summary for the definitions of a name under different `#if` arms.
-pub fn merge(variants: Vec<Arc<Summary>>) -> Option<Arc<Summary>> {
-    merge_with(variants, |_| true)
-}
-
-/// `may_drop` says for each variant whether leaving an argument out there counts as dropping it.
-pub fn merge_with(variants: Vec<Arc<Summary>>, may_drop: impl Fn(usize) -> bool) -> Option<Arc<Summary>> {
-    let chosen = variants.iter().rev().max_by_key(|variant| variant.thoroughness())?;
-    if variants.len() == 1 {
-        return Some(chosen.clone());
+pub fn merge(variants: &[(Arc<Summary>, &Definition)]) -> Option<Arc<Summary>> {
+    if let [(only, _)] = variants {
+        return Some(only.clone());
     }
+    // A check that a build must opt into does not make up for a usual definition that checks nothing.
+    let usual = || variants.iter().filter(|(_, definition)| !definition.is_for_debugging);
+    let is_unchecked = usual().count() > 0 && usual().all(|(summary, _)| summary.only_argument().is_some());
+    let candidates = variants.iter().rev().filter(|(_, definition)| !(is_unchecked && definition.is_for_debugging));
+    let (chosen, _) = candidates.max_by_key(|(variant, _)| variant.thoroughness())?;
     let mut merged = Summary::clone(chosen);
-    let families = |summary: &Summary| summary.graph.calls().map(|(_, call)| call.family).next();
-    for (index, variant) in variants.iter().enumerate() {
+    let first_family = |summary: &Summary| summary.graph.calls().map(|(_, call)| call.family).next();
+    for (variant, definition) in variants {
         merged.varies |=
-            variant.varies || (chosen.yields() && (!variant.yields() || families(variant) != families(chosen)));
+            variant.varies || (chosen.yields() && !variant.yields()) || first_family(variant) != first_family(chosen);
         for (position, (ours, theirs)) in merged.parameters.iter_mut().zip(&variant.parameters).enumerate() {
-            let drops =
-                chosen.is_macro && chosen.evaluates(position) && !variant.evaluates(position) && may_drop(index);
-            merged.varies |= theirs.family.is_some() && theirs.family != ours.family;
-            let (may_drop, may_repeat) = (theirs.handling.may_drop || drops, theirs.handling.may_repeat);
-            ours.handling = Handling {
-                may_drop: ours.handling.may_drop || may_drop,
-                may_repeat: ours.handling.may_repeat || may_repeat,
-            };
+            let drops = chosen.is_macro
+                && chosen.evaluates(position)
+                && !variant.evaluates(position)
+                && !definition.depends_on_platform;
+            merged.varies |= theirs.family != ours.family
+                && (theirs.family.is_some() || !theirs.is_ignored)
+                && variant.evaluates(position) == chosen.evaluates(position);
+            ours.handling.may_drop |= theirs.handling.may_drop || drops;
+            ours.handling.may_repeat |= theirs.handling.may_repeat;
         }
     }
     Some(Arc::new(merged))

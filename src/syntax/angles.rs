@@ -62,6 +62,12 @@ impl Code<'_> {
         })
     }
 
+    /// The arguments, if the name at `index` is called, with template arguments or without.
+    pub fn call_arguments(self, index: usize) -> Option<Run> {
+        let open = if self.kind(index + 1) == Kind::Less { self.angle_end(self.all(), index + 1)? } else { index + 1 };
+        (self.kind(open) == Kind::OpenParen).then(|| self.inside(open))
+    }
+
     /// Splits at the commas outside brackets, template arguments and launch chevrons.
     pub fn split_commas(self, run: Run) -> SmallVec<[Run; 8]> {
         self.split(run, |index| self.template_end(run, index))
@@ -85,6 +91,13 @@ impl Code<'_> {
                 Kind::Less if self.starts_launch(index) => self.launch_end(run, index).unwrap_or(index + 3),
                 Kind::Less if self.kind_before(index).is_name() || self.kind_before(index) == Kind::Cast => {
                     skip_angles(index).unwrap_or(index + 1)
+                }
+                // A lambda's template parameters.
+                Kind::Less
+                    if self.kind_before(index) == Kind::CloseBracket
+                        && matches!(self.kind(index + 1), Kind::Type | Kind::Class | Kind::Qualifier) =>
+                {
+                    self.angle_end(run, index).unwrap_or(index + 1)
                 }
                 _ => self.after(index),
             };

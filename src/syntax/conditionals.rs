@@ -139,27 +139,31 @@ impl Conditionals {
         )
     }
 
-    /// Token lists with linked brackets. Each takes one arm of every `#if`, alike for like conditions.
-    pub fn configurations(&self, tokens: &[Token]) -> Result<Vec<Vec<Token>>, Limit> {
+    /// Calls `read` with tokens that take one arm of every `#if`, alike for like conditions, until all were seen.
+    /// It returns the runs of `tokens`, in order, that later passes may leave out.
+    pub fn each_pass(
+        &self,
+        tokens: &[Token],
+        mut read: impl FnMut(Vec<Token>, bool) -> Result<Vec<Run>, Limit>,
+    ) -> Result<(), Limit> {
         let mut unseen = vec![false; self.arms.len()];
         self.stretches.iter().for_each(|&(_, arm)| unseen[arm] = true);
-        let mut configurations = Vec::new();
-        let mut total = 0;
+        let mut stretches = self.stretches.clone();
+        let (mut passes, mut total) = (0, 0);
         while let Some(target) = unseen.iter().position(|&unseen| unseen) {
             let active = self.choose(target, &unseen);
-            let mut chosen = Vec::with_capacity(tokens.len());
-            for &(run, _) in self.stretches.iter().filter(|&&(_, arm)| active[arm]) {
-                chosen.extend_from_slice(&tokens[run.indices()]);
-            }
-            total += tokens.len();
-            if configurations.len() == limits::CONFIGURATIONS || total > limits::CONFIGURED_TOKENS {
+            let taken = || stretches.iter().filter(|&&(_, arm)| active[arm]).map(|&(run, _)| run);
+            let mut chosen = Vec::with_capacity(taken().map(Run::len).sum());
+            taken().for_each(|run| chosen.extend_from_slice(&tokens[run.indices()]));
+            (passes, total) = (passes + 1, total + chosen.len() + self.arms.len());
+            if passes > limits::CONFIGURATIONS || total > limits::CONFIGURED_TOKENS {
                 return Err(Limit::Configurations);
             }
             link_brackets(&mut chosen);
-            configurations.push(chosen);
-            unseen.iter_mut().zip(active).for_each(|(unseen, active)| *unseen &= !active);
+            unseen.iter_mut().zip(&active).for_each(|(unseen, active)| *unseen &= !active);
+            stretches = without(&stretches, &read(chosen, unseen.contains(&true))?);
         }
-        Ok(configurations)
+        Ok(())
     }
 
     /// Which arms a pass takes: `target` for certain, and as many other unseen ones as agree with it.
@@ -192,6 +196,21 @@ impl Conditionals {
         }
         active
     }
+}
+
+/// Each of `holes` lies within one stretch.
+fn without(stretches: &[(Run, ArmId)], holes: &[Run]) -> Vec<(Run, ArmId)> {
+    let mut holes = holes.iter().peekable();
+    let mut rest = Vec::with_capacity(stretches.len());
+    for &(mut run, arm) in stretches {
+        while let Some(hole) = holes.next_if(|hole| hole.start < run.end) {
+            rest.push((run.until(hole.start), arm));
+            run = run.from(hole.end);
+        }
+        rest.push((run, arm));
+    }
+    rest.retain(|(run, _)| !run.is_empty());
+    rest
 }
 
 impl Condition {

@@ -79,7 +79,7 @@ impl Grammar {
 fn kind_of(node: Node) -> Option<ShapeKind> {
     Some(match node.kind() {
         "identifier" => ShapeKind::Atom,
-        "unary_expression" => ShapeKind::Prefix,
+        "pointer_expression" => ShapeKind::Prefix,
         "call_expression" | "subscript_expression" | "field_expression" | "update_expression" => ShapeKind::Postfix,
         "assignment_expression" => ShapeKind::Assignment,
         "conditional_expression" => ShapeKind::Conditional,

@@ -36,6 +36,14 @@ pub fn is_name_byte(byte: u8) -> bool {
     IN_NAME[usize::from(byte)]
 }
 
+/// No call has so many numbers in a row, so they are data.
+fn is_in_table(tokens: &[Token]) -> bool {
+    let recent = tokens.last_chunk::<64>();
+    recent.is_some_and(|recent| {
+        recent.iter().rev().all(|token| matches!(token.kind, Kind::Number | Kind::Comma | Kind::Sign))
+    })
+}
+
 struct Lexer<'a> {
     bytes: &'a [u8],
     at: usize,
@@ -64,6 +72,7 @@ impl<'a> Lexer<'a> {
                 b'/' if self.comment() => continue,
                 b'\\' if self.continuation() => continue,
                 b'#' if starts_line && folds_directives => self.directive(),
+                b'0'..=b'9' if is_in_table(&tokens) => self.rest_of_table(),
                 b'0'..=b'9' => self.number(),
                 b'.' if self.peek(1).is_ascii_digit() => self.number(),
                 b'"' | b'\'' => self.quoted(),
@@ -139,6 +148,18 @@ impl<'a> Lexer<'a> {
             }
         }
         Kind::Directive
+    }
+
+    /// All the numbers that follow, as one token.
+    fn rest_of_table(&mut self) -> Kind {
+        loop {
+            self.number();
+            let gap = self.bytes[self.at..].iter().take_while(|byte| matches!(byte, b',' | b'-' | 0..=b' ')).count();
+            if !self.peek(gap).is_ascii_digit() {
+                return Kind::Number;
+            }
+            self.at += gap;
+        }
     }
 
     fn number(&mut self) -> Kind {

@@ -52,14 +52,20 @@ impl Parsed {
         }
         let lexer::Lexed { tokens, comments } = lex(text, range);
         let conditionals = Conditionals::read(text, &tokens)?;
-        let configurations = conditionals.configurations(&tokens)?;
-        let mut units = Vec::new();
-        let mut seen = FxHashSet::default();
-        for (index, tokens) in configurations.iter().enumerate() {
-            let code = Code { source: text, tokens };
-            let is_new = |unit: &Unit| configurations.len() == 1 || seen.insert(identity(code, unit));
-            units.extend(cut(code, code.all())?.into_iter().filter(is_new).map(|unit| (index, unit)));
-        }
+        let (mut configurations, mut units, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
+        conditionals.each_pass(&tokens, |chosen, has_next| {
+            let code = Code { source: text, tokens: &chosen };
+            let mut found = cut(code, code.all())?;
+            if has_next || !configurations.is_empty() {
+                found.retain(|unit| seen.insert(identity(code, unit)));
+            }
+            let functions = found.iter().filter(|unit| has_next && unit.kind == UnitKind::Function);
+            let settled =
+                functions.filter_map(|unit| without_directives(&tokens, &chosen[unit.run().indices()])).collect();
+            units.extend(found.into_iter().map(|unit| (configurations.len(), unit)));
+            configurations.push(chosen);
+            Ok(settled)
+        })?;
         Ok(Self { tokens, comments, conditionals, configurations, units })
     }
 
@@ -85,6 +91,12 @@ impl Parsed {
             .filter(is_live)
             .find(|at| self.tokens.binary_search_by_key(at, |token| token.span.start).is_ok())
     }
+}
+
+/// Where `part` lies among `all` the tokens, if no directive interrupts it. Every pass would then read it alike.
+fn without_directives(all: &[Token], part: &[Token]) -> Option<Run> {
+    let start = all.binary_search_by_key(&part.first()?.span, |token| token.span).ok()?;
+    (all.get(start + part.len() - 1)?.span == part.last()?.span).then(|| Run::new(start, start + part.len()))
 }
 
 fn identity(code: Code, unit: &Unit) -> u64 {

@@ -31,14 +31,16 @@ pub struct Definition {
     pub is_unconditional: bool,
     /// It is under an `#if` that chooses whether to use a GPU at all.
     pub depends_on_platform: bool,
+    /// It is under an `#ifdef DEBUG` or its like, which a build must ask for.
+    pub is_for_debugging: bool,
 }
 
 #[derive(Default)]
 pub struct Outline {
     /// Sorted by key, then by place.
     definitions: Vec<(u64, Definition)>,
-    /// Where each `#include` outside any `#if` ends, with its path and whether that is in quotes.
-    pub unconditional_includes: Vec<(u32, Box<str>, bool)>,
+    /// Where each `#include` outside any `#if` ends, and its path.
+    pub unconditional_includes: Vec<(u32, Box<str>)>,
 }
 
 impl Outline {
@@ -63,8 +65,7 @@ impl Outline {
                 ),
                 "undef" => undefined.push((name, *arm)),
                 _ if *arm == WHOLE_FILE || Some(*arm) == guard => {
-                    let include =
-                        directive.included(text).map(|(path, quoted)| (directive.span.end, path.into(), quoted));
+                    let include = directive.included(text).map(|(path, _)| (directive.span.end, path.into()));
                     outline.unconditional_includes.extend(include);
                 }
                 _ => {}
@@ -77,10 +78,13 @@ impl Outline {
         }
         outline.definitions.sort_by_key(|(key, definition)| (*key, definition.name));
         outline.definitions.dedup_by_key(|(_, definition)| definition.name);
-        for (name, _) in undefined {
+        for (name, arm) in undefined {
+            let reach = conditionals.arms[arm].span;
             let range = outline.range_of(name_key(text[name.range()].as_bytes()));
             let earlier =
                 outline.definitions[range].iter_mut().rev().map(|(_, found)| found).filter(|found| found.name < name);
+            // An `#undef` under an `#if` ends only the definitions under that `#if` for certain.
+            let earlier = earlier.filter(|found| reach.contains(found.name));
             earlier
                 .take_while(|found| found.undefined_at.is_none())
                 .for_each(|found| found.undefined_at = Some(name.start));
@@ -142,11 +146,16 @@ fn macro_definition(
             },
         );
     let is_default = conditions().any(guards_itself);
+    let is_for_debugging = !is_unconditional
+        && conditionals
+            .requirements(arm)
+            .any(|(condition, holds)| holds && condition.contains("DEBUG") && !condition.contains("NDEBUG"));
     Definition {
         kind: UnitKind::Macro,
         name,
         span,
         is_default,
+        is_for_debugging,
         is_unconditional,
         depends_on_platform,
         ..Definition::default()

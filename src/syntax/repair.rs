@@ -1,7 +1,7 @@
 //! Rewrites an expression into a skeleton that the C++ grammar accepts.
 //!
 //! Names, brackets, casts, lambdas and launches each fold into one piece, so `(T *)ns::get<T>(p, n) == x`
-//! becomes `!a()==a`. What a bracket holds is parsed on its own, when needed.
+//! becomes `*a()==a`: every prefix is a `*`, the one that may stand left of `=`. What a bracket holds is parsed on its own, when needed.
 
 use smallvec::SmallVec;
 
@@ -54,7 +54,7 @@ impl Skeleton {
         let mut skeleton = Self::default();
         let (mut index, mut wants_operand) = (run.start, true);
         while index < run.end {
-            if matches!(code.kind(index), Kind::Qualifier | Kind::Ellipsis) {
+            if code.kind(index) == Kind::Qualifier || (code.kind(index) == Kind::Ellipsis && !wants_operand) {
                 index += 1;
                 continue;
             }
@@ -83,13 +83,13 @@ fn operand(code: Code, run: Run) -> Option<Folded> {
     let group_end =
         |open| matches!(code.kind_in(run, open), Kind::OpenParen | Kind::OpenBrace).then(|| code.after(open));
     match code.kind(start) {
-        Kind::Number | Kind::Constant => atom(start + 1, Form::Literal),
+        Kind::Number | Kind::Constant | Kind::Ellipsis => atom(start + 1, Form::Literal),
         Kind::String => atom(string_end(code, run), Form::Literal),
         kind if kind.is_name() && code.kind_in(run, start + 1) == Kind::String => {
             atom(string_end(code, run), Form::Literal)
         }
         kind if kind.is_name() || kind == Kind::Scope => atom(path_end(code, run)?, Form::Path),
-        Kind::OpenParen if is_cast(code, run) => Some((code.after(start), Form::Cast, b"!   ")),
+        Kind::OpenParen if is_cast(code, run) => Some((code.after(start), Form::Cast, b"*   ")),
         Kind::OpenParen => atom(code.after(start), Form::Parens),
         Kind::OpenBrace => atom(code.after(start), Form::Braces),
         Kind::OpenBracket => atom(code.after(code.lambda_body(run)?), Form::Lambda),
@@ -105,10 +105,10 @@ fn operand(code: Code, run: Run) -> Option<Folded> {
         Kind::New => atom(new_end(code, run), Form::New),
         Kind::Throw => atom(code.find(run, Kind::Colon).unwrap_or(run.end), Form::Throw),
         Kind::Delete if code.kind_in(run, start + 1) == Kind::OpenBracket => {
-            Some((code.after(start + 1), Form::Operator, b"!   "))
+            Some((code.after(start + 1), Form::Operator, b"*   "))
         }
         Kind::Not | Kind::Tilde | Kind::Sign | Kind::Star | Kind::Ampersand | Kind::Step | Kind::Delete => {
-            Some((start + 1, Form::Operator, b"!   "))
+            Some((start + 1, Form::Operator, b"*   "))
         }
         _ => None,
     }

@@ -157,6 +157,16 @@ impl<'a> Code<'a> {
         self.outermost(run).find(|&index| self.kind(index) == kind)
     }
 
+    /// How deeply the brackets in `run` nest.
+    pub fn depth(self, run: Run) -> usize {
+        let depths = self.tokens[run.indices()].iter().scan(0usize, |depth, token| {
+            let closes = matches!(token.kind, Kind::CloseParen | Kind::CloseBracket | Kind::CloseBrace);
+            *depth = (*depth + usize::from(token.kind.opens())).saturating_sub(usize::from(closes));
+            Some(*depth)
+        });
+        depths.max().unwrap_or(0)
+    }
+
     pub fn has_word(self, run: Run, words: &[&str]) -> bool {
         run.indices().any(|index| words.contains(&self.text(index)))
     }

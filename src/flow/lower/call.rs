@@ -7,6 +7,7 @@ use super::{Lowering, Operand};
 use crate::api::{self, FamilyId, Function, Role, Word};
 use crate::flow::callee::{CallStyle, Callee, Meaning};
 use crate::flow::graph::{Call, Event, HostHeap, Target, Usage, VarId};
+use crate::limits::Limit;
 use crate::source::Span;
 use crate::syntax::{self, Code, Expression, ExpressionKind, Kind, Run, is_upper_case};
 
@@ -35,12 +36,19 @@ impl Callee {
 impl Lowering<'_> {
     pub(super) fn callee(&self, name: usize, arguments: Option<Run>) -> Callee {
         let callee = Callee::at(self.file, self.code, name, arguments, self.unit.scope);
-        let is_local = callee.style == CallStyle::Plain && self.local(self.token_key(name)).is_some();
-        if is_local { Callee { style: CallStyle::Local, ..callee } } else { callee }
+        let local = self.local(self.token_key(name)).filter(|_| callee.style == CallStyle::Plain);
+        local.map_or(callee, |var| Callee { style: CallStyle::Local(self.graph[var].lambda), ..callee })
     }
 
     pub(super) fn invoke(&mut self, callee: Callee, span: Span) {
-        self.emit(Event::Invoke { callee: Box::new(callee), is_caught: self.exits.on_throw.is_some() }, span);
+        self.emit(
+            Event::Invoke {
+                callee: Box::new(callee),
+                is_caught: self.exits.on_throw.is_some(),
+                is_message: self.in_message,
+            },
+            span,
+        );
     }
 
     pub(super) fn call(&mut self, callee: &Expression, arguments: Run, whole: Run) -> Operand {
@@ -150,6 +158,9 @@ impl Lowering<'_> {
             Meaning::Alias(function, varies) => self.api_call(function, varies, written),
             Meaning::Wrapper(summary) => self.splice_macro(&summary, written),
             Meaning::TooLarge => {
+                if written.arguments.indices().any(|index| self.code.is_site(index)) {
+                    self.exceeded.get_or_insert(Limit::MacroExpansion);
+                }
                 self.graph.is_truncated |=
                     written.arguments.indices().any(|index| self.code.kind(index) == Kind::Parameter);
                 self.mention(written.arguments);
@@ -197,13 +208,17 @@ impl Lowering<'_> {
                 self.evaluate(argument, Usage::Read)
             };
             match operand {
-                Operand::AddressOf(var) if is_handle && writes_handle => handle = Some(var),
+                Operand::AddressOf(var) if is_handle && writes_handle => {
+                    handle = Some(var);
+                    self.depend_on_names(var, argument);
+                }
                 Operand::Var(var) if is_handle && reads_handle => handle = Some(var),
                 Operand::AddressOf(var) => {
                     self.graph[var].is_concurrency_flag |= asks_concurrency;
                     self.consume(Operand::Var(var), Usage::Escape, span);
                     self.store(var, Operand::Unknown, span);
                 }
+                _ if position > 0 && function.is(Role::TakesCallback) => self.consume(operand, Usage::Escape, span),
                 _ => self.consume(
                     operand,
                     if decodes { Usage::Decode(function.family.status) } else { Usage::Read },
@@ -257,6 +272,13 @@ impl Lowering<'_> {
                 self.arguments(arguments, Usage::Read);
                 self.throw(span);
             }
+            Standard::Swaps => {
+                for argument in self.code.split_commas(arguments) {
+                    if let Operand::Var(var) = self.evaluate_exactly(argument, Usage::Escape) {
+                        self.alias(var, span);
+                    }
+                }
+            }
             Standard::Accesses => self.arguments(arguments, Usage::Access),
             Standard::Inert => self.unknown_arguments(arguments, false),
         }
@@ -285,6 +307,11 @@ impl Lowering<'_> {
         {
             let template = code.angle_end(written.whole, name + 1).map(|end| Run::new(name + 2, end - 1));
             return self.splice_helper(&helper, &given, template, span);
+        }
+        if (status.is_some() || self.keeps_prints) && returns.is_none() && self.definitions.only_logs(&written.callee) {
+            given.into_iter().for_each(|(operand, span)| self.consume(operand, Usage::Read, span));
+            self.print(span);
+            return Operand::Unknown;
         }
         for (operand, span) in given {
             let is_printed = self.in_message && matches!(operand, Operand::Var(var) if self.graph[var].carries_status);

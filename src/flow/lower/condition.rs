@@ -155,6 +155,11 @@ impl Lowering<'_> {
 
     /// The value of `left == right` or its negation.
     pub(super) fn verdict(&mut self, sides: [(Operand, Run); 2], is_equal: bool, span: Span) -> Operand {
+        if let [(Operand::Constant(left), _), (Operand::Constant(right), _)] = sides
+            && let Some((left, right)) = left.number().zip(right.number())
+        {
+            return Operand::Constant(Constant::Number(i64::from((left == right) == is_equal)));
+        }
         let is_followed = |this: &Self, var: VarId| {
             let var = &this.graph[var];
             var.is_tracked || var.is_concurrency_flag || matches!(var.kind, VarKind::Parameter(_))

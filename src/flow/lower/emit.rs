@@ -90,6 +90,10 @@ impl Lowering<'_> {
     }
 
     pub(super) fn store(&mut self, to: VarId, operand: Operand, span: Span) {
+        self.forget_spelled_with(to, span);
+        if self.graph[to].is_object && matches!(operand, Operand::Var(from) if self.graph[from].carries_status) {
+            self.consume(operand, Usage::Escape, span);
+        }
         let value = self.settle(operand, span);
         if value != Value::Unknown || self.has_facts(to) {
             self.emit(Event::Store { to, value }, span);

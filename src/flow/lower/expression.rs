@@ -13,6 +13,8 @@ pub fn literal(code: Code, run: Run) -> Option<Constant> {
         Kind::Number if run.len() == 1 => {
             text.trim_end_matches(['u', 'U', 'l', 'L']).parse().ok().map(Constant::Number)
         }
+        // As in `assert(!"unreachable")`.
+        Kind::String if run.len() == 1 && text.ends_with('"') => Some(Constant::Number(1)),
         Kind::Constant if run.len() == 1 => Some(Constant::Number(i64::from(text == "true"))),
         Kind::Name if run.len() == 1 || (run.len() <= 4 && code.kind(run.end - 2) == Kind::Scope) => {
             match api::get().word(text) {
@@ -28,7 +30,11 @@ impl Lowering<'_> {
     /// Parses `run` only if something in it matters.
     pub(super) fn evaluate(&mut self, run: Run, usage: Usage) -> Operand {
         let is_member = run.len() == 3 && matches!(self.code.kind(run.start + 1), Kind::Dot | Kind::Scope);
-        if run.len() > 1 && !is_member && self.is_plain(run) {
+        let is_false = matches!(
+            (self.code.kind(run.start), self.code.kind(run.start + 1)),
+            (Kind::Constant | Kind::Number, Kind::And) | (Kind::Not, Kind::String)
+        );
+        if run.len() > 1 && !is_member && !is_false && self.is_plain(run) {
             self.mention(run);
             return Operand::Unknown;
         }
@@ -136,7 +142,8 @@ impl Lowering<'_> {
             ExpressionKind::Lambda => self.closure(run),
             ExpressionKind::New => {
                 self.opaque(run.from(run.start + 1));
-                return self.host_allocation(HostHeap::New, run);
+                let is_placement = code.kind(run.start + 1) == Kind::OpenParen;
+                return if is_placement { Operand::Unknown } else { self.host_allocation(HostHeap::New, run) };
             }
             ExpressionKind::Throw(thrown) => {
                 // An exception that holds the status does not make the handler clear the error.

@@ -68,6 +68,9 @@ pub fn lower(
     most_nodes: usize,
     definitions: &dyn Definitions,
 ) -> Result<Lowered, Limit> {
+    if code.depth(unit.run()) > limits::NESTING {
+        return Err(Limit::Nesting);
+    }
     let mut lowering = Lowering::new(file, code, unit, most_nodes, definitions);
     lowering.declare_parameters(subject);
     let yielded = lowering.body();
@@ -137,6 +140,8 @@ struct Lowering<'a> {
     in_pasted_argument: bool,
     in_message: bool,
     keeps_prints: bool,
+    /// The parameter tokens that stand in an assertion.
+    droppable: Vec<usize>,
 
     scopes: variables::Scopes,
     /// The last names of tracked variables, so that a scan of tokens finds them.
@@ -167,6 +172,7 @@ impl<'a> Lowering<'a> {
             in_unknown_macro: false,
             in_pasted_argument: false,
             in_message: false,
+            droppable: Vec::new(),
             keeps_prints: unit.kind == UnitKind::Macro,
             scopes: variables::Scopes::default(),
             watched: FxHashSet::default(),

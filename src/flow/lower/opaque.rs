@@ -32,8 +32,8 @@ impl Lowering<'_> {
         match code.kind(index + 1) {
             Kind::OpenParen | Kind::Less if code.api_call(index).is_some() => false,
             Kind::CloseParen => !is_fatal_severity(name),
-            Kind::OpenParen => {
-                let callee = self.callee(index, Some(code.inside(index + 1)));
+            Kind::OpenParen | Kind::Less if let Some(arguments) = code.call_arguments(index) => {
+                let callee = self.callee(index, Some(arguments));
                 match self.standard_function(index, callee.style) {
                     Some(standard) => matches!(standard, Standard::Inert | Standard::Prints | Standard::Accesses),
                     None => match self.definitions.meaning(&callee, false) {
@@ -72,8 +72,8 @@ impl Lowering<'_> {
             if code.kind(index) != Kind::Name {
                 let var = self.evaluate_argument(index, ArgumentUse::Uncertain);
                 self.consume(Operand::Var(var), Usage::Escape, span);
-            } else if code.kind(index + 1) == Kind::OpenParen {
-                let callee = self.callee(index, Some(code.inside(index + 1)));
+            } else if let Some(arguments) = code.call_arguments(index) {
+                let callee = self.callee(index, Some(arguments));
                 match self.standard_function(index, callee.style) {
                     Some(Standard::Prints) => self.print(span),
                     Some(_) => {}

@@ -5,12 +5,16 @@ use crate::flow::graph::{ENTRY, Event, Graph, NOWHERE, NodeId, Value, VarId, Var
 pub fn prune(mut graph: Graph) -> Graph {
     let matters = vars_that_matter(&graph);
     let matters = |var: VarId| matters[var.0 as usize];
+    let vars = &graph.vars;
+    let is_global = |var: VarId| vars[var.0 as usize].kind == VarKind::Outside && !vars[var.0 as usize].is_tracked;
     for node in &mut graph.nodes {
         match &node.event {
             Event::Store { to, value } if !matters(*to) && !value.var().is_some_and(matters) => {
                 node.event = Event::Pass
             }
-            Event::Test(test) if !matters(test.var) => node.event = Event::Pass,
+            Event::Test(test) if !matters(test.var) || (node.is_spliced && is_global(test.var)) => {
+                node.event = Event::Pass
+            }
             Event::HostAllocate(var, _) | Event::HostRelease(var, _) if !matters(*var) => node.event = Event::Pass,
             _ => {}
         }
@@ -41,6 +45,7 @@ pub fn prune(mut graph: Graph) -> Graph {
         }
         stays
     });
+    graph.nodes.shrink_to_fit();
     graph
 }
 
@@ -84,6 +89,8 @@ fn vars_that_matter(graph: &Graph) -> Vec<bool> {
     let has_subject = graph.vars.iter().any(|var| is_bound(var.kind) && var.carries_status);
     for node in &graph.nodes {
         match &node.event {
+            // A logging macro tests the same global at each use, and following that only multiplies paths.
+            Event::Test(test) if node.is_spliced && graph[test.var].kind == VarKind::Outside => {}
             Event::Test(test) => tests[test.var.0 as usize] += 1,
             Event::Store { to, value } => is_stored[to.0 as usize] |= *value != Value::Unknown,
             Event::Call(call) => call.handle.into_iter().for_each(|handle| matters[handle.0 as usize] = true),

@@ -11,7 +11,7 @@ use crate::flow::graph::{
     VarId, VarKind,
 };
 use crate::source::Span;
-use crate::syntax::{self, Kind, Run};
+use crate::syntax::{self, Kind, Run, UnitKind};
 
 struct Splice<'s> {
     summary: &'s Summary,
@@ -49,6 +49,14 @@ fn position_of(var: &Var) -> Option<u32> {
 
 impl Lowering<'_> {
     pub(super) fn splice_macro(&mut self, summary: &Summary, written: Written) -> Operand {
+        let names_tracked = |var: &Var| var.kind == VarKind::Outside && self.watched.contains(&var.key);
+        if summary.is_inert && !summary.graph.vars.iter().any(names_tracked) && self.is_plain(written.arguments) {
+            self.mention(written.arguments);
+            if self.keeps_prints && summary.graph.has(|event| matches!(event, Event::Print)) {
+                self.print(self.code.span(written.whole));
+            }
+            return Operand::Unknown;
+        }
         let mut splice = self.start_splice(summary, self.code.span(written.whole), written.callee.name);
         splice.arguments = self.code.split_commas(written.arguments);
         for (position, &argument) in splice.arguments.iter().enumerate() {
@@ -141,7 +149,12 @@ impl Lowering<'_> {
                 Kind::Parameter => {
                     let position = code.tokens[index].link as usize;
                     self.graph.handling.resize(self.graph.handling.len().max(position + 1), Handling::default());
-                    self.graph.handling[position].may_drop |= handling.may_drop;
+                    self.droppable.extend(handling.may_drop.then_some(index));
+                    let is_other_use = |other: &usize| {
+                        code.kind(*other) == Kind::Parameter && code.tokens[*other].link as usize == position
+                    };
+                    self.graph.handling[position].may_drop =
+                        code.all().indices().filter(is_other_use).all(|other| self.droppable.contains(&other));
                     self.graph.handling[position].may_repeat |= handling.may_repeat;
                 }
                 Kind::Name if self.is_status_call(index) => {
@@ -224,6 +237,8 @@ impl Lowering<'_> {
                 return;
             }
             Event::Argument { var, how, is_pasted } => return self.copy_argument(splice, var, how, is_pasted),
+            // Most of what a macro names outside itself is a global that its user never sees.
+            Event::Use { var, .. } if self.is_unknown_global(&summary.graph[var]) => return,
             Event::Use { var, usage } => {
                 let var = self.bound(splice, var);
                 return self.consume(Operand::Var(var), usage, span);
@@ -259,9 +274,11 @@ impl Lowering<'_> {
                     ..**call
                 }))
             }
-            Event::Invoke { ref callee, is_caught } => {
-                Event::Invoke { callee: callee.clone(), is_caught: is_caught || self.exits.on_throw.is_some() }
-            }
+            Event::Invoke { ref callee, is_caught, is_message } => Event::Invoke {
+                callee: callee.clone(),
+                is_caught: is_caught || self.exits.on_throw.is_some(),
+                is_message: is_message || self.in_message,
+            },
             Event::Store { to, value } => {
                 Event::Store { to: self.bound(splice, to), value: self.bound_value(splice, value) }
             }
@@ -318,6 +335,13 @@ impl Lowering<'_> {
             let knows_family = parameters[position as usize].family.is_some();
             self.emit(Event::Delegate { var, file: *file, name: *name, knows_family }, splice.span);
         }
+    }
+
+    fn is_unknown_global(&self, var: &Var) -> bool {
+        var.kind == VarKind::Outside
+            && self.unit.kind != UnitKind::Macro
+            && self.known(var.key).is_none()
+            && !var.is_managed
     }
 
     fn bound_value(&mut self, splice: &mut Splice, value: Value) -> Value {

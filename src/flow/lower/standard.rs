@@ -11,6 +11,8 @@ pub enum Standard {
     Frees,
     /// Yields its argument.
     Forwards,
+    /// Writes to what it is given.
+    Swaps,
     /// Has no bearing on CUDA.
     Inert,
 }
@@ -26,10 +28,12 @@ pub fn standard(name: &str) -> Option<Standard> {
         "memset" | "memcpy" | "memcmp" | "memmove" | "fwrite" | "fread" => Standard::Accesses,
         "malloc" | "calloc" | "realloc" | "aligned_alloc" | "strdup" => Standard::Allocates,
         "free" => Standard::Frees,
+        "swap" | "exchange" => Standard::Swaps,
         "__builtin_expect" | "move" | "forward" => Standard::Forwards,
         "fflush" | "fclose" | "fopen" | "strerror" | "strlen" | "strcmp" | "strncmp" | "strcpy" | "strncpy" | "atoi" | "atof" | "getenv"
         | "sleep" | "usleep" | "close" | "munmap" | "getpid" | "rand" | "srand" | "min" | "max" | "abs" | "fabs" | "ceil" | "floor"
         | "sqrt" | "pow" | "exp" | "log" | "dim3" | "c_str" | "size" | "data" | "count" | "begin" | "end" => Standard::Inert,
+        _ if ["__atomic_", "__builtin_", "__sync_", "_Interlocked"].iter().any(|prefix| name.starts_with(prefix)) => Standard::Inert,
         _ => return None,
     })
 }

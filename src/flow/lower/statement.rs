@@ -265,7 +265,7 @@ impl Lowering<'_> {
             Kind::Using => self.understand_all(run),
             _ => match self.code.declaration(run) {
                 Some(declaration) => self.declaration(&declaration, false),
-                None => self.discard(run, dropped),
+                None => self.discard(run.from(self.code.attribute_end(run.start).unwrap_or(run.start)), dropped),
             },
         }
     }
@@ -297,6 +297,18 @@ impl Lowering<'_> {
             self.graph[var].is_aliased |= persists || is_reference;
             self.graph[var].may_be_unused =
                 self.marks_unused(specifiers) || self.marks_unused(before_value.from(name + 1));
+            self.graph[var].is_object = !is_scalar
+                && !is_pointer
+                && !specifiers.indices().any(|index| {
+                    code.kind(index) == Kind::Type
+                        || code.text(index).ends_with("_t")
+                        || code.kind(index) == Kind::Unevaluated
+                        || code.kind(index) == Kind::Parameter
+                });
+            self.graph[var].lambda = value
+                .filter(|value| code.kind(value.start) == Kind::OpenBracket)
+                .map(|value| code.span(value))
+                .unwrap_or_default();
             if let Some(family) = family.filter(|_| !is_pointer) {
                 self.graph[var].declared = Some(family);
                 self.carry_status(var);

@@ -17,6 +17,8 @@ pub struct Scopes {
     /// The graph's size when the outermost open loop, or the first label, began.
     pub cycle_start: Option<usize>,
     pub open_blocks: usize,
+    /// For each name, the members and elements that are spelled with it.
+    spelled_with: FxHashMap<u64, Vec<VarId>>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -141,6 +143,27 @@ impl Lowering<'_> {
             self.graph[var].is_aliased = true;
         }
         self.watch(var);
+    }
+
+    /// Notes that a resource is kept in `var`, which is spelled as `run`.
+    pub(super) fn depend_on_names(&mut self, var: VarId, run: Run) {
+        for index in run.indices().filter(|&index| self.code.kind(index) == Kind::Name) {
+            let key = self.token_key(index);
+            if key != self.graph[var].key && self.local(key).is_some() {
+                self.watched.insert(key);
+                self.scopes.spelled_with.entry(key).or_default().push(var);
+            }
+        }
+    }
+
+    /// After `a = b` or `++i`, `a->p` and `p[i]` are other places. A loop's own step is left out, since the next loop retraces it.
+    pub(super) fn forget_spelled_with(&mut self, changed: VarId, span: Span) {
+        let dependents = if self.in_block && !self.scopes.spelled_with.is_empty() {
+            self.scopes.spelled_with.remove(&self.graph[changed].key)
+        } else {
+            None
+        };
+        dependents.into_iter().flatten().for_each(|var| self.store(var, Operand::Unknown, span));
     }
 
     pub(super) fn watch(&mut self, var: VarId) {
