@@ -96,7 +96,11 @@ def print_ratio(costs: dict[str, Cost], top: str, bottom: str) -> None:
 
 def findings(command: list[str], tree: Path) -> list[dict[str, Any]]:
     report = subprocess.run(command, cwd=tree, capture_output=True, check=False).stdout
-    return list(json.loads(report)["findings"])
+    found: list[dict[str, Any]] = json.loads(report)["findings"]
+    for finding in found:
+        # An index into a table of the whole report, so it depends on the other files.
+        (finding["fix"] or {}).pop("generated_macro", None)
+    return found
 
 
 def benchmark(arguments: argparse.Namespace) -> None:
