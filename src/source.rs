@@ -80,6 +80,8 @@ pub struct Source {
     byte_order_mark: &'static [u8],
     lines_end_in_cr: bool,
     line_starts: OnceLock<Vec<u32>>,
+    /// `None` for ASCII text.
+    checkpoints: OnceLock<Option<Vec<(usize, usize)>>>,
 }
 
 impl Source {
@@ -91,6 +93,7 @@ impl Source {
             byte_order_mark: b"",
             lines_end_in_cr: false,
             line_starts: OnceLock::new(),
+            checkpoints: OnceLock::new(),
         }
     }
 
@@ -136,7 +139,7 @@ impl Source {
 
     /// The same file, with its encoding, holding other text.
     pub fn with_text(&self, text: String) -> Self {
-        Self { path: self.path.clone(), text, line_starts: OnceLock::new(), ..*self }
+        Self { path: self.path.clone(), text, line_starts: OnceLock::new(), checkpoints: OnceLock::new(), ..*self }
     }
 
     /// The bytes to store. `None` when the encoding lacks one of the text's characters.
@@ -190,12 +193,28 @@ impl Source {
 
     pub fn position(&self, offset: u32) -> Position {
         let line = self.line_of(offset);
-        let before = &self.text[self.line_starts()[line - 1] as usize..offset as usize];
-        let (column, utf16_column) = match before.is_ascii() {
-            true => (before.len(), before.len()),
-            false => (before.chars().count(), before.encode_utf16().count()),
+        let (start, here) = (self.widths_before(self.line_starts()[line - 1]), self.widths_before(offset));
+        Position { line, column: here.0 - start.0 + 1, utf16_column: here.1 - start.1 + 1 }
+    }
+
+    /// The characters and UTF-16 units before `offset`. Checkpoints keep a very long line from costing its length.
+    fn widths_before(&self, offset: u32) -> (usize, usize) {
+        const STEP: usize = 256;
+        let add = |(characters, units): (usize, usize), bytes: &[u8]| {
+            let starts = bytes.iter().filter(|&&byte| byte & 0xC0 != 0x80).count();
+            (characters + starts, units + starts + bytes.iter().filter(|&&byte| byte >= 0xF0).count())
         };
-        Position { line, column: column + 1, utf16_column: utf16_column + 1 }
+        let (bytes, offset) = (self.text.as_bytes(), offset as usize);
+        let checkpoints = self.checkpoints.get_or_init(|| {
+            let totals = bytes.chunks(STEP).scan((0, 0), |total, chunk| {
+                *total = add(*total, chunk);
+                Some(*total)
+            });
+            (!bytes.is_ascii()).then(|| std::iter::once((0, 0)).chain(totals).collect())
+        });
+        checkpoints
+            .as_ref()
+            .map_or((offset, offset), |totals| add(totals[offset / STEP], &bytes[offset - offset % STEP..offset]))
     }
 
     fn line_starts(&self) -> &[u32] {

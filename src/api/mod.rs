@@ -244,7 +244,7 @@ mod tests {
 
     #[test]
     fn every_table_entry_can_be_found() {
-        for (word, _) in &get().words {
+        for word in get().words.keys() {
             assert!(get().word(word).is_some(), "{word}");
         }
     }

@@ -19,6 +19,7 @@ pub enum Hint {
     Gpu,
     Waits,
     Devices,
+    Describes,
 }
 
 #[rustfmt::skip]
@@ -31,10 +32,11 @@ const WORDS: &[(Hint, &[&str])] = &[
     (Hint::Gpu, &["cuda", "gpu", "hip", "kernel", "launch", "last", "device"]),
     (Hint::Waits, &["sync", "wait", "finish", "barrier"]),
     (Hint::Devices, &["device", "gpu", "restore"]),
+    (Hint::Describes, &["errorstr", "error_str", "errorname", "errorenum", "errstr", "strerror", "tostring", "to_str", "statusstring"]),
 ];
 
 #[derive(Clone, Copy, Default)]
-pub struct Hints(u8);
+pub struct Hints(u16);
 
 impl Hints {
     pub fn of(name: &str) -> Self {
@@ -63,6 +65,9 @@ impl Hints {
 
 pub fn guess(name: &str, is_declared: bool, is_member: bool) -> Effects {
     let hints = Hints::of(name);
+    if hints.has(Hint::Describes) {
+        return Effects { is_guess: true, ..Effects::default() };
+    }
     let (logs, is_about_errors, is_about_gpu) = (hints.has(Hint::Logs), hints.has(Hint::Errors), hints.has(Hint::Gpu));
     let is_macro = !is_declared && is_upper_case(name);
     let checks = hints.has(Hint::ChecksErrors)

@@ -113,7 +113,17 @@ impl Cutter<'_> {
                 }
                 Kind::OpenBrace if !head.has_value => self.braces(&head, run, index, scope)?,
                 Kind::Stray => Some(index + 1),
-                Kind::Colon if matches!(code.text(index.wrapping_sub(1)), "public" | "private" | "protected") => {
+                // `public:`, Qt's `signals:`, or a bit-field.
+                Kind::Colon
+                    if scope.is_class
+                        && head.class.is_none()
+                        && !head.has_value
+                        && (head.function.is_none()
+                            || code.has_word(
+                                Run::new(index.saturating_sub(2), index),
+                                &["public", "private", "protected"],
+                            )) =>
+                {
                     Some(index + 1)
                 }
                 _ => None,

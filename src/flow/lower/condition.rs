@@ -63,7 +63,7 @@ impl Lowering<'_> {
             }
             ExpressionKind::Equality { is_equal, left, right } => {
                 let sides = [left, right].map(|side| (self.value(side, Usage::Escape), side.run));
-                let spelling = is_stable.then(|| (left.run, right.run));
+                let spelling = is_stable.then_some((left.run, right.run));
                 let test = self.compare(
                     sides,
                     code.span(expression.run),
