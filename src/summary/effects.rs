@@ -5,7 +5,7 @@ use super::guess::{Hint, Hints};
 use super::library::{File, Library};
 use super::scope::Scope;
 use crate::api::{self, Role};
-use crate::flow::{self, Call, Effects, Ending, Event, Extent, Flow, NOWHERE, NodeId, Stop, Target};
+use crate::flow::{self, Call, Callee, Effects, Ending, Event, Extent, Flow, NOWHERE, NodeId, Stop, Target};
 use crate::limits;
 use crate::source::Span;
 use crate::syntax::{self, Code, Definition, Kind};
@@ -17,10 +17,12 @@ impl Library {
                 return by_names(file, definition.span);
             }
             let scope = Scope::new(self, file, depth + 1);
+            let is_fatal =
+                |callee: &Callee| Hints::of(self.file(callee.file).source.slice(callee.name)).has(Hint::Fatal);
             let variants = with_bodies(file, definition, |code, unit| {
                 let lowered = flow::lower(file.id, code, unit, None, limits::MACRO_NODES, &scope).ok()?;
                 let flow = Flow::new(&lowered.graph, &scope, None);
-                Some(read(&flow, definition.returns.is_some_and(|family| family.last_error.is_some())))
+                Some(read(&flow, definition.returns.is_some_and(|family| family.last_error.is_some()), is_fatal))
                     .filter(|_| !flow.is_exhausted())
             });
             variants.into_iter().map(|effects| effects.unwrap_or(ANYTHING)).reduce(either).unwrap_or(ANYTHING)
@@ -48,7 +50,8 @@ pub fn by_names(file: &File, span: Span) -> Effects {
                 // What takes a call as its argument checks that call, not the last error.
                 let takes_call = code.kind(index + 3) == Kind::OpenParen;
                 let hints = if takes_call { Hints::default() } else { Hints::of(name) };
-                effects.checks_last_error |= hints.has(Hint::Errors) && hints.has(Hint::Gpu);
+                effects.checks_last_error |=
+                    hints.has(Hint::Errors) && hints.has(Hint::Gpu) && !hints.has(Hint::Describes);
                 effects.synchronizes |= hints.has(Hint::Waits);
                 effects.may_stop |= hints.has(Hint::Fatal);
             }
@@ -88,7 +91,7 @@ pub fn either(left: Effects, right: Effects) -> Effects {
     }
 }
 
-fn read(flow: &Flow, returns_status: bool) -> Effects {
+fn read(flow: &Flow, returns_status: bool, is_fatal: impl Fn(&Callee) -> bool) -> Effects {
     let mut effects = Effects::default();
     let (mut returns, mut throws, mut makes_other_calls) = (false, false, false);
     for (id, node) in flow.graph.iter().filter(|&(id, _)| flow.is_reachable(id)) {
@@ -114,7 +117,7 @@ fn read(flow: &Flow, returns_status: bool) -> Effects {
                 effects.synchronizes |= inner.synchronizes;
                 effects.sets_device |= inner.sets_device && !inner.is_guess;
                 effects.releases_all |= inner.releases_all && !inner.is_guess;
-                effects.may_stop |= inner.may_stop;
+                effects.may_stop |= inner.may_stop && (!inner.is_guess || is_fatal(callee));
                 effects.throws_on_failure |= inner.throws_on_failure && !is_caught;
             }
             Event::Abort => effects.may_stop |= is_usual,

@@ -386,9 +386,11 @@ impl Definitions for Scope<'_> {
 
     fn only_logs(&self, callee: &Callee) -> bool {
         let hints = Hints::of(self.file.source.slice(callee.name));
-        hints.has(Hint::Logs)
-            && !hints.has(Hint::Fatal)
-            && Effects { is_guess: false, ..self.effects(callee) } == Effects::default()
+        let does_more = |effects: Effects| {
+            effects.stops.is_some() || effects.clears_last_error || (effects.may_stop && !effects.is_guess)
+        };
+        hints.has(Hint::Describes)
+            || (hints.has(Hint::Logs) && !hints.has(Hint::Fatal) && !does_more(self.effects(callee)))
     }
 
     fn is_managed_global(&self, key: u64) -> bool {
