@@ -9,6 +9,8 @@ mod discover;
 mod fingerprint;
 mod fix;
 mod flow;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod limits;
 mod output;
 mod paths;

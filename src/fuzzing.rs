@@ -1,0 +1,130 @@
+//! Entry points for the targets in `fuzz/`. They work in memory, and nothing here catches a panic.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::check::{self, Claim};
+use crate::diagnostic::{FileReport, Finding, Report};
+use crate::fix::{self, Fixer, ProjectMacros};
+use crate::settings::Settings;
+use crate::source::{Source, Span};
+use crate::summary::{Library, Tree};
+use crate::syntax::{self, Kind, Skim};
+use crate::{limits, suppress};
+
+const ROOT: &str = "/fuzzing";
+const MAIN: &str = "/fuzzing/main.cu";
+const HEADER: &str = "/fuzzing/header.h";
+/// What follows this in an input is the header, which every `#include` resolves to.
+const HEADER_MARK: &[u8] = b"\n// header\n";
+
+static POOL: LazyLock<ThreadPool> =
+    LazyLock::new(|| ThreadPoolBuilder::new().num_threads(1).stack_size(limits::STACK_BYTES).build().unwrap());
+
+/// Decoding loses no byte, and tokens and comments are in order and do not split a character.
+pub fn lex(bytes: &[u8]) {
+    let Ok(source) = Source::decode(MAIN.into(), bytes.to_vec()) else { return };
+    assert_eq!(source.encode().as_deref(), Some(bytes));
+    let lexed = syntax::lex(&source.text, Span::new(0, source.text.len()));
+    assert_in_order(&source, lexed.tokens.iter().map(|token| token.span));
+    assert_in_order(&source, lexed.comments.iter().copied());
+    for directive in lexed.tokens.iter().filter(|token| token.kind == Kind::Directive) {
+        let mut tokens = syntax::lex_directive(&source.text, directive.span);
+        syntax::link_brackets(&mut tokens);
+        assert_in_order(&source, tokens.iter().map(|token| token.span));
+    }
+    Skim::of(&source.text);
+    syntax::defined_names(&source.text);
+}
+
+/// Any input is analysed or refused, and all that a finding points at lies in the file.
+pub fn check(bytes: &[u8]) {
+    let Some((source, header)) = split(bytes) else { return };
+    let Some(linted) = POOL.install(|| lint(source, header)) else { return };
+    for finding in &linted.report.findings {
+        let edits = finding.fix.iter().flat_map(|fix| &fix.edits).map(|edit| edit.span);
+        for span in finding.labels.iter().map(|label| label.span).chain(edits).chain([finding.span]) {
+            assert_in_order(&linted.report.source, [span].into_iter());
+        }
+    }
+}
+
+/// Text that parsed cleanly still does with every fix applied.
+pub fn fix(bytes: &[u8]) {
+    let Some((source, header)) = split(bytes) else { return };
+    POOL.install(|| {
+        let Some(before) = lint(source, header.clone()) else { return };
+        let report = Report { files: vec![before.report], ..Report::default() };
+        let plan = fix::plan(&report, true, &|_, _| Ok(()));
+        let Some(change) = plan.changes.into_iter().find(|change| change.after.path == Path::new(MAIN)) else { return };
+        let text = change.after.text.clone();
+        let is_clean = lint(change.after, header).is_some_and(|after| after.is_clean);
+        assert!(is_clean || !before.is_clean, "the fixes broke the parse of:\n{text}");
+    });
+}
+
+fn assert_in_order(source: &Source, spans: impl Iterator<Item = Span>) {
+    let mut end = 0;
+    for span in spans {
+        assert!(end <= span.start && source.text.get(span.range()).is_some(), "{span:?} is out of place");
+        source.position(span.end);
+        end = span.end;
+    }
+}
+
+fn split(bytes: &[u8]) -> Option<(Source, Option<Source>)> {
+    let (main, header) = bytes.split_at(memchr::memmem::find(bytes, HEADER_MARK).unwrap_or(bytes.len()));
+    Some((Source::decode(MAIN.into(), main.to_vec()).ok()?, Source::decode(HEADER.into(), header.to_vec()).ok()))
+}
+
+struct OneHeader(Option<Source>);
+
+impl Tree for OneHeader {
+    fn read(&self, _: &Path) -> Option<Source> {
+        self.0.clone()
+    }
+
+    fn find_include(&self, _: &Path, _: &str, _: bool) -> Option<PathBuf> {
+        Some(HEADER.into())
+    }
+
+    fn definers(&self, _: u32) -> Vec<PathBuf> {
+        vec![HEADER.into()]
+    }
+}
+
+struct Linted {
+    report: FileReport,
+    /// Every site was analysed, and every bracket has its partner.
+    is_clean: bool,
+}
+
+fn lint(source: Source, header: Option<Source>) -> Option<Linted> {
+    let library = Library::new(Settings::new(ROOT.into()), Box::new(OneHeader(header)));
+    let skim = Skim::of(&source.text);
+    let file = library.add(Arc::new(source), skim);
+    let parsed = check::parse(file).ok()?;
+    let scope = check::scope(&library, file, &parsed);
+    let checked = check::check(&scope, &parsed);
+    let project_macros = ProjectMacros::default();
+    let fixer = Fixer::new(&scope, &parsed, &project_macros);
+    let finding = |Claim { rule, draft, function }| Finding {
+        rule: rule.name,
+        level: rule.level,
+        span: draft.span,
+        fix: fixer.fix(&draft.remedy).map_err(Into::into),
+        message: draft.message,
+        labels: draft.labels,
+        help: draft.help,
+        statement: draft.statement,
+        function,
+    };
+    let mut findings = checked.claims.into_iter().map(finding).collect();
+    suppress::apply(&file.source, &parsed.comments, &mut findings, &|_| true);
+    let has_stray =
+        parsed.configurations(file.text()).flat_map(|code| code.tokens).any(|token| token.kind == Kind::Stray);
+    let is_clean = !has_stray && checked.skipped.is_empty() && checked.failures.is_empty();
+    Some(Linted { report: FileReport { source: file.source.clone(), findings, skipped: checked.skipped }, is_clean })
+}
