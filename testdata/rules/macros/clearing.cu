@@ -1,0 +1,76 @@
+// Checks that clear, or end the process, in the shapes that projects use.
+#define RETURNING(cmd) do { cudaError_t e = cmd; if (e != cudaSuccess) { puts("no"); (void)cudaGetLastError(); return 1; } } while (false)
+#define JUMPING(cmd, result, label) do { cudaError_t e = cmd; if (e != cudaSuccess) { (void)cudaGetLastError(); result = 1; goto label; } } while (0)
+static inline cudaError_t settle(cudaError_t e) { if (e != cudaSuccess) (void)cudaGetLastError(); return e; }
+#define SETTLED(cmd) settle(cmd)
+#define WORKED(cmd) (settle(cmd) == cudaSuccess)
+[[noreturn]] void report(const char* call, const char* text);
+#define GENERIC(call, good, describe) do { auto e = (call); if (e != (good)) report(#call, describe(e)); } while (0)
+#define RUNTIME(call) GENERIC(call, cudaSuccess, cudaGetErrorString)
+#define BLAS(call) GENERIC(call, CUBLAS_STATUS_SUCCESS, cublasGetStatusString)
+#define PICK(a, b, name, ...) name
+#define TRY(...) PICK(__VA_ARGS__, TRY_2, TRY_1)(__VA_ARGS__)
+#define TRY_2(call, type) do { cudaError_t const e = (call); if (cudaSuccess != e) { cudaGetLastError(); throw type{}; } } while (0)
+#define TRY_1(call) TRY_2(call, Error)
+#define TRY_APART(function, ...) do { const ::cudaError_t e = function(__VA_ARGS__); switch (e) { case ::cudaSuccess: break; default: ::cudaGetLastError(); throw Error(); } } while (0)
+template <class T> void any_family(T result, const char* call) { if (result) { puts(call); exit(1); } }
+#define ANY(value) any_family((value), #value)
+namespace util { inline cudaError_t or_die(cudaError_t e, int line) { if (e != cudaSuccess) LOG(FATAL) << line; return e; } }
+#define safe(call) or_die((call), __LINE__)
+#define ALWAYS_ASSERT(x, format, ...) do { if (!(x)) { fprintf(stderr, format, __VA_ARGS__); abort(); } } while (false)
+#define VERIFY(x) do { auto e = (x); ALWAYS_ASSERT(e == cudaSuccess, "%d", (int)e); } while (0)
+inline void gate(cudaError_t code, int line, bool stop = true) { if (code != cudaSuccess) { printf("%d", line); if (stop) exit(code); } }
+#define GATE(call) { gate((call), __LINE__); }
+template <bool Throws> bool called(cudaError_t e) { if (e == cudaSuccess) return true; cudaGetLastError(); if (Throws) throw Error(); return false; }
+#define CALL(call) (called<false>(call))
+#define CALL_THROW(call) (called<true>(call))
+#ifdef NDEBUG
+#define ASSERT_SUCCESS(call) do { (call); } while (0)
+#else
+#define ASSERT_SUCCESS(call) do { cudaError_t const e = (call); if (e) puts("no"); assert(e == cudaSuccess); } while (0)
+#endif
+#define AS_LAMBDA(call) [&] { cudaError_t e = (call); if (e) abort(); }()
+#define AS_EXPRESSION(call) ({ cudaError_t e = (call); if (e) abort(); e; })
+#define PROPAGATE(call) if (cudaError_t e = (call); e != cudaSuccess) return e; else (void)0
+#define ALIAS RUNTIME
+
+int uses(void** p, cublasHandle_t h) {
+  int result = 0;
+  RETURNING(cudaMalloc(p, 4));
+  JUMPING(cudaMalloc(p, 4), result, out);
+  if (!WORKED(cudaMalloc(p, 4))) puts("no");
+  if (SETTLED(cudaMalloc(p, 4)) != cudaSuccess) puts("no");
+  RUNTIME(cudaMalloc(p, 4));
+  BLAS(cublasDestroy(h));
+  TRY(cudaMalloc(p, 4));
+  TRY(cudaMalloc(p, 4), OutOfMemory);
+  TRY_APART(cudaMalloc, p, 4);
+  ANY(cudaMalloc(p, 4));
+  ANY(cuInit(0));
+  util::safe(cudaMalloc(p, 4));
+  VERIFY(cudaMalloc(p, 4));
+  GATE(cudaMalloc(p, 4))
+  CALL(cudaMalloc(p, 4));
+  ASSERT_SUCCESS(cudaFree(*p));
+  AS_LAMBDA(cudaMalloc(p, 4));
+  AS_EXPRESSION(cudaMalloc(p, 4));
+  ALIAS(cudaMalloc(p, 4));
+out:
+  return result;
+}
+
+cudaError_t propagates(void** p) {
+  PROPAGATE(cudaMalloc(p, 4));
+  return cudaSuccess;
+}
+
+struct Owner {
+  ~Owner() {
+    RUNTIME(cudaFree(p));
+    CALL(cudaFree(p));
+    ASSERT_SUCCESS(cudaFree(p));
+    CALL_THROW(cudaFree(p));  // expect: throwing-cleanup
+    TRY(cudaFree(p));  // expect: throwing-cleanup
+  }
+  void* p;
+};

@@ -1,0 +1,2 @@
+#include "checks.h"
+void release(void* p) { GPU_CALL(cudaFree(p)); }

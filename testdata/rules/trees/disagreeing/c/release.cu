@@ -1,0 +1,2 @@
+// Either definition may be meant.
+void release(void* p) { GPU_CALL(cudaFree(p)); }

@@ -1,0 +1,139 @@
+//! Past a limit, a file or function is refused by name. Below it, even odd code is analysed.
+
+mod support;
+
+use support::{FAULTY, Tree};
+
+fn function(body: &str) -> String {
+    format!("void huge(void* p, int n) {{\n{body}\n}}\n")
+}
+
+fn numbered(count: usize, line: impl Fn(usize) -> String) -> String {
+    (0..count).map(line).collect()
+}
+
+fn nested(open: &str, inner: &str, close: &str, depth: usize) -> String {
+    format!("{}{inner}{}", open.repeat(depth), close.repeat(depth))
+}
+
+#[track_caller]
+fn assert_file_is_refused(text: &str, limit: &str) {
+    let tree = Tree::new(&[("huge.cu", text), ("other.cu", FAULTY)]);
+    let outcome = tree.run("lint --format json --exit-zero").exits(2).says("huge.cu").says(limit);
+    assert_eq!(outcome.findings(), ["other.cu:2 unchecked-cleanup"]);
+}
+
+#[track_caller]
+fn assert_function_is_refused(text: &str, limit: &str) {
+    let tree = Tree::new(&[("huge.cu", &format!("{FAULTY}{text}"))]);
+    let outcome = tree.run("lint --format json").exits(2).says("huge.cu:").says("`huge` was not analysed").says(limit);
+    assert_eq!(outcome.findings(), ["huge.cu:2 unchecked-cleanup"]);
+}
+
+#[track_caller]
+fn assert_is_analysed(text: &str, findings: usize) {
+    let report = Tree::new(&[("huge.cu", text)]).run("lint --format json --exit-zero").exits(0).json();
+    assert_eq!(report["summary"]["sites_not_analysed"], 0);
+    assert_eq!(report["summary"]["findings"], findings);
+}
+
+#[test]
+fn a_file_too_large_to_read() {
+    let tree = Tree::new(&[("other.cu", FAULTY)]);
+    std::fs::File::create(tree.path("huge.cu")).unwrap().set_len(129 << 20).unwrap();
+    tree.run("lint").exits(2).says("huge.cu: is larger than the limit of 128 MiB").prints("other.cu");
+}
+
+#[test]
+fn a_large_table_is_refused_only_beside_cuda() {
+    let table = format!("int table[] = {{{}}};\n", "1234567,".repeat(17 << 17));
+    assert_file_is_refused(&format!("{table}{FAULTY}"), "limit of 16 MiB");
+    assert_is_analysed(&table, 0);
+}
+
+#[test]
+fn nested_blocks() {
+    assert_is_analysed(&function(&nested("if (n) {", "cudaFree(p);", "}", 100)), 1);
+    assert_function_is_refused(&function(&nested("{", "cudaFree(p);", "}", 100_000)), "limit of 256 levels");
+    assert_function_is_refused(&function(&nested("while (n) ", "cudaFree(p);", "", 100_000)), "limit of 256 levels");
+}
+
+#[test]
+fn nested_brackets() {
+    assert_is_analysed(&function(&(nested("(", "cudaFree(p)", ")", 100) + ";")), 1);
+    for (open, close) in [("(", ")"), ("g(", ")"), ("a[", "]"), ("[&] {", ";}()")] {
+        assert_function_is_refused(&function(&(nested(open, "cudaFree(p)", close, 100_000) + ";")), "the limit of");
+    }
+}
+
+#[test]
+fn nested_namespaces() {
+    assert_is_analysed(&nested("namespace n {", FAULTY, "}", 100), 1);
+    assert_file_is_refused(&nested("namespace n {", FAULTY, "}", 100_000), "limit of 256 levels");
+}
+
+#[test]
+fn nested_conditionals() {
+    assert_is_analysed(&nested("#if A\n", FAULTY, "#endif\n", 200), 1);
+    assert_file_is_refused(&nested("#if A\n", FAULTY, "#endif\n", 5000), "`#if` deeper than the limit of 256");
+}
+
+#[test]
+fn many_conditionals() {
+    let pairs = numbered(300, |i| format!("#if A{i}\ncudaFree(p);\n#else\ncudaFreeHost(p);\n#endif\n"));
+    assert_is_analysed(&function(&pairs), 600);
+    let arms = |count| format!("#if A\n{}#endif", numbered(count, |i| format!("#elif A{i}\ncudaFree(p);\n")));
+    assert_is_analysed(&function(&arms(100)), 100);
+    assert_file_is_refused(&function(&arms(1000)), "limit of 128 passes");
+}
+
+#[test]
+fn a_long_else_if_chain_is_not_nesting() {
+    let chain = numbered(20_000, |i| format!("if (n == {i}) cudaFree(p); else\n"));
+    assert_is_analysed(&function(&(chain + "return;")), 20_000);
+}
+
+#[test]
+fn one_long_line_is_reported_in_every_format() {
+    let tree = Tree::new(&[("a.cu", &function(&format!("{}cudaFree(p);", "n = 1; ".repeat(43_000))))]);
+    assert_eq!(tree.run("lint --format json").exits(1).json()["findings"][0]["column"], 301_001);
+    for format in ["human", "concise", "sarif", "github", "gitlab"] {
+        let output = tree.run(&format!("lint --format {format}")).exits(1).prints("cudaFree").stdout;
+        assert!(output.len() < 100_000, "{format} prints the whole line");
+    }
+}
+
+#[test]
+fn an_argument_that_doubles_at_each_level() {
+    let body = nested("TWICE(", "cudaFree(p)", ")", 60) + ";";
+    assert_function_is_refused(&format!("#define TWICE(x) do {{ x; x; }} while (0)\n{}", function(&body)), "events");
+}
+
+#[test]
+fn a_macro_that_doubles_at_each_level() {
+    let macros = numbered(60, |i| format!("#define M{}(x) M{i}(x); M{i}(x)\n", i + 1));
+    assert_function_is_refused(&format!("#define M0(x) x\n{macros}{}", function("M60(cudaFree(p));")), "the limit of");
+}
+
+#[test]
+fn many_status_variables() {
+    let tested = numbered(2000, |i| format!("cudaError_t e{i} = cudaFree(p);\nif (e{i}) puts(\"no\");\n"));
+    assert_is_analysed(&function(&tested), 2000);
+}
+
+#[test]
+fn too_much_work_for_one_function() {
+    let stores = numbered(4000, |i| format!("cudaError_t e{i} = cudaFree(p);\n"));
+    let tests = numbered(4000, |i| format!("if (e{i}) puts(\"no\");\n"));
+    assert_function_is_refused(&function(&(stores + &tests)), "analysis steps");
+}
+
+#[test]
+fn noise_ends() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let words: Vec<&str> = "cudaFree ( ) { } [ ] < > <<< >>> ; , = ? : p if else for return \n".split(' ').collect();
+    let noise: String = (0..300_000).flat_map(|_| [words[rng.usize(..words.len())], " "]).collect();
+    let outcome = Tree::new(&[("a.cu", FAULTY), ("noise.cu", &noise)]).run("lint --format json");
+    assert!(!outcome.stderr.contains("cudacheck has a bug"), "{}", outcome.stderr);
+    assert_eq!(outcome.findings()[0], "a.cu:2 unchecked-cleanup");
+}
