@@ -58,9 +58,18 @@ fn macro_bodies(text: &str, parsed: &Parsed) -> Vec<(Span, MacroBody)> {
     // Most macros are constants, and every call has a parenthesis.
     let defines =
         defines.filter(|line| text[line.span.range()].contains('(') || text[line.span.range()].contains("<<"));
-    defines
-        .map(|line| (line.name(text), MacroBody::read(text, Span { start: line.name(text).start, ..line.span }, None)))
-        .collect()
+    let read = |name: Span, end: u32| {
+        let mut body = MacroBody::read(text, Span { start: name.start, end }, None);
+        let code = body.code(text);
+        // `return FREE(p);` takes the value of `cudaFree(p);`, semicolon or not.
+        let is_one_call = code.api_call(0).is_some() && code.after(1) + 1 == code.tokens.len();
+        if is_one_call && ["= ", "return "].iter().any(|lead| text.contains(&format!("{lead}{}(", &text[name.range()])))
+        {
+            body.tokens.pop();
+        }
+        (name, body)
+    };
+    defines.map(|line| read(line.name(text), line.span.end)).collect()
 }
 
 pub fn check(scope: &Scope, parsed: &Parsed) -> Checked {

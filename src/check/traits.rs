@@ -36,8 +36,9 @@ pub fn status_parameter(code: Code, unit: &Unit) -> Option<u32> {
     let is_code = |index: usize| matches!(api::get().word(code.text(index)), Some(Word::Code(family, _)) if family.last_error.is_some());
     let mut compared =
         unit.body.indices().take(400).filter(|&index| matches!(code.kind(index), Kind::Equal | Kind::NotEqual));
-    let other_side = compared
-        .find_map(|index| if is_code(index + 1) { Some(index - 1) } else { is_code(index - 1).then_some(index + 1) });
+    let other_side = compared.find_map(|index| {
+        if is_code(index + 1) { index.checked_sub(1) } else { is_code(index.wrapping_sub(1)).then_some(index + 1) }
+    });
     if other_side.is_none()
         && !unit.parameters.indices().any(|index| api::get().status_type(code.text(index)).is_some())
     {

@@ -30,6 +30,8 @@ pub struct Callee {
     pub scope: Span,
     /// `None` for a name on its own.
     pub arguments: Option<u32>,
+    /// Its result is assigned or compared, so it is meant to return.
+    pub is_operand: bool,
 }
 
 #[derive(Clone, Default)]
@@ -107,6 +109,17 @@ pub struct Effects {
     pub only_reports: bool,
     /// No definition was found, so the flags only say what cannot be ruled out.
     pub is_guess: bool,
+}
+
+impl Effects {
+    pub fn touches_cuda(self) -> bool {
+        self.clears_last_error
+            || self.checks_last_error
+            || self.synchronizes
+            || self.sets_device
+            || self.releases_all
+            || self.throws_on_failure
+    }
 }
 
 pub trait Definitions {

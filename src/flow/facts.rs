@@ -52,7 +52,10 @@ impl Facts {
     }
 
     pub fn keep_live(&mut self, live: &[VarId]) {
-        self.0.retain(|(var, _)| live.binary_search(var).is_ok());
+        let is_live = |var: &VarId| live.binary_search(var).is_ok();
+        if !self.0.iter().all(|(var, _)| is_live(var)) {
+            self.0.retain(|(var, _)| is_live(var));
+        }
     }
 
     /// Keeps what `other` knows too, and returns whether something was lost.

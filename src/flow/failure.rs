@@ -161,7 +161,9 @@ impl Flow<'_> {
                     Some(Stop::Abort) => return Some(Ending::Aborts),
                     Some(Stop::Throw) if is_caught => return Some(Ending::HandedOn),
                     _ if effects.is_guess && effects.checks_last_error => return Some(Ending::HandedOn),
-                    None if effects.may_stop && is_failing(trail) => return Some(Ending::HandedOn),
+                    None if effects.may_stop && !(effects.is_guess && callee.is_operand) && is_failing(trail) => {
+                        return Some(Ending::HandedOn);
+                    }
                     _ => trail.is_cleared |= effects.clears_last_error || effects.checks_last_error,
                 }
                 trail.is_reported |= is_failing(trail);

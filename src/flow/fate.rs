@@ -56,6 +56,11 @@ impl Flow<'_> {
         self.consumers_of(call.result, |copy| self.graph[copy].kind == VarKind::Temporary)
     }
 
+    fn is_tested_next(&self, node: NodeId, var: VarId) -> bool {
+        let next = self.graph.nodes.get(self.graph[node].next[0] as usize);
+        matches!(next.map(|next| &next.event), Some(Event::Test(test)) if test.var == var && test.verdict.is_none())
+    }
+
     pub fn fate(&self, node: NodeId, call: &Call) -> Fate {
         let next = self.graph[node].next[0];
         // What comes right after the call usually settles it, and spares the unit its liveness.
@@ -73,6 +78,10 @@ impl Flow<'_> {
             Some(&(Event::Delegate { var, .. } | Event::Use { var, .. } | Event::Return(Value::Var(var))))
                 if var == call.result =>
             {
+                return Fate::Used;
+            }
+            Some(Event::Test(test)) if test.var == call.result && test.verdict.is_none() => return Fate::Used,
+            Some(&Event::Store { to, value }) if value == Value::Var(call.result) && self.is_tested_next(next, to) => {
                 return Fate::Used;
             }
             Some(_) if !self.live_before(next).contains(&call.result) => {}

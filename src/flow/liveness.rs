@@ -83,7 +83,10 @@ impl Problem for Liveness<'_> {
             _ => None,
         };
         read.into_iter().for_each(|var| add(&mut live, var));
-        live.retain(|var| self.first_known[var.0 as usize] <= node);
+        let is_known = |var: &VarId| self.first_known[var.0 as usize] <= node;
+        if !live.iter().all(is_known) {
+            live.retain(|var| is_known(var));
+        }
         Some(live)
     }
 

@@ -102,7 +102,10 @@ pub fn summarise(graph: Graph, code: Code, unit: &Unit, arguments: u32, scope: &
             | Event::Discard { .. }
             | Event::End(Value::Unknown) => true,
             Event::Argument { how, .. } => how != ArgumentUse::Statement,
-            Event::Store { to, .. } => !graph[to].escapes(),
+            Event::Store { to, value } => {
+                !graph[to].escapes() || (value == Value::Unknown && !graph[to].carries_status)
+            }
+            Event::Invoke { ref callee, .. } => callee.is_operand && !scope.effects(callee).touches_cuda(),
             _ => false,
         });
     let graph = if is_inert { flatten(graph) } else { graph };

@@ -29,7 +29,24 @@ impl Callee {
             _ => CallStyle::Plain,
         };
         let arguments = arguments.map(|run| code.split_commas(run).len() as u32);
-        Self { file, name: code.tokens[name].span, style, scope, arguments }
+        let leading = (0..name)
+            .rev()
+            .take(8)
+            .map(|index| code.kind(index))
+            .find(|kind| !matches!(kind, Kind::Name | Kind::Scope | Kind::Dot | Kind::Arrow));
+        let is_operand = matches!(
+            leading,
+            Some(
+                Kind::Assign
+                    | Kind::CompoundAssign
+                    | Kind::OpenParen
+                    | Kind::Equal
+                    | Kind::NotEqual
+                    | Kind::Not
+                    | Kind::Sign
+            )
+        );
+        Self { file, name: code.tokens[name].span, style, scope, arguments, is_operand }
     }
 }
 

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::call::Written;
 use super::{Lowering, Operand};
 use crate::api::Role;
-use crate::flow::callee::{Duty, Meaning, Summary};
+use crate::flow::callee::{Callee, Duty, Meaning, Summary};
 use crate::flow::graph::{
     ArgumentUse, Call, Dropped, Event, Handling, Jump, NOWHERE, Node, NodeId, RiskyArgument, Test, Usage, Value, Var,
     VarId, VarKind,
@@ -17,6 +17,7 @@ struct Splice<'s> {
     summary: &'s Summary,
     span: Span,
     name: Span,
+    is_operand: bool,
     /// A macro's arguments, lowered each time that it evaluates them.
     arguments: SmallVec<[Run; 8]>,
     vars: Vec<Option<VarId>>,
@@ -59,6 +60,7 @@ impl Lowering<'_> {
         }
         let mut splice = self.start_splice(summary, self.code.span(written.whole), written.callee.name);
         splice.arguments = self.code.split_commas(written.arguments);
+        splice.is_operand = written.callee.is_operand;
         for (position, &argument) in splice.arguments.iter().enumerate() {
             let evaluates = |event: &Event| matches!(event, Event::Argument { var, .. } if position_of(&summary.graph[*var]) == Some(position as u32));
             if !summary.graph.has(evaluates) {
@@ -135,7 +137,17 @@ impl Lowering<'_> {
                 }
             }
         }
-        Splice { summary, span, name, arguments: SmallVec::new(), vars, labels, result: None, end: self.label() }
+        Splice {
+            summary,
+            span,
+            name,
+            is_operand: false,
+            arguments: SmallVec::new(),
+            vars,
+            labels,
+            result: None,
+            end: self.label(),
+        }
     }
 
     /// Records the calls in an argument that the macro may drop or repeat, and passes that on to our own parameters.
@@ -275,7 +287,7 @@ impl Lowering<'_> {
                 }))
             }
             Event::Invoke { ref callee, is_caught, is_message } => Event::Invoke {
-                callee: callee.clone(),
+                callee: Box::new(Callee { is_operand: callee.is_operand || splice.is_operand, ..**callee }),
                 is_caught: is_caught || self.exits.on_throw.is_some(),
                 is_message: is_message || self.in_message,
             },

@@ -282,6 +282,12 @@ impl Lowering<'_> {
             let operand = match value {
                 Some(value) if is_element || (is_constructed && !is_scalar && !is_pointer) => {
                     self.arguments(value, Usage::Escape);
+                    // A guard can keep a reference to a pointer that is filled in later.
+                    if let Some(var) =
+                        self.local(code.key(value)).filter(|&var| !is_element && !self.graph[var].is_tracked)
+                    {
+                        self.graph[var].is_aliased = true;
+                    }
                     Operand::Unknown
                 }
                 Some(value) => self.evaluate(value, Usage::Escape),
