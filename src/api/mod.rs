@@ -83,6 +83,8 @@ pub enum Word {
     Decoder(FamilyId),
     /// The class in a name like `DeviceReduce::Sum`.
     Class,
+    /// Launches a kernel and returns nothing.
+    LaunchMacro,
 }
 
 pub struct Api {
@@ -158,6 +160,7 @@ impl Api {
             words.extend(codes.iter().map(|&(name, number)| (name, Word::Code(status, number))));
             words.extend(description.status_types.iter().map(|name| (name.as_str(), Word::StatusType(status))));
             words.extend(description.decoders.iter().map(|name| (name.as_str(), Word::Decoder(status))));
+            words.extend(description.launch_macros.iter().map(|name| (name.as_str(), Word::LaunchMacro)));
             families.push(Family {
                 name,
                 title: &description.title,

@@ -14,6 +14,7 @@ pub struct Description {
     pub success: String,
     pub decoders: Vec<String>,
     pub unless_included: Vec<String>,
+    pub launch_macros: Vec<String>,
     pub last_error: Option<LastError>,
     pub warn: Option<Warn>,
     pub roles: RoleLists,

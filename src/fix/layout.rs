@@ -35,8 +35,14 @@ impl Fixer<'_> {
     }
 
     fn line(&self, at: u32, indent: &str, statement: &str) -> Edit {
-        let continuation = if self.is_in_macro(at) { " \\" } else { "" };
-        insert(at, format!("{indent}{statement}{continuation}{}", self.source.newline()))
+        let mut line = format!("{indent}{statement}");
+        if self.is_in_macro(at) {
+            // Backslashes that are set off by more than one blank stand in a column.
+            let above = self.source.slice(self.source.line_span(self.source.line_of(at - 1))).trim_end();
+            let column = if above.ends_with("  \\") { above.len() - 2 } else { 0 };
+            line = format!("{line:column$} \\");
+        }
+        insert(at, line + self.source.newline())
     }
 
     /// Adds `statement` after another that a block holds.

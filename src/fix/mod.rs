@@ -124,6 +124,9 @@ impl<'a> Fixer<'a> {
             (true, true) => vec![self.statement_after(statement, &format!("{check};"))],
             _ if self.has_directive(launch) => return Err("a preprocessor line splits the launch"),
             (true, false) => vec![insert(statement.start, "{ "), insert(statement.end, format!(" {check}; }}"))],
+            (false, _) if !self.source.slice(launch).contains('>') => {
+                return Err("this launch macro is a statement, and no other fits after it here");
+            }
             (false, _) if self.source.slice(launch).ends_with('>') => {
                 return Err("the macro's user supplies the launch's arguments");
             }

@@ -95,6 +95,7 @@ pub enum Stop {
 pub struct Effects {
     pub checks_last_error: bool,
     pub clears_last_error: bool,
+    pub launches: bool,
     pub synchronizes: bool,
     pub sets_device: bool,
     pub releases_all: bool,
@@ -113,7 +114,8 @@ pub struct Effects {
 
 impl Effects {
     pub fn touches_cuda(self) -> bool {
-        self.clears_last_error
+        self.launches
+            || self.clears_last_error
             || self.checks_last_error
             || self.synchronizes
             || self.sets_device

@@ -9,8 +9,8 @@ use super::walk::{Path, Start};
 use crate::api::Role;
 use crate::source::Span;
 
-/// In events.
-const LONGEST_CLEAN_UP: u32 = 128;
+/// In calls.
+const LONGEST_CLEAN_UP: u8 = 48;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
@@ -44,6 +44,7 @@ pub struct Trail {
     pub carried_on_at: Option<NodeId>,
     /// One of those was more than a short run of clean-up.
     pub did_more_work: bool,
+    calls_since: u8,
     /// The check macro or helper that took the status over, and whether it knows the family.
     pub delegate: Option<(FileId, Span, bool)>,
 }
@@ -146,8 +147,9 @@ impl Flow<'_> {
             Event::Call(_) | Event::Launch(..)
                 if trail.test.is_some() && !trail.is_cleared && (at == origin || !is_failing(trail)) =>
             {
-                let first = *trail.carried_on_at.get_or_insert(at);
-                trail.did_more_work |= at.abs_diff(first) > LONGEST_CLEAN_UP
+                trail.carried_on_at.get_or_insert(at);
+                trail.calls_since += u8::from(!trail.did_more_work);
+                trail.did_more_work |= trail.calls_since > LONGEST_CLEAN_UP
                     || !node.event.call().is_some_and(|call| call.is(Role::Cleanup));
             }
             Event::Print => trail.is_reported |= is_failing(trail),

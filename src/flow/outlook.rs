@@ -57,8 +57,12 @@ impl Problem for Ahead<'_> {
         if !self.0.is_expected(node, edge) {
             return None;
         }
-        let passes_launch = after.passes_launch || matches!(self.0.graph[node].event, Event::Launch(..));
-        Some(self.0.ends_outlook(node).unwrap_or(Outlook { passes_launch, ..*after }))
+        let launches = match &self.0.graph[node].event {
+            Event::Invoke { callee, .. } => self.0.effects(callee).launches,
+            event => matches!(event, Event::Launch(..)),
+        };
+        let before = self.0.ends_outlook(node).unwrap_or(*after);
+        Some(Outlook { passes_launch: before.passes_launch || launches, ..before })
     }
 
     fn join(into: &mut Outlook, from: Outlook) -> bool {

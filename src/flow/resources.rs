@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Flow;
-use super::graph::{Event, HostHeap, NOWHERE, NodeId, Usage, Value, VarId, VarKind};
+use super::graph::{Constant, Event, HostHeap, NOWHERE, NodeId, Usage, Value, VarId, VarKind};
 use super::walk::Start;
 use crate::api::{Function, Resource, Role};
 
@@ -101,6 +101,12 @@ impl Flow<'_> {
         self.find_leak(acquired, false).and_then(|_| self.find_leak(acquired, true))
     }
 
+    fn is_tested_before(&self, var: VarId, node: NodeId) -> bool {
+        self.consumers_of(var, |_| false)
+            .iter()
+            .any(|&earlier| earlier < node && matches!(self.graph[earlier].event, Event::Test(_)))
+    }
+
     fn find_leak(&self, acquired: Acquisition, looks_up_calls: bool) -> Option<NodeId> {
         let mut leak: Option<NodeId> = None;
         self.walk(
@@ -118,6 +124,12 @@ impl Flow<'_> {
                         effects.stops.is_none()
                             && !effects.releases_all
                             && !(effects.may_stop && effects.is_guess && !self.runs_on_success(at))
+                    }
+                    // What chose this acquisition may choose its release, in a way that no single fact shows.
+                    Event::Test(ref test)
+                        if matches!(test.constant, Constant::Symbol(_)) && path.facts.decide(test).is_none() =>
+                    {
+                        !self.is_tested_before(test.var, acquired.node)
                     }
                     Event::Opaque => false,
                     Event::Throw => node.next[0] != NOWHERE,

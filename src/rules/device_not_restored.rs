@@ -30,6 +30,9 @@ pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
                 {
                     path.facts.set(switch.result, Some(Fact::Is(Constant::ZERO)));
                 }
+                if path.tag.is_none() && !path.facts.has_subject() {
+                    return false;
+                }
                 match graph[at].event {
                     Event::Call(ref call) if call.is(Role::SetsDevice) => {
                         let is_back = call.handle.is_some_and(|device| path.facts.is_subject(device));

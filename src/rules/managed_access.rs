@@ -36,6 +36,9 @@ pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
             true
         });
     }
+    let mut accesses: Vec<_> = accesses.into_iter().collect();
+    accesses.sort_unstable();
+    accesses.dedup_by_key(|(access, _)| (context.line(graph[*access].span), context.text(graph[*access].span)));
     for (access, launch) in accesses {
         let node = &graph[access];
         let message =

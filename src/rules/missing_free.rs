@@ -3,7 +3,7 @@ use crate::flow::{Allocator, Event};
 use crate::syntax::UnitKind;
 
 pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
-    if body.is_main() || !matches!(body.unit.kind, UnitKind::Function | UnitKind::Lambda) {
+    if body.is_main() || body.is_device || !matches!(body.unit.kind, UnitKind::Function | UnitKind::Lambda) {
         return;
     }
     for acquired in body.flow.acquisitions() {

@@ -7,9 +7,9 @@ pub fn check(_context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
     for node in &graph.nodes {
         let (var, taken_for, verb) = match node.event {
             Event::Test(ref test) if let Constant::Code(family, _) = test.constant => {
-                (test.var, family, "compared with a code of")
+                (test.var, family, "compared with a")
             }
-            Event::Use { var, usage: Usage::Decode(family) } => (var, family, "decoded as a status of"),
+            Event::Use { var, usage: Usage::Decode(family) } => (var, family, "decoded as a"),
             _ => continue,
         };
         let Some((actual, source)) = families.get_or_insert_with(|| body.flow.families())[var.0 as usize].only() else {
@@ -24,7 +24,7 @@ pub fn check(_context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
         let mut draft = Draft::new(
             node.span,
             node.statement,
-            format!("a status of {} is {verb} {}", actual.title, taken_for.title),
+            format!("a `{}` is {verb} `{}`", actual.status_types[0], taken_for.status_types[0]),
         );
         if let Some(source) = source {
             draft = draft.label(graph[source].span, format!("this returns a `{}`", actual.status_types[0]));

@@ -1,9 +1,17 @@
+use memchr::memmem;
+
 use super::context::{Body, Context, Draft, Remedy, Wrap};
 use crate::flow::{Call, Dropped, Event, NodeId};
 use crate::source::Span;
 
 pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
     let Some(place) = body.must_not_throw else { return };
+    if body.unit.is_destructor
+        && body.graph.has(|event| matches!(event, Event::Throw | Event::Invoke { .. }))
+        && inherits_throwing(context, body)
+    {
+        return;
+    }
     let draft = |span: Span, statement, what: String| {
         Draft::new(span, statement, format!("{what} throws on failure, in {place}"))
             .label(span, "an exception from here ends the process")
@@ -30,6 +38,39 @@ pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
             _ => {}
         }
     }
+}
+
+/// A destructor may throw if that of a base class may.
+fn inherits_throwing(context: &Context, body: &Body) -> bool {
+    let (library, own) = (context.scope.library, context.scope.file);
+    let texts = || {
+        std::iter::once(own)
+            .chain(library.reach(own).iter().map(|&id| library.file(id)))
+            .filter(|file| file.id == own.id || file.skim.mentions_cuda)
+            .map(|file| file.text())
+    };
+    let class = context.text(body.unit.scope);
+    let heads = |text: &'_ str| {
+        let rests = memmem::find_iter(text.as_bytes(), class)
+            .map(|at| text[at + class.len()..].trim_start().trim_start_matches("final").trim_start());
+        rests
+            .filter(|rest| rest.starts_with(':') && !rest.starts_with("::"))
+            .filter_map(|rest| rest.split(['{', ';']).next())
+            .map(str::to_owned)
+            .collect::<Vec<_>>()
+    };
+    let may_throw = |base: &str| {
+        ["false", "0"].iter().any(|no| {
+            let declaration = format!("~{base}() noexcept({no})");
+            texts().any(|text| memmem::find(text.as_bytes(), declaration.as_bytes()).is_some())
+        })
+    };
+    let is_base = |word: &&str| !matches!(*word, "" | "public" | "protected" | "private" | "virtual");
+    !class.is_empty()
+        && texts()
+            .flat_map(heads)
+            .take(4)
+            .any(|head| head.split(|c: char| !c.is_alphanumeric() && c != '_').filter(is_base).take(8).any(may_throw))
 }
 
 /// Only `CHECK(call);` can be swapped: anything more would be lost.

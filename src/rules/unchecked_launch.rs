@@ -1,4 +1,5 @@
 use super::context::{Body, Context, Draft, Link, Remedy};
+use crate::api;
 use crate::flow::{Event, Miss, NodeId};
 use crate::syntax::{UnitKind, name_key};
 
@@ -24,7 +25,9 @@ pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
         if is_covered {
             continue;
         }
-        let kernel = context.text(node.span).split(['<', '(']).next().unwrap_or_default().trim();
+        let mut words = context.text(node.span).split(['<', '(', ',']).map(str::trim);
+        let kernel =
+            words.find(|word| api::get().word(word).is_none() && !word.ends_with("KERNEL_NAME")).unwrap_or_default();
         let named = if kernel.is_empty() || kernel.contains('\n') { "a kernel".into() } else { format!("`{kernel}`") };
         let mut draft = Draft::new(node.span, node.statement, format!("the launch of {named} is not checked"))
             .label(node.span, "if this is refused, the kernel does not run and only the last error shows it");

@@ -176,6 +176,9 @@ impl Leftover {
         let code = tolerated.and_then(|code| self.family.get().codes.iter().find(|&&(_, number)| number == code));
         let what = match (self.call, code) {
             (Some(call), Some((code, _))) => format!("`{code}` from `{}`", context.text(call)),
+            (Some(call), None) if graph[self.origin].event.call().is_some_and(|call| call.is(Role::Polls)) => {
+                format!("a failure of `{}` other than \"not ready\"", context.text(call))
+            }
             (Some(call), None) => format!("a failure of `{}`", context.text(call)),
             (None, Some((code, _))) => format!("`{code}`, tolerated by `{}`,", body.name),
             (None, None) => format!("a failure given to `{}`", body.name),
@@ -188,7 +191,7 @@ impl Leftover {
             _ => (worst.at, "the error is still recorded here"),
         };
         let message = if self.exits_early {
-            format!("{what} is still recorded when the caller recovers")
+            format!("{what} is still recorded if the caller recovers")
         } else {
             format!("{what} is tested but not cleared")
         };

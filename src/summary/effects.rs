@@ -34,7 +34,9 @@ impl Library {
 pub fn by_names(file: &File, span: Span) -> Effects {
     let tokens = syntax::lex(file.text(), span).tokens;
     let code = Code { source: file.text(), tokens: &tokens };
-    let mut effects = Effects { may_stop: tokens.iter().any(|token| token.kind == Kind::Throw), ..Effects::default() };
+    let launches = code.all().indices().any(|index| code.is_launch(index));
+    let mut effects =
+        Effects { launches, may_stop: tokens.iter().any(|token| token.kind == Kind::Throw), ..Effects::default() };
     for index in
         code.all().indices().filter(|&index| code.kind(index) == Kind::Name && code.kind(index + 1) == Kind::OpenParen)
     {
@@ -57,12 +59,17 @@ pub fn by_names(file: &File, span: Span) -> Effects {
             }
         }
     }
-    Effects { clears_last_error: effects.checks_last_error, is_guess: effects.checks_last_error, ..effects }
+    Effects {
+        clears_last_error: effects.checks_last_error,
+        is_guess: effects.checks_last_error || effects.may_stop,
+        ..effects
+    }
 }
 
 const ANYTHING: Effects = Effects {
     checks_last_error: true,
     clears_last_error: true,
+    launches: true,
     synchronizes: true,
     sets_device: true,
     releases_all: true,
@@ -79,6 +86,7 @@ pub fn either(left: Effects, right: Effects) -> Effects {
     Effects {
         checks_last_error: left.checks_last_error || right.checks_last_error,
         clears_last_error: left.clears_last_error || right.clears_last_error,
+        launches: left.launches || right.launches,
         synchronizes: left.synchronizes || right.synchronizes,
         sets_device: left.sets_device || right.sets_device,
         releases_all: left.releases_all || right.releases_all,
@@ -115,11 +123,13 @@ fn read(flow: &Flow, returns_status: bool, is_fatal: impl Fn(&Callee) -> bool) -
                     effects.is_guess |= inner.is_guess;
                 }
                 effects.synchronizes |= inner.synchronizes;
+                effects.launches |= inner.launches;
                 effects.sets_device |= inner.sets_device && !inner.is_guess;
                 effects.releases_all |= inner.releases_all && !inner.is_guess;
                 effects.may_stop |= inner.may_stop && (!inner.is_guess || is_fatal(callee));
                 effects.throws_on_failure |= inner.throws_on_failure && !is_caught;
             }
+            Event::Launch(..) => effects.launches = true,
             Event::Abort => effects.may_stop |= is_usual,
             Event::Throw if node.next[0] == NOWHERE => {
                 (effects.may_stop, throws) = (effects.may_stop || is_usual, true)

@@ -84,10 +84,18 @@ impl<'a> Scope<'a> {
         let is_current =
             |definition: &Definition| definition.name.start <= at && definition.undefined_at.is_none_or(|end| at < end);
         if found.iter().any(|(file, definition)| is_own(file) && is_current(definition)) {
-            let overrides = found.iter().any(|(file, definition)| {
-                is_own(file) && is_current(definition) && definition.is_unconditional && !definition.is_default
+            // A definition in an arm that also holds the use replaces all that came before it.
+            let is_certain = |definition: &Definition| {
+                is_current(definition) && definition.arm.contains(Span::at(at)) && !definition.is_default
+            };
+            let latest = found
+                .iter()
+                .filter(|(file, definition)| is_own(file) && is_certain(definition))
+                .map(|(_, definition)| definition.name)
+                .max();
+            found.retain(|(file, definition)| {
+                if is_own(file) { is_current(definition) && Some(definition.name) >= latest } else { latest.is_none() }
             });
-            found.retain(|(file, definition)| if is_own(file) { is_current(definition) } else { !overrides });
         } else if found.iter().any(|(_, definition)| definition.undefined_at.is_none()) {
             found.retain(|(_, definition)| definition.undefined_at.is_none());
         }
@@ -286,6 +294,16 @@ impl<'a> Scope<'a> {
                 || (bodies.is_empty() && name.to_ascii_lowercase().contains("throw"));
             (effects.stops, effects.may_stop) = (Some(if throws { Stop::Throw } else { Stop::Abort }), true);
         }
+        // What a `printf`-like logger asserts is about its format, not about the failure that it reports.
+        if bodies.iter().all(|(_, body)| body.arguments.1 == u32::MAX)
+            && !bodies.is_empty()
+            && !if_declared.may_stop
+            && Hints::of(name).has(Hint::Logs)
+        {
+            effects.may_stop = effects.stops.is_some();
+            effects.clears_last_error &= !effects.is_guess;
+            effects.checks_last_error &= !effects.is_guess;
+        }
         // Without types, a method of this name may belong to another class.
         if let CallStyle::Member(object) = callee.style {
             let is_sure = file.id == self.file.id
@@ -305,7 +323,13 @@ impl Definitions for Scope<'_> {
         }
         let meaning = self.resolve(callee, search, 0);
         // A macro that this file defines again means something else at each place.
-        if !self.file.outline().named(question.0.name).any(|definition| definition.undefined_at.is_some()) {
+        let mut own = self
+            .file
+            .outline()
+            .named(question.0.name)
+            .filter(|definition| definition.kind == UnitKind::Macro)
+            .enumerate();
+        if !own.any(|(index, definition)| index > 0 || definition.undefined_at.is_some()) {
             self.meanings.borrow_mut().insert(question, meaning.clone());
         }
         meaning

@@ -33,6 +33,8 @@ pub struct Definition {
     pub depends_on_platform: bool,
     /// It is under an `#ifdef DEBUG` or its like, which a build must ask for.
     pub is_for_debugging: bool,
+    /// The `#if` arm that holds a macro, or the whole file.
+    pub arm: Span,
 }
 
 #[derive(Default)]
@@ -154,6 +156,7 @@ fn macro_definition(
         kind: UnitKind::Macro,
         name,
         span,
+        arm: conditionals.arms[arm].span,
         is_default,
         is_for_debugging,
         is_unconditional,

@@ -30,8 +30,15 @@ impl Code<'_> {
     }
 
     pub fn is_site(self, index: usize) -> bool {
+        self.api_call(index).is_some() || self.is_launch(index)
+    }
+
+    pub fn is_launch(self, index: usize) -> bool {
         match self.kind(index) {
-            Kind::Name => self.api_call(index).is_some(),
+            Kind::Name => {
+                self.kind(index + 1) == Kind::OpenParen
+                    && matches!(api::get().word(self.text(index)), Some(Word::LaunchMacro))
+            }
             Kind::Less => self.starts_launch(index),
             _ => false,
         }

@@ -141,6 +141,12 @@ impl Lowering<'_> {
                 self.arguments(arguments, Usage::Decode(family));
                 return Operand::Unknown;
             }
+            Some(Word::LaunchMacro) => {
+                self.arguments(arguments, Usage::Read);
+                self.understand(name);
+                self.emit(Event::Launch(self.file, code.span(whole)), code.span(whole));
+                return Operand::Unknown;
+            }
             Some(Word::StatusType(_)) => return self.evaluate(arguments, Usage::Escape),
             _ => {}
         }

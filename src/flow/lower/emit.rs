@@ -82,7 +82,7 @@ impl Lowering<'_> {
                 self.expect_facts(var);
                 if let Some((to, _)) = verdict {
                     self.inherit(to, var);
-                    self.graph[to].is_verdict = true;
+                    self.graph[to].is_verdict |= self.graph[var].carries_status;
                 }
             }
             _ => {}

@@ -30,7 +30,7 @@ impl Lowering<'_> {
         }
         let name = code.text(index);
         match code.kind(index + 1) {
-            Kind::OpenParen | Kind::Less if code.api_call(index).is_some() => false,
+            Kind::OpenParen | Kind::Less if code.is_site(index) => false,
             Kind::CloseParen => !is_fatal_severity(name),
             Kind::OpenParen | Kind::Less if let Some(arguments) = code.call_arguments(index) => {
                 let callee = self.callee(index, Some(arguments));

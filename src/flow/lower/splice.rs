@@ -18,6 +18,8 @@ struct Splice<'s> {
     span: Span,
     name: Span,
     is_operand: bool,
+    /// It was given a status, or makes one.
+    has_status: bool,
     /// A macro's arguments, lowered each time that it evaluates them.
     arguments: SmallVec<[Run; 8]>,
     vars: Vec<Option<VarId>>,
@@ -142,6 +144,7 @@ impl Lowering<'_> {
             span,
             name,
             is_operand: false,
+            has_status: !summary.is_macro || summary.graph.calls().next().is_some(),
             arguments: SmallVec::new(),
             vars,
             labels,
@@ -337,6 +340,7 @@ impl Lowering<'_> {
             }
         };
         splice.vars[theirs.0 as usize] = Some(ours);
+        splice.has_status |= self.graph[ours].carries_status;
         self.graph[ours].is_aliased |= splice.summary.graph[theirs].is_aliased;
         self.delegate(splice, position, ours);
     }
@@ -374,7 +378,15 @@ impl Lowering<'_> {
                 ours
             }
             _ => {
-                let ours = self.add_var(Var { kind: VarKind::Temporary, name: splice.span, ..var.clone() });
+                // In the summary any argument might be a status. Here it shows which ones are.
+                let is_status = var.declared.is_some() || (var.is_verdict && splice.has_status);
+                let flags = Var {
+                    carries_status: is_status,
+                    is_tracked: is_status,
+                    is_verdict: var.is_verdict && is_status,
+                    ..var.clone()
+                };
+                let ours = self.add_var(Var { kind: VarKind::Temporary, name: splice.span, ..flags });
                 // A macro's argument can name the macro's own variables.
                 if splice.summary.is_macro && var.kind == VarKind::Local && self.local(var.key).is_none() {
                     self.bring_into_scope(var.key, ours);

@@ -1,0 +1,36 @@
+// One choice picks both the acquisition and the release, or a base class allows a throw.
+#include <cuda_runtime.h>
+#include <cstdlib>
+#define MUST(call) do { if ((call) != cudaSuccess) std::abort(); } while (0)
+#define OR_THROW(call) do { if ((call) != cudaSuccess) { (void)cudaGetLastError(); throw 1; } } while (0)
+
+void by_arm() {
+  float* z;
+#ifdef ON_GPU
+#define GET(a) MUST(cudaMalloc(&a, 4))
+  GET(z);
+  MUST(cudaFree(z));
+#else
+#define GET(a) a = (float*)malloc(4)
+  GET(z);
+  free(z);
+#endif
+}
+
+enum Kind { DEVICE, MAPPED, PINNED };
+void by_switch(Kind kind) {
+  float *d, *h;
+  switch (kind) { case DEVICE: case MAPPED: MUST(cudaMalloc(&d, 4)); break; case PINNED: MUST(cudaMallocHost(&h, 4)); break; }
+  switch (kind) { case DEVICE: case MAPPED: MUST(cudaFree(d)); break; case PINNED: MUST(cudaFreeHost(h)); break; }
+}
+
+struct Base { virtual ~Base() noexcept(false) = default; };
+struct Derived : Base { void* p; ~Derived() override { OR_THROW(cudaFree(p)); } };
+struct Plain { void* p; ~Plain() { OR_THROW(cudaFree(p)); } };  // expect: throwing-cleanup
+
+__global__ void kernel() {}
+static void launch_and_check() { kernel<<<1, 1>>>(); MUST(cudaGetLastError()); }
+void launch_comes_between(void* p) {
+  cudaMemset(p, 0, 4);  // expect: unchecked-call
+  launch_and_check();
+}
