@@ -5,6 +5,14 @@ use crate::api::Role;
 use crate::flow::{Call, Constant, Event, Fact, NOWHERE, NodeId, Start, Value};
 use crate::syntax::UnitKind;
 
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct Away {
+    /// The call that switched the device on this path.
+    switch: Option<NodeId>,
+    /// Since then a callee may have switched back, or code looked at the saved device and may know that it is current.
+    is_doubtful: bool,
+}
+
 pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
     let (graph, flow) = (body.graph, &body.flow);
     if body.is_main() || body.unit.kind == UnitKind::Macro {
@@ -21,37 +29,37 @@ pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
             continue;
         }
         let (mut restores, mut exits) = (false, BTreeMap::new());
-        // The tag is the call that switched the device on this path.
         flow.walk(
-            Start { node: saved_at, subject: Some(saved), calls_succeed: false, tag: None::<NodeId> },
+            Start { node: saved_at, subject: Some(saved), calls_succeed: false, tag: Away::default() },
             |at, path| {
+                let Away { switch, is_doubtful } = path.tag;
                 if let Some(switch) =
-                    path.tag.filter(|&switch| graph[switch].next[0] == at).and_then(|switch| graph[switch].event.call())
+                    switch.filter(|&switch| graph[switch].next[0] == at).and_then(|switch| graph[switch].event.call())
                 {
                     path.facts.set(switch.result, Some(Fact::Is(Constant::ZERO)));
                 }
-                if path.tag.is_none() && !path.facts.has_subject() {
+                if (switch.is_none() || is_doubtful) && !path.facts.has_subject() {
                     return false;
                 }
                 match graph[at].event {
                     Event::Call(ref call) if call.is(Role::SetsDevice) => {
                         let is_back = call.handle.is_some_and(|device| path.facts.is_subject(device));
-                        restores |= is_back && path.tag.is_some();
-                        path.tag = (!is_back).then_some(at);
+                        restores |= is_back && switch.is_some();
+                        path.tag = Away { switch: (!is_back).then_some(at), is_doubtful: false };
                     }
                     Event::Call(ref call) if call.handle == Some(saved) => return false,
-                    // Code that looks at the saved device again may know that it is the current one.
-                    Event::Use { var, .. } if path.facts.is_subject(var) => return path.tag.is_none(),
+                    Event::Use { var, .. } if path.facts.is_subject(var) => path.tag.is_doubtful = switch.is_some(),
                     Event::Store { to, value: Value::Var(from) } if path.facts.is_subject(from) => {
                         return !graph[to].escapes();
                     }
-                    Event::Invoke { ref callee, .. } if path.tag.is_some() => {
-                        return !flow.effects(callee).sets_device && flow.effects(callee).stops.is_none();
+                    Event::Invoke { ref callee, is_message: false, .. } if switch.is_some() => {
+                        path.tag.is_doubtful |= flow.effects(callee).sets_device;
+                        return flow.effects(callee).stops.is_none();
                     }
                     Event::Opaque => return false,
                     Event::Throw if graph[at].is_spliced || graph[at].next[0] != NOWHERE => {}
-                    Event::Return(_) | Event::End(_) | Event::Throw => {
-                        exits.extend(path.tag.map(|switch| (at, switch)))
+                    Event::Return(_) | Event::End(_) | Event::Throw if !is_doubtful => {
+                        exits.extend(switch.map(|switch| (at, switch)))
                     }
                     _ => {}
                 }

@@ -81,7 +81,9 @@ impl Library {
             let scope = Scope::new(self, file, depth + 1);
             let variants = with_bodies(file, definition, |code, unit| {
                 let parameters = flow::parameters(code, unit.parameters);
-                parameters.get(position as usize).filter(|parameter| !parameter.is_pointer)?;
+                parameters
+                    .get(position as usize)
+                    .filter(|parameter| !parameter.is_pointer && parameter.name.is_some())?;
                 let graph: Graph =
                     flow::lower(file.id, code, unit, Some(position), 8 * HELPER_NODES, &scope).ok()?.graph;
                 (graph.nodes.len() <= HELPER_NODES)

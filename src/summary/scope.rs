@@ -337,6 +337,12 @@ impl Definitions for Scope<'_> {
 
     fn helper(&self, callee: &Callee, position: u32, family: Option<FamilyId>) -> Option<Arc<Summary>> {
         let (mut bodies, declared) = self.bodies(self.file, callee, !matches!(callee.style, CallStyle::Member(_)));
+        // What a function does with a variable number of arguments does not show in its flow.
+        if bodies.iter().any(|(_, body)| body.arguments.1 == u32::MAX && body.status_parameter.is_none())
+            && Hints::of(self.file.source.slice(callee.name)).has(Hint::Logs)
+        {
+            return None;
+        }
         let takes = |definition: &Definition| {
             definition.status_parameter.filter(|&(at, _)| at == position).map(|(_, family)| family)
         };

@@ -4,6 +4,16 @@ use super::{Exits, Lowering, Operand};
 use crate::flow::graph::{Branch, Dropped, Event, Jump, NodeId, Usage, VarKind};
 use crate::syntax::{self, Declaration, Declarator, Header, IfArm, Kind, Run, Statement, StatementKind, UnitKind};
 
+/// The labels of a `switch` with this body, in order.
+fn case_values(statement: &Statement, values: &mut Vec<Run>) {
+    match &statement.kind {
+        StatementKind::Case(value) => values.push(*value),
+        StatementKind::Block(statements) => statements.iter().for_each(|inner| case_values(inner, values)),
+        StatementKind::Loop { body, .. } | StatementKind::MacroBlock { body, .. } => case_values(body, values),
+        _ => {}
+    }
+}
+
 impl Lowering<'_> {
     fn split(&mut self, run: Run) -> Vec<Statement> {
         self.spend(run.len() / 16);
@@ -82,9 +92,9 @@ impl Lowering<'_> {
             }
             StatementKind::Switch { header, body } => self.scoped(|this| this.switch(*header, body)),
             StatementKind::Case(value) => {
-                let label = self.label();
-                self.place(label);
-                self.cases.push((*value, label));
+                if let Ok(index) = self.cases.binary_search_by_key(&value.start, |(known, _)| known.start) {
+                    self.place(self.cases[index].1);
+                }
             }
             StatementKind::Label(name) => self.place_named(*name),
             StatementKind::Goto(target) => self.jump(self.jump_to(*target), span),
@@ -200,25 +210,30 @@ impl Lowering<'_> {
             this.simple(header.init, Dropped::Expression);
             this.condition_operand(header.condition)
         });
-        let (dispatch, end) = (self.label(), self.label());
-        self.go(dispatch);
-        let outer = std::mem::take(&mut self.cases);
-        self.with_exits(Exits { on_break: Some(end), ..self.exits }, body);
-        let cases = std::mem::replace(&mut self.cases, outer);
-        self.go(end);
-        self.place(dispatch);
-        self.statement = span;
-        if cases.iter().all(|(value, _)| value.is_empty()) {
-            // Macros hide the labels.
-            self.consume(subject, Usage::Escape, span);
-        }
-        for &(value, label) in cases.iter().filter(|(value, _)| !value.is_empty()) {
-            let (next, case) = (self.label(), self.code.span(value));
-            let constant = self.evaluate(value, Usage::Read);
-            self.compare([(subject, header.condition), (constant, value)], case, [label, next], None);
-            self.place(next);
-        }
+        let mut values = Vec::new();
+        case_values(body, &mut values);
+        let cases: Vec<(Run, NodeId)> = values.into_iter().map(|value| (value, self.label())).collect();
+        let end = self.label();
+        self.in_header(header.condition, |this| {
+            if cases.iter().all(|(value, _)| value.is_empty()) {
+                // Macros hide the labels.
+                this.consume(subject, Usage::Escape, span);
+            }
+            for &(value, label) in cases.iter().filter(|(value, _)| !value.is_empty()) {
+                let (next, constant) = (this.label(), this.evaluate(value, Usage::Read));
+                this.compare(
+                    [(subject, header.condition), (constant, value)],
+                    this.code.span(value),
+                    [label, next],
+                    Some((header.condition, value)),
+                );
+                this.place(next);
+            }
+        });
         self.go(cases.iter().find(|(value, _)| value.is_empty()).map_or(end, |&(_, label)| label));
+        let outer = std::mem::replace(&mut self.cases, cases);
+        self.with_exits(Exits { on_break: Some(end), ..self.exits }, body);
+        self.cases = outer;
         self.place(end);
     }
 

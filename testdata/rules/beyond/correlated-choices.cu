@@ -34,3 +34,12 @@ void launch_comes_between(void* p) {
   cudaMemset(p, 0, 4);  // expect: unchecked-call
   launch_and_check();
 }
+
+bool is_busy();
+void guarded_restore(int wanted) {
+  int before;
+  MUST(cudaGetDevice(&before));
+  if (before != wanted) MUST(cudaSetDevice(wanted));
+  if (is_busy()) return;  // expect: device-not-restored
+  if (wanted != before) MUST(cudaSetDevice(before));
+}
