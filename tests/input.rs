@@ -184,6 +184,7 @@ fn half_typed_code_spares_the_finished_functions() {
         "#endif",
         "#else",
         "#define M(a,",
+        "#define M == cudaFree(p)",
         "#include \"",
         "\\",
     ] {

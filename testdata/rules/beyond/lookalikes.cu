@@ -1,15 +1,18 @@
 // Code that resembles a fault and is none.
 #define CHECK(call) do { if ((call) != cudaSuccess) exit(1); } while (0)
+#define FREE_STATEMENT(p) cudaFree(p);
 #define ALLOCATE(p) CHECK(cudaMalloc(&p, 4))
 #define KEEP(status, call) status = (call)
 #define LARGER(a, b) ((a) > (b) ? (a) : (b))
 
+cudaError_t value_of_a_statement_macro(void* p) { return FREE_STATEMENT(p) }
 cudaError_t kept_by_macro(void* p) { cudaError_t e; KEEP(e, cudaFree(p)); return e; }
 void method_of_the_same_name(Api& api, void* p) { api.cudaFree(p); }
 void no_status(dim3 grid) { cudaGridDependencySynchronize(); cudaCreateChannelDesc<int>(); }
 void streamed(void* p) { std::cout << cudaFree(p); }
 void constructed(void* p) { Status{cudaFree(p)}.check(); Checker(cudaFree(p)); }
 void allocated_by_macro() { void* p; ALLOCATE(p); CHECK(cudaFree(p)); }
+void owner_first() { void* p = nullptr; Guard guard(p); CHECK(cudaMalloc(&p, 4)); }
 void address_first() { void* p; track(&p); CHECK(cudaMalloc(&p, 4)); }
 void address_in_a_table() { void *a, *b; void** all[] = {&a, &b}; CHECK(cudaMalloc(&a, 4)); for (auto p : all) CHECK(cudaFree(*p)); }
 void stored_on_the_device(void** table) { void* p; CHECK(cudaMalloc(&p, 4)); CHECK(cudaMemcpy(table, &p, sizeof p, cudaMemcpyHostToDevice)); }

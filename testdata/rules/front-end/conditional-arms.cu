@@ -46,6 +46,11 @@ template <class T, std::enable_if_t<(sizeof(T) > 1), int> = 0>
 auto constrained(T* p) -> std::enable_if_t<Small<T>{}> { cudaFree(p); }  // expect: unchecked-cleanup
 void defaulted(void* p, Options options = {}) { cudaFree(p); }  // expect: unchecked-cleanup
 void (*returns_pointer(void* p))(int) { cudaFree(p); return 0; }  // expect: unchecked-cleanup
+class API_EXPORT Derived final : public Base<int, 3> {
+  Q_OBJECT
+ public slots:
+  void run() Q_DECL_OVERRIDE { cudaSetDevice(0); }  // expect: unchecked-call
+};
 END_NAMESPACE
 
 PYBIND11_MODULE(gpu, m) {

@@ -1,0 +1,141 @@
+//! Seeded changes to the fixtures. Set `CUDACHECK_TEST_SEED` to try others.
+
+mod support;
+
+use std::collections::BTreeSet;
+
+use fastrand::Rng;
+use support::Tree;
+use support::cases::{Case, assert_each_case, differences};
+
+fn seeded() -> Rng {
+    Rng::with_seed(std::env::var("CUDACHECK_TEST_SEED").map_or(1, |seed| seed.parse().unwrap()))
+}
+
+/// Words, and single characters between them.
+fn pieces(text: &str) -> Vec<&str> {
+    let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii();
+    let pieces = text.as_bytes().chunk_by(|left, right| is_word(left) && is_word(right));
+    pieces.map(|piece| std::str::from_utf8(piece).unwrap()).collect()
+}
+
+/// Puts one of `fillers` after some of the punctuation that no token continues from.
+fn padded(text: &str, fillers: &[&str], rng: &mut Rng) -> String {
+    let mut result = String::new();
+    let mut is_in_comment = false;
+    for line in text.split_inclusive('\n') {
+        let code_end = if is_in_comment { 0 } else { line.find(['"', '\'', '/', '#']).unwrap_or(line.len()) };
+        is_in_comment = line.rfind("/*").map_or(is_in_comment && !line.contains("*/"), |at| !line[at..].contains("*/"));
+        for character in line[..code_end].chars() {
+            result.push(character);
+            if "(){};,".contains(character) && rng.bool() {
+                result += fillers[rng.usize(..fillers.len())];
+            }
+        }
+        result += &line[code_end..];
+    }
+    result
+}
+
+#[track_caller]
+fn assert_findings_survive(mut change: impl FnMut(&str) -> String) {
+    assert_each_case(|case| differences(&case.tree_with(&mut change).findings("."), &case.expected()));
+}
+
+#[test]
+fn comments_change_no_finding() {
+    let mut rng = seeded();
+    let comments = ["/**/", "/* cudaFree(p); */", "/* } \" ' ( */", "/* k<<<1, 1>>>(); é // #endif */"];
+    assert_findings_survive(|text| padded(text, &comments, &mut rng));
+}
+
+#[test]
+fn whitespace_changes_no_finding() {
+    let mut rng = seeded();
+    assert_findings_survive(|text| padded(text, &[" ", "\t", "     ", "\x0c"], &mut rng));
+    assert_findings_survive(|text| text.lines().map(|line| format!("{}\n", line.trim())).collect());
+}
+
+#[test]
+fn line_ends_change_no_finding() {
+    let mut rng = seeded();
+    let mut end = || ["\n", "\r\n", " \r\n"][rng.usize(..3)];
+    assert_findings_survive(|text| text.lines().flat_map(|line| [line, end()]).collect());
+}
+
+#[test]
+fn line_breaks_move_findings_and_change_none() {
+    let mut rng = seeded();
+    let rules = |findings: Vec<String>| -> Vec<String> {
+        findings.iter().map(|finding| finding.rsplit(' ').next().unwrap().to_owned()).collect()
+    };
+    assert_each_case(|case| {
+        // A comment that speaks for its line would lose its statement.
+        if case.files.iter().any(|(_, text)| text.contains("cudacheck:") || text.contains("NOLINT")) {
+            return Vec::new();
+        }
+        let tree = case.tree_with(|text| padded(text, &["\\\n", "/*\n*/"], &mut rng));
+        differences(&rules(tree.findings(".")), &rules(case.expected()))
+    });
+}
+
+#[test]
+fn renamed_locals_change_no_finding() {
+    let mut rng = seeded();
+    let locals = ["p", "q", "n", "e", "s", "rc", "rc_", "err", "status", "result", "ok", "saved", "call", "peer"];
+    let names = locals.map(|_| (0..8).map(|_| rng.lowercase()).collect::<String>());
+    let renamed =
+        |piece: &str| locals.iter().position(|local| *local == piece).map_or(piece, |at| &names[at]).to_owned();
+    assert_findings_survive(|text| pieces(text).into_iter().map(renamed).collect());
+}
+
+/// Deletes, repeats and moves runs of pieces, as an edit in progress does.
+fn mutated(text: &str, rng: &mut Rng) -> String {
+    let mut pieces = pieces(text);
+    for _ in 0..rng.usize(1..6) {
+        let start = rng.usize(..=pieces.len());
+        let run = start..pieces.len().min(start + rng.usize(1..12));
+        let taken: Vec<&str> = if rng.bool() { pieces.drain(run).collect() } else { pieces[run].to_vec() };
+        if rng.bool() {
+            let at = rng.usize(..=pieces.len());
+            pieces.splice(at..at, taken);
+        }
+    }
+    pieces.concat()
+}
+
+/// Each mutant of a case is a file in one tree.
+fn mutants(case: &Case, rng: &mut Rng) -> Tree {
+    let tree = Tree::new(&[]);
+    for (index, (_, text)) in case.files.iter().cycle().take(12).enumerate() {
+        tree.write(format!("{index}.cu"), mutated(text, rng));
+    }
+    tree
+}
+
+#[test]
+fn no_mutant_panics() {
+    let mut rng = seeded();
+    assert_each_case(|case| {
+        let outcome = mutants(case, &mut rng).run("lint");
+        let has_crashed = !matches!(outcome.code, Some(0..=2)) || outcome.stderr.contains("cudacheck has a bug");
+        Vec::from_iter(has_crashed.then_some(outcome.stderr))
+    });
+}
+
+#[test]
+fn a_fix_never_breaks_the_parse_of_a_mutant() {
+    let mut rng = seeded();
+    let unparsed = |tree: &Tree| -> BTreeSet<String> {
+        let report = tree.run("lint --format json").json();
+        let entries = ["not_analysed", "failures"].into_iter().flat_map(|list| report[list].as_array().unwrap());
+        entries.map(|entry| entry["path"].as_str().unwrap().to_owned()).collect()
+    };
+    assert_each_case(|case| {
+        let tree = mutants(case, &mut rng);
+        let before = unparsed(&tree);
+        let fixing = tree.run("lint --fix --unsafe-fixes");
+        assert!(matches!(fixing.code, Some(0..=2)) && !fixing.stderr.contains("cudacheck has a bug"), "{fixing:?}");
+        unparsed(&tree).difference(&before).map(|path| tree.read(path)).collect()
+    });
+}
