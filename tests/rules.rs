@@ -134,3 +134,11 @@ fn messages_share_one_style() {
         texts.into_iter().filter(|text| !text.as_str().is_some_and(is_styled)).map(Value::to_string).collect()
     });
 }
+
+#[test]
+fn a_destructor_may_throw_where_that_of_its_base_may() {
+    let derived = "struct Derived : Base { ~Derived() override { C10_CUDA_CHECK(cudaFree(p)); } };\n";
+    let findings_under = |base: &str| Tree::new(&[("a.cu", &format!("{base}\n{derived}"))]).findings(".");
+    assert_eq!(findings_under("struct Base { virtual ~Base(); };"), ["a.cu:2 throwing-cleanup"]);
+    assert!(findings_under("struct Base { virtual ~Base() noexcept(false); };").is_empty());
+}

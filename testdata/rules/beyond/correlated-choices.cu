@@ -24,8 +24,6 @@ void by_switch(Kind kind) {
   switch (kind) { case DEVICE: case MAPPED: MUST(cudaFree(d)); break; case PINNED: MUST(cudaFreeHost(h)); break; }
 }
 
-struct Base { virtual ~Base() noexcept(false) = default; };
-struct Derived : Base { void* p; ~Derived() override { OR_THROW(cudaFree(p)); } };
 struct Plain { void* p; ~Plain() { OR_THROW(cudaFree(p)); } };  // expect: throwing-cleanup
 
 __global__ void kernel() {}
