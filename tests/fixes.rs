@@ -303,3 +303,13 @@ fn a_diff_writes_nothing_and_applies_to_the_same_bytes() {
         assert_eq!(fs::read(patched.path(path)).unwrap(), fs::read(fixed.path(path)).unwrap(), "{path}");
     }
 }
+
+#[test]
+fn no_clear_is_added_where_the_runtime_may_be_undeclared() {
+    let helper = "inline void check(cudaError_t e) { if (e != cudaSuccess) puts(\"no\"); }\n";
+    let with = |header: &str| format!("#include <{header}>\n{helper}");
+    let tree = Tree::new(&[("library.h", &with("cufft.h")), ("runtime.h", &with("cuda_runtime.h"))]);
+    tree.run("lint --fix").exits(1);
+    assert_eq!(tree.read("library.h"), with("cufft.h"));
+    assert!(tree.read("runtime.h").contains("(void)cudaGetLastError();"));
+}

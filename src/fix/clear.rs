@@ -11,6 +11,10 @@ use crate::syntax::{self, Kind};
 impl Fixer<'_> {
     pub(super) fn clear(&self, clear: &Clear) -> Result<Fix, Refusal> {
         let getter = &clear.family.get().last_error.ok_or("this family records no last error")?.get;
+        self.require_runtime(
+            clear.family,
+            clear.expression.or(clear.stored.map(|(after, _)| after)).unwrap_or_default(),
+        )?;
         let statement = format!("(void){getter}();");
         let fix =
             |edits, safe| Fix { title: format!("add `{statement}` where it fails").into(), safe, edits, needs: None };

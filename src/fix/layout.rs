@@ -10,7 +10,7 @@ impl Fixer<'_> {
             && !self.is_in_macro(span.start)
     }
 
-    fn is_in_macro(&self, offset: u32) -> bool {
+    pub(super) fn is_in_macro(&self, offset: u32) -> bool {
         let directives = &self.parsed.conditionals.directives;
         let before = directives.partition_point(|(line, _)| line.span.start <= offset);
         before > 0 && offset <= directives[before - 1].0.span.end

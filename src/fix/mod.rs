@@ -14,13 +14,13 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::api::FamilyId;
+use crate::api::{self, FamilyId};
 use crate::diagnostic::{Edit, Fix, GeneratedMacro};
 use crate::flow::Dropped;
 use crate::rules::{Remedy, Wrap};
 use crate::source::{Source, Span};
 use crate::summary::Scope;
-use crate::syntax::Parsed;
+use crate::syntax::{Parsed, Token};
 pub use choice::ProjectMacros;
 use header::Form;
 pub use plan::{Change, Plan, plan};
@@ -35,6 +35,7 @@ pub struct Fixer<'a> {
     parsed: &'a Parsed,
     project_macros: &'a ProjectMacros,
     reached: OnceCell<Vec<choice::Reached<'a>>>,
+    sees_runtime: OnceCell<bool>,
     has_candidates: RefCell<FxHashMap<FamilyId, bool>>,
     generated: RefCell<FxHashMap<Form, Result<MacroChoice, Refusal>>>,
 }
@@ -57,6 +58,7 @@ impl<'a> Fixer<'a> {
             parsed,
             project_macros,
             reached: OnceCell::new(),
+            sees_runtime: OnceCell::new(),
             has_candidates: RefCell::default(),
             generated: RefCell::default(),
         }
@@ -84,7 +86,29 @@ impl<'a> Fixer<'a> {
         }
     }
 
+    /// Library headers declare the runtime's status type without its functions.
+    fn require_runtime(&self, family: FamilyId, at: Span) -> Result<(), Refusal> {
+        let (library, own) = (self.scope.library, self.scope.file);
+        let is_in_reach = *self.sees_runtime.get_or_init(|| {
+            let calls = |token: &Token| {
+                api::get()
+                    .function(self.source.slice(token.span))
+                    .is_some_and(|function| function.family.last_error.is_some())
+            };
+            let mut files = std::iter::once(own).chain(library.reach(own).iter().map(|&id| library.file(id)));
+            let is_for_nvcc = self.source.path.extension().is_some_and(|extension| {
+                ["cu", "cuh", "hip"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+            });
+            is_for_nvcc
+                || files.any(|file| file.skim.includes.iter().any(|(path, _)| path.contains("_runtime")))
+                || self.parsed.tokens.iter().any(calls)
+        });
+        let is_safe = is_in_reach || family.last_error.is_none() || self.is_in_macro(at.start);
+        is_safe.then_some(()).ok_or("the file may not see the runtime's functions: include its header, and run again")
+    }
+
     fn wrap(&self, wrap: &Wrap) -> Result<Fix, Refusal> {
+        self.require_runtime(wrap.family, wrap.expression)?;
         let choice = match wrap.position {
             Dropped::OnPurpose => self.generated(Form::warn(wrap), wrap.function)?,
             _ => self.warn_macro(wrap)?,

@@ -17,7 +17,7 @@ impl Expectation {
     pub fn allows(&self, event: &Event, edge: usize) -> bool {
         match event {
             Event::Test(test) => self.facts.decide(test) != Some(edge == 1),
-            Event::MayThrow => edge == 0,
+            Event::Unlikely => edge == 0,
             _ => true,
         }
     }

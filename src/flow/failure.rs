@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::Flow;
 use super::callee::{FileId, Stop};
-use super::graph::{ArgumentUse, Call, Constant, Event, NOWHERE, NodeId, Usage, Value, VarId};
+use super::graph::{ArgumentUse, Call, Constant, Event, NOWHERE, NodeId, Usage, Value, VarId, VarKind};
 use super::walk::{Path, Start};
 use crate::api::Role;
 use crate::source::Span;
@@ -129,6 +129,12 @@ impl Flow<'_> {
             Event::Delegate { var, file, name, knows_family } if facts.is_subject(var) => {
                 trail.delegate = trail.delegate.filter(|&(.., knew)| knew).or(Some((file, name, knows_family)));
             }
+            // A check macro may keep the status in its user's variable, and test it there.
+            Event::Store { to, .. }
+                if self.subject.is_some()
+                    && self.graph[to].kind == VarKind::Outside
+                    && self.is_tested_next(at, to)
+                    && !self.graph.has(|event| matches!(event, Event::Jump(_))) => {}
             Event::Store { to, value: Value::Var(from) } if facts.is_subject(from) && self.graph[to].escapes() => {
                 return Some(Ending::HandedOn);
             }

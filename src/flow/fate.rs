@@ -56,7 +56,7 @@ impl Flow<'_> {
         self.consumers_of(call.result, |copy| self.graph[copy].kind == VarKind::Temporary)
     }
 
-    fn is_tested_next(&self, node: NodeId, var: VarId) -> bool {
+    pub(super) fn is_tested_next(&self, node: NodeId, var: VarId) -> bool {
         let next = self.graph.nodes.get(self.graph[node].next[0] as usize);
         matches!(next.map(|next| &next.event), Some(Event::Test(test)) if test.var == var && test.verdict.is_none())
     }

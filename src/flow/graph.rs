@@ -249,8 +249,8 @@ pub enum Event {
     Print,
     /// Code with a CUDA call that could not be read.
     Opaque,
-    /// The end of a `try` block. Its second edge leads to the handlers.
-    MayThrow,
+    /// A branch whose second edge, such as that to a `catch`, is possible but no ground for a finding.
+    Unlikely,
     /// With an edge when a handler catches it.
     Throw,
     Abort,

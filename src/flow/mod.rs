@@ -115,7 +115,7 @@ impl<'a> Flow<'a> {
 
     fn is_expected(&self, node: NodeId, edge: usize) -> bool {
         let event = &self.graph[node].event;
-        !matches!(event, Event::Test(_) | Event::MayThrow)
+        !matches!(event, Event::Test(_) | Event::Unlikely)
             || self.expectation(node).is_none_or(|known| known.allows(event, edge))
     }
 

@@ -129,7 +129,10 @@ impl Flow<'_> {
                     Event::Test(ref test)
                         if matches!(test.constant, Constant::Symbol(_)) && path.facts.decide(test).is_none() =>
                     {
-                        !self.is_tested_before(test.var, acquired.node)
+                        let is_released = || self.releases().any(|release| release.var == acquired.var);
+                        !(self.graph[test.var].kind != VarKind::Condition
+                            && self.is_tested_before(test.var, acquired.node)
+                            && is_released())
                     }
                     Event::Opaque => false,
                     Event::Throw => node.next[0] != NOWHERE,

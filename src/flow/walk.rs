@@ -88,7 +88,7 @@ impl<T: Clone + Eq, V: FnMut(NodeId, &mut Path<T>) -> bool> Problem for Walk<'_,
                         Constant::Symbol(_) => false,
                     },
                     Event::Test(test) => path.facts.decide(test) != Some(edge == 1),
-                    Event::MayThrow => edge == 0,
+                    Event::Unlikely => edge == 0,
                     _ => true,
                 };
             is_feasible.then(|| {

@@ -3,6 +3,7 @@ use memchr::memmem;
 use super::context::{Body, Context, Draft, Remedy, Wrap};
 use crate::flow::{Call, Dropped, Event, NodeId};
 use crate::source::Span;
+use crate::syntax;
 
 pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
     let Some(place) = body.must_not_throw else { return };
@@ -50,27 +51,28 @@ fn inherits_throwing(context: &Context, body: &Body) -> bool {
             .map(|file| file.text())
     };
     let class = context.text(body.unit.scope);
-    let heads = |text: &'_ str| {
-        let rests = memmem::find_iter(text.as_bytes(), class)
-            .map(|at| text[at + class.len()..].trim_start().trim_start_matches("final").trim_start());
-        rests
-            .filter(|rest| rest.starts_with(':') && !rest.starts_with("::"))
-            .filter_map(|rest| rest.split(['{', ';']).next())
-            .map(str::to_owned)
-            .collect::<Vec<_>>()
-    };
+    let heads =
+        texts().flat_map(|text| words_after(text, class)).filter(|words| words.iter().take(2).any(|&word| word == ":"));
+    let mut bases =
+        heads.take(4).flat_map(|words| words.into_iter().take_while(|&word| word != "{" && word != ";").take(24));
     let may_throw = |base: &str| {
-        ["false", "0"].iter().any(|no| {
-            let declaration = format!("~{base}() noexcept({no})");
-            texts().any(|text| memmem::find(text.as_bytes(), declaration.as_bytes()).is_some())
-        })
+        texts()
+            .flat_map(|text| words_after(text, base))
+            .any(|words| matches!(words[..], ["(", ")", "noexcept", "(", "false" | "0", ..]))
     };
-    let is_base = |word: &&str| !matches!(*word, "" | "public" | "protected" | "private" | "virtual");
-    !class.is_empty()
-        && texts()
-            .flat_map(heads)
-            .take(4)
-            .any(|head| head.split(|c: char| !c.is_alphanumeric() && c != '_').filter(is_base).take(8).any(may_throw))
+    let is_class = |word: &str| {
+        word.starts_with(char::is_alphabetic)
+            && !matches!(word, "public" | "protected" | "private" | "virtual" | "final")
+    };
+    !class.is_empty() && bases.any(|word| is_class(word) && may_throw(word))
+}
+
+/// The tokens that follow each mention of `name`.
+fn words_after<'a>(text: &'a str, name: &'a str) -> impl Iterator<Item = Vec<&'a str>> {
+    memmem::find_iter(text.as_bytes(), name).take(256).map(move |at| {
+        let rest = Span::new(at + name.len(), text.floor_char_boundary(at + name.len() + 400));
+        syntax::lex_directive(text, rest).iter().map(|token| &text[token.span.range()]).collect()
+    })
 }
 
 /// Only `CHECK(call);` can be swapped: anything more would be lost.

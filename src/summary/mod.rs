@@ -4,8 +4,10 @@ mod declared;
 mod definition;
 mod describe;
 mod effects;
+mod functions;
 mod guess;
 mod library;
+mod macros;
 mod scope;
 mod wrapper;
 

@@ -380,7 +380,7 @@ impl Lowering<'_> {
     pub(super) fn maybe_statements(&mut self, run: Run) {
         let (enter, end) = (self.label(), self.label());
         if matches!(self.code.kind(run.start), Kind::Return | Kind::Goto | Kind::Break | Kind::Continue) {
-            self.branch(Event::MayThrow, self.statement, [end, enter]);
+            self.branch(Event::Unlikely, self.statement, [end, enter]);
         }
         self.place(enter);
         self.scoped(|this| this.statements(run));

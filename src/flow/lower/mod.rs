@@ -146,6 +146,7 @@ struct Lowering<'a> {
     scopes: variables::Scopes,
     /// The last names of tracked variables, so that a scan of tokens finds them.
     watched: FxHashSet<u64>,
+    loop_bounds: FxHashSet<u64>,
 
     depth: usize,
     steps_left: usize,
@@ -176,6 +177,7 @@ impl<'a> Lowering<'a> {
             keeps_prints: unit.kind == UnitKind::Macro,
             scopes: variables::Scopes::default(),
             watched: FxHashSet::default(),
+            loop_bounds: FxHashSet::default(),
             depth: 0,
             steps_left: most_nodes,
             exceeded: None,

@@ -228,7 +228,7 @@ impl Lowering<'_> {
         let (span, summary) = (splice.span, splice.summary);
         let event = match node.event {
             Event::Pass if node.next[1] == NOWHERE => return,
-            Event::Pass | Event::MayThrow => {
+            Event::Pass | Event::Unlikely => {
                 self.branch(node.event.clone(), span, targets);
                 return;
             }

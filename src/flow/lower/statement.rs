@@ -184,6 +184,13 @@ impl Lowering<'_> {
             Some(run) => _ = this.in_header(run, |this| this.condition(run, targets, false)),
             None => this.fork(targets),
         };
+        // A loop with the bound of an earlier one has a round for whatever that one did.
+        let bound = condition.filter(|&run| tests_first && !step.is_empty() && !run.is_empty() && self.is_plain(run));
+        let retraces = bound.is_some_and(|run| !self.loop_bounds.insert(self.code.key(run)));
+        if retraces {
+            self.branch(Event::Unlikely, self.statement, [start, end]);
+        }
+        let tests_first = tests_first && !retraces;
         self.place(start);
         if tests_first {
             let enter = self.label();
@@ -239,7 +246,7 @@ impl Lowering<'_> {
 
     fn try_block(&mut self, body: &Statement, handlers: &[Statement]) {
         let (catch, enter, end) = (self.label(), self.label(), self.label());
-        self.branch(Event::MayThrow, self.statement, [enter, catch]);
+        self.branch(Event::Unlikely, self.statement, [enter, catch]);
         self.place(enter);
         self.with_exits(Exits { on_throw: Some(catch), ..self.exits }, body);
         self.go(end);

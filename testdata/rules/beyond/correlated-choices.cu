@@ -41,3 +41,11 @@ void guarded_restore(int wanted) {
   if (is_busy()) return;  // expect: device-not-restored
   if (wanted != before) MUST(cudaSetDevice(before));
 }
+
+void checked_in_a_second_loop(int n) {
+  for (int i = 0; i < n; ++i) kernel<<<1, 1>>>();
+  for (int i = 0; i < n; ++i) MUST(cudaGetLastError());
+}
+
+struct Lenient { virtual ~Lenient() noexcept (false) = default; };
+struct AlsoLenient final : public Lenient { void* p; ~AlsoLenient() override { OR_THROW(cudaFree(p)); } };
