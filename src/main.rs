@@ -1,4 +1,4 @@
-// The analysis makes many small allocations.
+// The analysis makes many small allocations, which the system allocator serves more slowly.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
