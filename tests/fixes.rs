@@ -313,3 +313,10 @@ fn no_clear_is_added_where_the_runtime_may_be_undeclared() {
     assert_eq!(tree.read("library.h"), with("cufft.h"));
     assert!(tree.read("runtime.h").contains("(void)cudaGetLastError();"));
 }
+
+#[test]
+fn a_project_that_declares_the_driver_itself_gets_a_warning_by_number() {
+    let loader = "typedef enum { CUDA_SUCCESS = 0 } CUresult;\nextern CUresult (*cuCtxDestroy)(void*);\n";
+    let fixed = fixed_among("#include \"loader.h\"\nvoid f(void* c) { cuCtxDestroy(c); }\n", &[("loader.h", loader)]);
+    assert!(fixed.contains("STATUS_CHECK_WARN(cuCtxDestroy(c));"), "{fixed}");
+}

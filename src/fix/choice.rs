@@ -157,7 +157,22 @@ impl<'a> Fixer<'a> {
         if called.is_some_and(|called| self.is_half_ported(form, called)) {
             return Err("a portability header renames this call, but not all that the generated macro uses");
         }
-        self.generated.borrow_mut().entry(form).or_insert_with(|| self.name_and_place(form)).clone()
+        let choose = || self.name_and_place(if self.has_own_declarations(form) { Form::WarnByNumber } else { form });
+        self.generated.borrow_mut().entry(form).or_insert_with(choose).clone()
+    }
+
+    /// A project that loads a library itself declares the codes, and only the functions that it needs.
+    fn has_own_declarations(&self, form: Form) -> bool {
+        let Form::Warn(family) = form else { return false };
+        let (library, own, success) = (self.scope.library, self.scope.file, family.status.get().success);
+        let declares = |file: &File| {
+            memchr::memmem::find_iter(file.text().as_bytes(), success).any(|at| {
+                let rest = file.text()[at + success.len()..].trim_start();
+                rest.starts_with('=') && !rest.starts_with("==")
+            })
+        };
+        let mut files = std::iter::once(own).chain(library.reach(own).iter().map(|&id| library.file(id)));
+        family.status.last_error.is_none() && files.any(|file| file.skim.mentions_cuda && declares(file))
     }
 
     fn is_half_ported(&self, form: Form, called: &str) -> bool {

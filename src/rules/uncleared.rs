@@ -67,7 +67,7 @@ fn leftovers(context: &Context, body: &Body) -> Vec<Leftover> {
 }
 
 fn of_wrapper(context: &Context, body: &Body, position: u32, subject: VarId) -> Option<Leftover> {
-    let Conduct { duty, family, mut outcomes } = conduct(body.graph, subject, context.scope);
+    let Conduct { duty, family, mut outcomes, .. } = conduct(body.graph, subject, context.scope);
     let family = family.or(body.fed_family.filter(|_| position == 0)).filter(|family| family.last_error.is_some())?;
     // A stream callback is told a status that another thread's call returned.
     let is_callback = body.unit.kind != UnitKind::Macro

@@ -16,6 +16,8 @@ use crate::syntax::{Code, Definition, Unit, UnitKind};
 pub struct Conduct {
     pub duty: Duty,
     pub family: Option<FamilyId>,
+    /// Nothing looks at the value.
+    pub is_ignored: bool,
     pub outcomes: Vec<Outcome>,
 }
 
@@ -72,7 +74,8 @@ pub fn conduct(graph: &Graph, subject: VarId, definitions: &dyn Definitions) -> 
         } else {
             Duty::Leaves
         };
-    Conduct { duty, family, outcomes }
+    let is_ignored = !is_tested && !consumers.iter().any(|&node| matches!(graph[node].event, Event::Use { .. }));
+    Conduct { duty, family, is_ignored, outcomes }
 }
 
 pub fn summarise(graph: Graph, code: Code, unit: &Unit, arguments: u32, scope: &Scope) -> Summary {
@@ -84,14 +87,10 @@ pub fn summarise(graph: Graph, code: Code, unit: &Unit, arguments: u32, scope: &
     parameters.iter_mut().zip(&graph.handling).for_each(|(parameter, handling)| parameter.handling = *handling);
     for (position, subject) in subjects(&graph) {
         let Some(parameter) = parameters.get_mut(position as usize) else { continue };
-        let Conduct { duty, family, .. } = conduct(&graph, subject, scope);
+        let Conduct { duty, family, is_ignored, .. } = conduct(&graph, subject, scope);
         (parameter.duty, parameter.family) = (duty, family);
         parameter.handling.may_repeat |= is_repeated(&graph, subject);
-        parameter.is_ignored = !graph.has(|event| match *event {
-            Event::Test(ref test) => test.var == subject,
-            Event::Use { var, .. } => var == subject,
-            _ => false,
-        }) && duty == Duty::Leaves;
+        parameter.is_ignored = is_ignored;
     }
     let is_inert = is_macro
         && graph.nodes.iter().all(|node| match node.event {
