@@ -7,7 +7,7 @@ use super::traits::{Deleters, status_parameter};
 use crate::api;
 use crate::flow::{Callee, Definitions, Event, Handling, Meaning};
 use crate::summary::Scope;
-use crate::syntax::{Code, Kind, Unit, UnitKind, name_key};
+use crate::syntax::{Code, Kind, Unit, UnitKind, is_upper_case, name_key};
 
 /// How many levels of a launching helper's callers are read.
 const CALLER_ROUNDS: usize = 4;
@@ -82,7 +82,13 @@ fn may_drop_status(code: Code, unit: &Unit, index: usize, scope: &Scope) -> bool
     let after = code.kind(arguments.end + 1);
     let ends = matches!(after, Kind::Semicolon | Kind::Equal | Kind::NotEqual);
     let is_condition = code.kind(index.wrapping_sub(2)) == Kind::If;
-    if !(ends || is_condition) || code.kind_before(index) == Kind::Return || !scope.may_involve_cuda(code.text(index)) {
+    // A macro that knows nothing of CUDA can still be given a status to drop.
+    let wraps_call = code.kind(index + 2) == Kind::Name && code.kind(index + 3) == Kind::OpenParen;
+    let may_matter = || {
+        (wraps_call && (is_upper_case(code.text(index)) || code.text(index) == "assert"))
+            || scope.may_involve_cuda(code.text(index))
+    };
+    if !(ends || is_condition) || code.kind_before(index) == Kind::Return || !may_matter() {
         return false;
     }
     let meaning = |name: usize| {
@@ -90,28 +96,18 @@ fn may_drop_status(code: Code, unit: &Unit, index: usize, scope: &Scope) -> bool
     };
     match meaning(index) {
         // Only a runtime's failure needs clearing, so testing any other is the end of it.
-        Meaning::StatusFunction(family) => {
-            family.last_error.is_some() || after == Kind::Semicolon || is_assert(code, index)
-        }
+        Meaning::StatusFunction(family) => family.last_error.is_some() || after == Kind::Semicolon,
         Meaning::Alias(..) => true,
         Meaning::Wrapper(summary) => {
             let is_risky = summary
                 .parameters
                 .first()
                 .is_some_and(|first| first.is_ignored || first.handling != Handling::default());
-            let wraps_status = || {
-                code.kind(index + 3) == Kind::OpenParen
-                    && code.kind(index + 2) == Kind::Name
-                    && matches!(meaning(index + 2), Meaning::StatusFunction(_))
-            };
+            let wraps_status = || wraps_call && matches!(meaning(index + 2), Meaning::StatusFunction(_));
             (summary.parameters.iter().all(|parameter| parameter.family.is_none())
                 && summary.graph.has(|event| matches!(event, Event::Call(_) | Event::Launch(..))))
                 || (is_risky && wraps_status())
         }
         _ => false,
     }
-}
-
-fn is_assert(code: Code, call: usize) -> bool {
-    code.text(call.wrapping_sub(2)) == "assert"
 }
