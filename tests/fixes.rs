@@ -320,3 +320,10 @@ fn a_project_that_declares_the_driver_itself_gets_a_warning_by_number() {
     let fixed = fixed_among("#include \"loader.h\"\nvoid f(void* c) { cuCtxDestroy(c); }\n", &[("loader.h", loader)]);
     assert!(fixed.contains("STATUS_CHECK_WARN(cuCtxDestroy(c));"), "{fixed}");
 }
+
+#[test]
+fn a_header_that_includes_no_driver_header_gets_a_warning_by_number() {
+    let tree = Tree::new(&[("a.h", "inline void f(CUcontext c) { cuCtxDestroy(c); }\n")]);
+    tree.run("lint --fix").exits(0);
+    assert!(tree.read("a.h").contains("STATUS_CHECK_WARN(cuCtxDestroy(c));"));
+}

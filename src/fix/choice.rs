@@ -171,8 +171,16 @@ impl<'a> Fixer<'a> {
                 rest.starts_with('=') && !rest.starts_with("==")
             })
         };
-        let mut files = std::iter::once(own).chain(library.reach(own).iter().map(|&id| library.file(id)));
-        family.status.last_error.is_none() && files.any(|file| file.skim.mentions_cuda && declares(file))
+        let files = || std::iter::once(own).chain(library.reach(own).iter().map(|&id| library.file(id)));
+        // A header that includes none of the toolkit's gets its declarations from whoever includes it.
+        let is_toolkit = |file: &File, path: &str| {
+            path.contains(&success[..2].to_ascii_lowercase()) && library.include(file, path).is_none()
+        };
+        let leans_on_includer = || {
+            own.is_header() && !files().any(|file| file.skim.includes.iter().any(|(path, _)| is_toolkit(file, path)))
+        };
+        family.status.last_error.is_none()
+            && (leans_on_includer() || files().any(|file| file.skim.mentions_cuda && declares(file)))
     }
 
     fn is_half_ported(&self, form: Form, called: &str) -> bool {
