@@ -61,7 +61,10 @@ class Runner:
                 wall_seconds = time.perf_counter() - start
             process.returncode = os.waitstatus_to_exitcode(status)
             # All three tools use 1 for an ordinary result.
-            if process.returncode not in (0, 1):
+            errors.seek(0)
+            # cudacheck also exits 2 after a whole run in which some file was unreadable.
+            is_complete = process.returncode == 2 and b"\nChecked " in errors.read()
+            if process.returncode not in (0, 1) and not is_complete:
                 errors.seek(0)
                 how = "timed out" if process.returncode == TIMED_OUT else f"exited with {process.returncode}"
                 raise BenchmarkError(f"{shlex.join(command)} {how} in {tree}\n{errors.read().decode(errors='replace')}")

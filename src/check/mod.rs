@@ -37,7 +37,7 @@ pub struct Checked {
 
 pub fn parse(file: &File) -> Result<Parsed, Failure> {
     let failure = |line, message| Failure { path: file.source.path.clone(), line, message };
-    let parsed = Parsed::whole(file.text()).map_err(|limit| failure(None, format!("was not analysed: it {limit}")))?;
+    let parsed = file.parse().map_err(|limit| failure(None, format!("was not analysed: it {limit}")))?;
     if let Some(marker) = parsed.merge_conflict(file.text()) {
         return Err(failure(
             Some(file.source.line_of(marker)),

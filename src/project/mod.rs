@@ -39,6 +39,7 @@ impl Project {
         };
         // A header that is linted before its users need not be parsed again for them.
         let (headers, sources): (Vec<&PathBuf>, Vec<_>) = files.iter().partition(|path| is_header(path));
+        self.library.expect(&headers);
         gather([headers, sources].concat().into_iter().par_bridge().map(lint).collect())
     }
 

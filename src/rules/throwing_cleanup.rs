@@ -7,12 +7,7 @@ use crate::syntax;
 
 pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
     let Some(place) = body.must_not_throw else { return };
-    if body.unit.is_destructor
-        && body.graph.has(|event| matches!(event, Event::Throw | Event::Invoke { .. }))
-        && inherits_throwing(context, body)
-    {
-        return;
-    }
+    let before = drafts.len();
     let draft = |span: Span, statement, what: String| {
         Draft::new(span, statement, format!("{what} throws on failure, in {place}"))
             .label(span, "an exception from here ends the process")
@@ -38,6 +33,9 @@ pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
             }
             _ => {}
         }
+    }
+    if drafts.len() > before && body.unit.is_destructor && inherits_throwing(context, body) {
+        drafts.truncate(before);
     }
 }
 

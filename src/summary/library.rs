@@ -2,19 +2,22 @@
 
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock, RwLock};
+use std::sync::{Arc, Mutex, OnceLock, RwLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::definition::{Key, Made};
 use crate::flow::{Effects, FileId, Summary};
+use crate::limits::Limit;
 use crate::settings::{Declared, Settings};
 use crate::source::Source;
 use crate::syntax::{self, Definition, Outline, Parsed, Skim};
 
 /// More definitions of one name than this will not agree, so they are not read.
 const MOST_DEFINERS: usize = 24;
+/// In bytes of text. Keeping the tokens of larger files would cost more memory than it saves time.
+const LARGEST_SPARE: usize = 48 << 10;
 
 /// The project's files on disk.
 pub trait Tree: Send + Sync {
@@ -33,6 +36,9 @@ pub struct File {
     includes: OnceLock<Vec<Option<FileId>>>,
     reach: OnceLock<Vec<FileId>>,
     indexed: OnceLock<()>,
+    /// A parse made for the outline, kept for the lint that is still to come.
+    spare: Mutex<Option<Parsed>>,
+    awaits_lint: bool,
 }
 
 impl File {
@@ -43,8 +49,20 @@ impl File {
     /// A file past the limits defines nothing; it is refused when it is linted itself.
     pub fn outline(&self) -> &Outline {
         self.outline.get_or_init(|| {
-            Parsed::whole(self.text()).map(|parsed| Outline::of(self.text(), &parsed)).unwrap_or_default()
+            let Ok(parsed) = Parsed::whole(self.text()) else { return Outline::default() };
+            let outline = Outline::of(self.text(), &parsed);
+            if self.awaits_lint
+                && self.text().len() <= LARGEST_SPARE
+                && let Ok(mut spare) = self.spare.lock()
+            {
+                *spare = Some(parsed);
+            }
+            outline
         })
+    }
+
+    pub fn parse(&self) -> Result<Parsed, Limit> {
+        self.spare.lock().ok().and_then(|mut spare| spare.take()).map_or_else(|| Parsed::whole(self.text()), Ok)
     }
 
     /// Spares the outline a second parse.
@@ -97,6 +115,7 @@ pub struct Library {
     pub settings: Settings,
     tree: Box<dyn Tree>,
     files: boxcar::Vec<File>,
+    to_lint: OnceLock<FxHashSet<std::ffi::OsString>>,
     by_path: Cache<std::ffi::OsString, Option<FileId>>,
     /// For each name, the included files that may define it.
     included_definers: Cache<u32, SmallVec<[FileId; 4]>>,
@@ -112,6 +131,7 @@ impl Library {
             settings,
             tree,
             files: boxcar::Vec::new(),
+            to_lint: OnceLock::new(),
             by_path: Cache::default(),
             included_definers: Cache::default(),
             project_definers: Cache::default(),
@@ -121,6 +141,11 @@ impl Library {
         }
     }
 
+    /// Tells which files will be linted, so that none of them is parsed twice.
+    pub fn expect(&self, paths: &[&PathBuf]) {
+        self.to_lint.get_or_init(|| paths.iter().map(|path| path.as_os_str().to_owned()).collect());
+    }
+
     pub fn file(&self, id: FileId) -> &File {
         &self.files[id.0 as usize]
     }
@@ -128,8 +153,9 @@ impl Library {
     /// Adds text that no `#include` can reach, such as standard input or the result of a fix.
     pub fn add(&self, source: Arc<Source>, skim: Skim) -> &File {
         let new = |index| {
-            let (outline, includes, reach, indexed) = Default::default();
-            File { id: FileId(index as u32), source, skim, outline, includes, reach, indexed }
+            let (outline, includes, reach, indexed, spare) = Default::default();
+            let awaits_lint = self.to_lint.get().is_some_and(|paths| paths.contains(source.path.as_os_str()));
+            File { id: FileId(index as u32), source, skim, outline, includes, reach, indexed, spare, awaits_lint }
         };
         &self.files[self.files.push_with(new)]
     }

@@ -82,6 +82,7 @@ impl<'a> Lexer<'a> {
             };
             starts_line = false;
             tokens.push(Token { span: Span::new(start, self.at), kind, link: 0 });
+            self.at += usize::from(self.peek(0) == b' ');
         }
         Lexed { tokens, comments: self.comments }
     }
@@ -213,6 +214,8 @@ impl<'a> Lexer<'a> {
         match (self.peek(0), word) {
             (b'"', b"R" | b"LR" | b"uR" | b"UR" | b"u8R") if self.raw_string() => Kind::String,
             (b'"' | b'\'', b"L" | b"u" | b"U" | b"u8") => self.quoted(),
+            // Keywords are lower case, so a branch on each letter of a longer name can be spared.
+            _ if word.len() > 17 || (word.len() > 4 && word[4..].iter().any(u8::is_ascii_uppercase)) => Kind::Name,
             _ => keyword(word),
         }
     }

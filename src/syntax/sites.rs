@@ -29,8 +29,14 @@ impl Code<'_> {
             && (self.kind_before(index - 1).is_name() || self.kind_before(index - 1) == Kind::Greater)
     }
 
+    #[inline]
     pub fn is_site(self, index: usize) -> bool {
-        self.api_call(index).is_some() || self.is_launch(index)
+        // Nearly every token of a file comes through here, and most fail this first test.
+        matches!(self.kind(index + 1), Kind::OpenParen | Kind::Less)
+            && (self.kind(index) == Kind::Less
+                || self.kind_before(index) == Kind::Scope
+                || api::get().word(self.text(index)).is_some())
+            && (self.api_call(index).is_some() || self.is_launch(index))
     }
 
     pub fn is_launch(self, index: usize) -> bool {

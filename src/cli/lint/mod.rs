@@ -38,16 +38,16 @@ pub fn run(arguments: &Lint) -> Result<Exit> {
         Some(path) => Input::stdin(&workspace, path, arguments.scope.force_exclude)?,
         None => Input::files(&workspace),
     };
-    let mut session = Session { arguments, workspace: &workspace, baseline, input };
-    session.refuse_to_overwrite_inputs()?;
-    workspace.in_pool(|| session.run())
+    let mut lint_run = LintRun { arguments, workspace: &workspace, baseline, input };
+    lint_run.refuse_to_overwrite_inputs()?;
+    workspace.in_pool(|| lint_run.run())
 }
 
 fn rules(names: &[String]) -> Result<BTreeSet<&'static str>> {
     names.iter().map(|name| config::rule_named(name.trim())).collect()
 }
 
-struct Session<'a> {
+struct LintRun<'a> {
     arguments: &'a Lint,
     workspace: &'a Workspace<'a>,
     baseline: Option<Baseline>,
@@ -61,7 +61,7 @@ struct Pass {
     baselined: usize,
 }
 
-impl Session<'_> {
+impl LintRun<'_> {
     fn run(&mut self) -> Result<Exit> {
         let arguments = self.arguments;
         // Freeing all that an analysis built takes time, and the process is about to end.
