@@ -5,8 +5,8 @@ use std::sync::{Arc, LazyLock};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::check::{self, Claim};
-use crate::diagnostic::{FileReport, Finding, Report};
+use crate::check;
+use crate::diagnostic::{FileReport, Report};
 use crate::fix::{self, Fixer, ProjectMacros};
 use crate::settings::Settings;
 use crate::source::{Source, Span};
@@ -110,21 +110,9 @@ fn lint(source: Source, header: Option<Source>) -> Option<Linted> {
     let checked = check::check(&scope, &parsed);
     let project_macros = ProjectMacros::default();
     let fixer = Fixer::new(&scope, &parsed, &project_macros);
-    let finding = |Claim { rule, draft, function }| Finding {
-        rule: rule.name,
-        level: rule.level,
-        span: draft.span,
-        fix: fixer.fix(&draft.remedy).map_err(Into::into),
-        message: draft.message,
-        labels: draft.labels,
-        help: draft.help,
-        statement: draft.statement,
-        function,
-    };
-    let mut findings = checked.claims.into_iter().map(finding).collect();
+
+    let mut findings = checked.claims.into_iter().map(|claim| fixer.finding(claim)).collect();
     suppress::apply(&file.source, &parsed.comments, &mut findings, &|_| true);
-    let has_stray =
-        parsed.configurations(file.text()).flat_map(|code| code.tokens).any(|token| token.kind == Kind::Stray);
-    let is_clean = !has_stray && checked.skipped.is_empty() && checked.failures.is_empty();
+    let is_clean = parsed.strays() == 0 && checked.skipped.is_empty() && checked.failures.is_empty();
     Some(Linted { report: FileReport { source: file.source.clone(), findings, skipped: checked.skipped }, is_clean })
 }

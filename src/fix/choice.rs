@@ -99,15 +99,11 @@ impl<'a> Fixer<'a> {
         at: Span,
         fits: impl Fn(&Shape) -> bool,
     ) -> Option<Arc<str>> {
-        let (library, own) = (self.scope.library, self.scope.file);
+        let library = self.scope.library;
         let candidates_in = |file: &File| {
             self.project_macros.get_or((file.id, family), || candidates(&Scope::new(library, file, 0), family))
         };
-        let has_any = || {
-            std::iter::once(own)
-                .chain(library.reach(own).iter().map(|&id| library.file(id)))
-                .any(|file| file.skim.mentions_cuda && !candidates_in(file).is_empty())
-        };
+        let has_any = || self.scope.files().any(|file| file.skim.mentions_cuda && !candidates_in(file).is_empty());
         if !*self.has_candidates.borrow_mut().entry(family).or_insert_with(has_any) {
             return None;
         }
@@ -171,7 +167,7 @@ impl<'a> Fixer<'a> {
                 rest.starts_with('=') && !rest.starts_with("==")
             })
         };
-        let files = || std::iter::once(own).chain(library.reach(own).iter().map(|&id| library.file(id)));
+        let files = || self.scope.files();
         // A header that includes none of the toolkit's gets its declarations from whoever includes it.
         let is_toolkit = |file: &File, path: &str| {
             path.contains(&success[..2].to_ascii_lowercase()) && library.include(file, path).is_none()

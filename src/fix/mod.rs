@@ -15,7 +15,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use crate::api::{self, FamilyId};
-use crate::diagnostic::{Edit, Fix, GeneratedMacro};
+use crate::check::Claim;
+use crate::diagnostic::{Edit, Finding, Fix, GeneratedMacro};
 use crate::flow::Dropped;
 use crate::rules::{Remedy, Wrap};
 use crate::source::{Source, Span};
@@ -64,7 +65,21 @@ impl<'a> Fixer<'a> {
         }
     }
 
-    pub fn fix(&self, remedy: &Remedy) -> Result<Fix, Refusal> {
+    pub fn finding(&self, Claim { rule, draft, function }: Claim) -> Finding {
+        Finding {
+            rule: rule.name,
+            level: rule.level,
+            span: draft.span,
+            fix: self.fix(&draft.remedy).map_err(Into::into),
+            message: draft.message,
+            labels: draft.labels,
+            help: draft.help,
+            statement: draft.statement,
+            function,
+        }
+    }
+
+    fn fix(&self, remedy: &Remedy) -> Result<Fix, Refusal> {
         match remedy {
             Remedy::None(reason) => Err(reason),
             Remedy::Wrap(wrap) => self.wrap(wrap),
@@ -88,19 +103,18 @@ impl<'a> Fixer<'a> {
 
     /// Library headers declare the runtime's status type without its functions.
     fn require_runtime(&self, family: FamilyId, at: Span) -> Result<(), Refusal> {
-        let (library, own) = (self.scope.library, self.scope.file);
         let is_in_reach = *self.sees_runtime.get_or_init(|| {
             let calls = |token: &Token| {
                 api::get()
                     .function(self.source.slice(token.span))
                     .is_some_and(|function| function.family.last_error.is_some())
             };
-            let mut files = std::iter::once(own).chain(library.reach(own).iter().map(|&id| library.file(id)));
+
             let is_for_nvcc = self.source.path.extension().is_some_and(|extension| {
                 ["cu", "cuh", "hip"].iter().any(|known| extension.eq_ignore_ascii_case(known))
             });
             is_for_nvcc
-                || files.any(|file| file.skim.includes.iter().any(|(path, _)| path.contains("_runtime")))
+                || self.scope.files().any(|file| file.skim.includes.iter().any(|(path, _)| path.contains("_runtime")))
                 || self.parsed.tokens.iter().any(calls)
         });
         let is_safe = is_in_reach || family.last_error.is_none() || self.is_in_macro(at.start);

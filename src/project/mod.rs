@@ -8,14 +8,14 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use crate::check::{self, Checked, Claim};
+use crate::check::{self, Checked};
 use crate::diagnostic::{Failure, FileReport, Finding, Report, WrapperReport};
 use crate::fix::{self, Fixer, Plan, ProjectMacros};
 use crate::settings::Settings;
 use crate::source::Source;
 use crate::summary::{File, Library, is_header};
 use crate::suppress;
-use crate::syntax::{Kind, Parsed, Skim};
+use crate::syntax::{Parsed, Skim};
 use disk::Disk;
 
 pub struct Project {
@@ -102,18 +102,8 @@ impl Project {
         let scope = check::scope(&self.library, file, &parsed);
         let Checked { claims, sites, skipped, failures } = check::check(&scope, &parsed);
         let fixer = Fixer::new(&scope, &parsed, &self.project_macros);
-        let finding = |Claim { rule, draft, function }| Finding {
-            rule: rule.name,
-            level: rule.level,
-            span: draft.span,
-            fix: fixer.fix(&draft.remedy).map_err(Into::into),
-            message: draft.message,
-            labels: draft.labels,
-            help: draft.help,
-            statement: draft.statement,
-            function,
-        };
-        let mut findings: Vec<Finding> = claims.into_iter().map(finding).collect();
+
+        let mut findings: Vec<Finding> = claims.into_iter().map(|claim| fixer.finding(claim)).collect();
         let is_enabled = |rule: &str| settings.is_enabled(rule, &file.source.path);
         let suppressed = if suppress::is_mentioned(file.text()) {
             suppress::apply(&file.source, &parsed.comments, &mut findings, &is_enabled)
@@ -132,15 +122,13 @@ impl Project {
 
     /// Whether fixed text has no more stray brackets or unread sites than the original.
     fn reads_as_well(&self, before: &FileReport, after: &Source) -> Result<bool, Failure> {
-        let strays = |parsed: &Parsed, text| {
-            parsed.configurations(text).flat_map(|code| code.tokens).filter(|token| token.kind == Kind::Stray).count()
-        };
         let file = self.library.add(Arc::new(after.clone()), Skim::of(&after.text));
         let parsed = check::parse(file)?;
         let checked = check::check(&check::scope(&self.library, file, &parsed), &parsed);
-        let is_balanced = |original: Parsed| strays(&parsed, file.text()) <= strays(&original, &before.source.text);
+        let strays = parsed.strays();
+        let is_balanced = |original: Parsed| strays <= original.strays();
         Ok(checked.skipped.len() <= before.skipped.len()
-            && (strays(&parsed, file.text()) == 0 || Parsed::whole(&before.source.text).is_ok_and(is_balanced)))
+            && (strays == 0 || Parsed::whole(&before.source.text).is_ok_and(is_balanced)))
     }
 }
 

@@ -41,12 +41,8 @@ pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
 
 /// A destructor may throw if that of a base class may.
 fn inherits_throwing(context: &Context, body: &Body) -> bool {
-    let (library, own) = (context.scope.library, context.scope.file);
     let texts = || {
-        std::iter::once(own)
-            .chain(library.reach(own).iter().map(|&id| library.file(id)))
-            .filter(|file| file.id == own.id || file.skim.mentions_cuda)
-            .map(|file| file.text())
+        context.scope.files().filter(|file| file.id == context.file || file.skim.mentions_cuda).map(|file| file.text())
     };
     let class = context.text(body.unit.scope);
     let heads =

@@ -60,6 +60,12 @@ impl<'a> Scope<'a> {
         Question { file: callee.file, name: key(callee.name), style, arguments: callee.arguments }
     }
 
+    /// This file, then all that it includes.
+    pub fn files(&self) -> impl Iterator<Item = &'a File> + use<'a> {
+        let library = self.library;
+        std::iter::once(self.file).chain(library.reach(self.file).iter().map(move |&id| library.file(id)))
+    }
+
     pub fn visible(&self, name: &str) -> Found<'a> {
         self.library.visible(self.file, name_key(name.as_bytes()), |_| true)
     }
@@ -102,9 +108,8 @@ impl Definitions for Scope<'_> {
     fn is_api(&self, function: &Function, name: Span) -> bool {
         let is_legacy = !function.family.unless_included.is_empty() && {
             let legacy = self.includes_legacy_header.get_or_init(|| {
-                let files = std::iter::once(self.file)
-                    .chain(self.library.reach(self.file).iter().map(|&id| self.library.file(id)));
-                let spelled: Vec<&str> = files.flat_map(|file| &file.skim.includes).map(|(path, _)| &**path).collect();
+                let spelled: Vec<&str> =
+                    self.files().flat_map(|file| &file.skim.includes).map(|(path, _)| &**path).collect();
                 api::get()
                     .family_ids()
                     .filter(|family| family.unless_included.iter().any(|header| spelled.contains(&header.as_str())))

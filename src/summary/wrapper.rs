@@ -180,10 +180,6 @@ fn is_repeated(graph: &Graph, subject: VarId) -> bool {
 }
 
 impl Summary {
-    pub fn evaluates(&self, position: usize) -> bool {
-        self.graph.has(|event| matches!(event, Event::Argument { var, .. } if self.graph[*var].kind == VarKind::Argument(position as u32)))
-    }
-
     pub fn reads_last_error(&self) -> bool {
         self.graph.calls().any(|(_, call)| call.is(Role::ReadsLastError))
     }

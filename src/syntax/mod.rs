@@ -77,6 +77,11 @@ impl Parsed {
         self.configurations.iter().map(move |tokens| Code { source, tokens })
     }
 
+    /// Characters that mean nothing and brackets without a partner, over all passes.
+    pub fn strays(&self) -> usize {
+        self.configurations.iter().flatten().filter(|token| token.kind == Kind::Stray).count()
+    }
+
     pub fn units<'a>(&'a self, source: &'a str) -> impl Iterator<Item = (Code<'a>, &'a Unit)> {
         self.units.iter().map(move |(index, unit)| (Code { source, tokens: &self.configurations[*index] }, unit))
     }

@@ -41,6 +41,10 @@ impl Summary {
         }
     }
 
+    pub fn evaluates(&self, position: usize) -> bool {
+        self.graph.has(|event| matches!(event, Event::Argument { var, .. } if self.graph[*var].kind == VarKind::Argument(position as u32)))
+    }
+
     fn duty(&self, position: u32) -> Duty {
         self.parameters.get(position as usize).map_or(Duty::Leaves, |parameter| parameter.duty)
     }
@@ -64,8 +68,7 @@ impl Lowering<'_> {
         splice.arguments = self.code.split_commas(written.arguments);
         splice.is_operand = written.callee.is_operand;
         for (position, &argument) in splice.arguments.iter().enumerate() {
-            let evaluates = |event: &Event| matches!(event, Event::Argument { var, .. } if position_of(&summary.graph[*var]) == Some(position as u32));
-            if !summary.graph.has(evaluates) {
+            if !summary.evaluates(position) {
                 self.understand_all(argument);
             }
             let handling = summary.parameters.get(position).map(|parameter| parameter.handling).unwrap_or_default();
