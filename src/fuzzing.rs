@@ -11,7 +11,7 @@ use crate::fix::{self, Fixer, ProjectMacros};
 use crate::settings::Settings;
 use crate::source::{Source, Span};
 use crate::summary::{Library, Tree};
-use crate::syntax::{self, Kind, Skim};
+use crate::syntax::{self, Skim};
 use crate::{limits, suppress};
 
 const ROOT: &str = "/fuzzing";
@@ -30,8 +30,8 @@ pub fn lex(bytes: &[u8]) {
     let lexed = syntax::lex(&source.text, Span::new(0, source.text.len()));
     assert_in_order(&source, lexed.tokens.iter().map(|token| token.span));
     assert_in_order(&source, lexed.comments.iter().copied());
-    for directive in lexed.tokens.iter().filter(|token| token.kind == Kind::Directive) {
-        let mut tokens = syntax::lex_directive(&source.text, directive.span);
+    for &(directive, _) in &lexed.directives {
+        let mut tokens = syntax::lex_directive(&source.text, directive);
         syntax::link_brackets(&mut tokens);
         assert_in_order(&source, tokens.iter().map(|token| token.span));
     }

@@ -14,9 +14,6 @@ const CALLER_ROUNDS: usize = 4;
 
 pub fn relevant(units: &[(Code, Unit)], sites: &Sites, deleters: &Deleters, scope: &Scope) -> Vec<bool> {
     let key = |code: Code, span: crate::source::Span| name_key(code.source[span.range()].as_bytes());
-    let mentions = |code: Code, unit: &Unit, wanted: &dyn Fn(usize) -> bool| {
-        unit.run().indices().any(|index| code.kind(index) == Kind::Name && wanted(index))
-    };
     let has_site = |code: Code, unit: &Unit| sites.any_in(code.span(unit.run()));
     let classes: FxHashSet<u64> = units
         .iter()
@@ -26,13 +23,11 @@ pub fn relevant(units: &[(Code, Unit)], sites: &Sites, deleters: &Deleters, scop
     let mut relevant: Vec<bool> = units
         .iter()
         .map(|&(code, ref unit)| {
-            let uses_heap = || {
-                unit.run()
-                    .indices()
-                    .any(|index| matches!(code.text(index), "free" | "delete" | "malloc" | "calloc" | "new"))
-            };
+            let uses_heap = || code.has_word(unit.run(), &["free", "delete", "malloc", "calloc", "new"]);
             let is_check = || match unit.kind {
-                UnitKind::Macro => mentions(code, unit, &|index| is_runtime_word(code.text(index))),
+                UnitKind::Macro => {
+                    code.select(unit.body, |kind| kind == Kind::Name).any(|at| is_runtime_word(code.text(at)))
+                }
                 _ => status_parameter(code, unit).is_some(),
             };
             unit.kind != UnitKind::Prototype
@@ -42,7 +37,7 @@ pub fn relevant(units: &[(Code, Unit)], sites: &Sites, deleters: &Deleters, scop
                             || (!sites.fed.is_empty() && sites.fed.contains_key(&key(code, unit.name)))
                             || deleters.must_not_throw(code, unit).is_some()
                             || (unit.is_member && classes.contains(&key(code, unit.scope)) && uses_heap())
-                            || mentions(code, unit, &|index| may_drop_status(code, unit, index, scope)))))
+                            || code.call_starts(unit.body).any(|index| may_drop_status(code, unit, index, scope)))))
         })
         .collect();
 
@@ -60,11 +55,10 @@ pub fn relevant(units: &[(Code, Unit)], sites: &Sites, deleters: &Deleters, scop
         }
         for (index, (code, unit)) in units.iter().enumerate().filter(|(_, (_, unit))| unit.kind != UnitKind::Prototype)
         {
-            let is_call = |at: usize| {
-                matches!(code.kind(at + 1), Kind::OpenParen | Kind::Less | Kind::Semicolon)
-                    && names.contains(&name_key(code.text(at).as_bytes()))
-            };
-            if !launches[index] && unit.body.indices().any(|at| code.kind(at) == Kind::Name && is_call(at)) {
+            let followers = |kind| matches!(kind, Kind::OpenParen | Kind::Less | Kind::Semicolon);
+            let mut called = code.select(unit.body.from(unit.body.start + 1), followers).map(|next| next - 1);
+            let is_helper = |at| code.kind(at) == Kind::Name && names.contains(&name_key(code.bytes(at)));
+            if !launches[index] && called.any(is_helper) {
                 (launches[index], relevant[index]) = (true, true);
             }
         }
@@ -78,7 +72,7 @@ fn is_runtime_word(word: &str) -> bool {
 
 /// Whether the name at `index` starts a call that can yield a status, or hide a CUDA call, where that matters.
 fn may_drop_status(code: Code, unit: &Unit, index: usize, scope: &Scope) -> bool {
-    let Some(arguments) = code.call_arguments(index).filter(|_| index >= unit.body.start) else { return false };
+    let Some(arguments) = code.call_arguments(index).filter(|_| code.kind(index) == Kind::Name) else { return false };
     let after = code.kind(arguments.end + 1);
     let ends = matches!(after, Kind::Semicolon | Kind::Equal | Kind::NotEqual);
     let is_condition = code.kind(index.wrapping_sub(2)) == Kind::If;

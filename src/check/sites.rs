@@ -22,7 +22,7 @@ impl Sites {
     pub fn of<'a>(codes: impl Iterator<Item = Code<'a>>, scope: &Scope) -> Self {
         let mut sites = Self::default();
         for code in codes {
-            for index in code.all().indices().filter(|&index| code.is_site(index)) {
+            for index in code.call_starts(code.all()).filter(|&index| code.is_site(index)) {
                 sites.add(code, index, scope);
             }
         }
@@ -39,7 +39,7 @@ impl Sites {
             return self.spans.push(span);
         };
         let is_declaration =
-            scope.file.outline().named(name_key(code.text(index).as_bytes())).any(|definition| definition.name == span);
+            scope.file.outline().named(name_key(code.bytes(index))).any(|definition| definition.name == span);
         if is_declaration || code.kind(index.wrapping_sub(2)) == Kind::Unevaluated || !scope.is_api(function, span) {
             return;
         }
@@ -50,7 +50,7 @@ impl Sites {
                 && code.kind(index.wrapping_sub(2)) == Kind::Name
                 && !function.is(Role::ReadsLastError)
             {
-                self.fed.entry(name_key(code.text(index - 2).as_bytes())).or_insert(function.family);
+                self.fed.entry(name_key(code.bytes(index - 2))).or_insert(function.family);
             }
         }
     }

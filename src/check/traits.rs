@@ -35,7 +35,7 @@ fn marks_device(word: &str, at: Span, scope: &Scope, depth: usize) -> bool {
 pub fn status_parameter(code: Code, unit: &Unit) -> Option<u32> {
     let is_code = |index: usize| matches!(api::get().word(code.text(index)), Some(Word::Code(family, _)) if family.last_error.is_some());
     let mut compared =
-        unit.body.indices().take(400).filter(|&index| matches!(code.kind(index), Kind::Equal | Kind::NotEqual));
+        code.select(unit.body.until(unit.body.start + 400), |kind| matches!(kind, Kind::Equal | Kind::NotEqual));
     let other_side = compared.find_map(|index| {
         if is_code(index + 1) { index.checked_sub(1) } else { is_code(index.wrapping_sub(1)).then_some(index + 1) }
     });
@@ -56,7 +56,8 @@ pub fn status_parameter(code: Code, unit: &Unit) -> Option<u32> {
 /// The names of the file's `__managed__` variables.
 pub fn managed_globals(text: &str, parsed: &Parsed) -> Vec<u64> {
     let mut keys = Vec::new();
-    for code in parsed.configurations(text).filter(|_| memmem::find(text.as_bytes(), b"__managed__").is_some()) {
+    let has_any = memmem::find(text.as_bytes(), b"__managed__").is_some();
+    for code in parsed.configurations(text).filter(|_| has_any) {
         for start in code
             .all()
             .indices()
@@ -69,7 +70,7 @@ pub fn managed_globals(text: &str, parsed: &Parsed) -> Vec<u64> {
                 declaration
                     .iter()
                     .flat_map(|declaration| &declaration.declarators)
-                    .map(|declared| name_key(code.text(declared.name).as_bytes())),
+                    .map(|declared| name_key(code.bytes(declared.name))),
             );
         }
     }
@@ -86,7 +87,8 @@ pub struct Deleters {
 impl Deleters {
     pub fn of(text: &str, parsed: &Parsed) -> Self {
         let mut deleters = Self::default();
-        for code in parsed.configurations(text).filter(|_| memmem::find(text.as_bytes(), b"_ptr<").is_some()) {
+        let has_any = memmem::find(text.as_bytes(), b"_ptr<").is_some();
+        for code in parsed.configurations(text).filter(|_| has_any) {
             for index in code.all().indices().filter(|&index| code.kind(index) == Kind::Name) {
                 let mut next = match code.text(index) {
                     "unique_ptr" | "shared_ptr" if let Some(end) = code.angle_end(code.all(), index + 1) => {
@@ -116,7 +118,7 @@ impl Deleters {
                 .indices()
                 .take_while(|&index| code.kind(index) != Kind::Less)
                 .filter(|&index| code.kind(index) == Kind::Name);
-            self.names.extend(names.last().map(|index| name_key(code.text(index).as_bytes())));
+            self.names.extend(names.last().map(|index| name_key(code.bytes(index))));
         }
     }
 

@@ -84,8 +84,7 @@ impl<'a> Fixer<'a> {
         let code = Code { source: &self.source.text, tokens: &tokens };
         let has_place = shape.is_expression
             || matches!(wrap.position, Dropped::Statement(in_block) if in_block || !shape.needs_block);
-        let is_captured =
-            code.all().indices().any(|index| shape.locals.contains(&name_key(code.text(index).as_bytes())));
+        let is_captured = code.all().indices().any(|index| shape.locals.contains(&name_key(code.bytes(index))));
         has_place
             && !is_captured
             && (shape.takes_commas || code.find(code.all(), Kind::Comma).is_none())

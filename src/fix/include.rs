@@ -6,7 +6,7 @@ use super::header::FILE_NAME;
 use super::{Fixer, Refusal, insert};
 use crate::diagnostic::Edit;
 use crate::source::Source;
-use crate::syntax::{ArmId, Kind, Parsed, WHOLE_FILE};
+use crate::syntax::{ArmId, Parsed, WHOLE_FILE};
 
 impl Fixer<'_> {
     pub(super) fn header_path(&self) -> PathBuf {
@@ -59,7 +59,7 @@ pub fn lines_at(source: &Source, at: u32, lines: &str) -> Edit {
 /// It lies in the innermost `#if` arm that holds all the code.
 pub fn after_preamble(source: &Source, parsed: &Parsed) -> (u32, ArmId) {
     let (text, conditionals) = (&source.text, &parsed.conditionals);
-    let mut code = conditionals.live_runs().map(|run| parsed.tokens[run.start].span.start).peekable();
+    let mut code = conditionals.code_starts.iter().copied().peekable();
     let first_code = code.peek().copied().unwrap_or(text.len() as u32);
     let defines = conditionals
         .directives
@@ -90,14 +90,7 @@ pub fn after_preamble(source: &Source, parsed: &Parsed) -> (u32, ArmId) {
             .filter(|(line, _)| wanted.contains(&line.word(text)));
         lines.filter_map(|(line, within)| end_in_arm(line.span.end, *within)).filter(|&end| end <= first_code).max()
     };
-    let opening_line = || {
-        let start = conditionals.arms[arm].span.start;
-        parsed
-            .tokens
-            .iter()
-            .find(|token| arm != WHOLE_FILE && token.kind == Kind::Directive && token.span.start == start)
-            .map(|token| token.span.end)
-    };
+    let opening_line = || (arm != WHOLE_FILE).then_some(conditionals.arms[arm].opening_end);
     let end = leading(&["include", "import"])
         .or_else(|| leading(&["define", "pragma"]))
         .or_else(opening_line)

@@ -115,7 +115,7 @@ impl<'a> Fixer<'a> {
             });
             is_for_nvcc
                 || self.scope.files().any(|file| file.skim.includes.iter().any(|(path, _)| path.contains("_runtime")))
-                || self.parsed.tokens.iter().any(calls)
+                || self.parsed.configurations(&self.source.text).flat_map(|code| code.tokens).any(calls)
         });
         let is_safe = is_in_reach || family.last_error.is_none() || self.is_in_macro(at.start);
         is_safe.then_some(()).ok_or("the file may not see the runtime's functions: include its header, and run again")

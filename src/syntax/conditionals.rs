@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::directive::Directive;
-use super::token::{Kind, Run, Token, link_brackets};
+use super::token::{Run, Token, link_brackets};
 use crate::limits::{self, Limit};
 use crate::source::Span;
 
@@ -17,7 +17,7 @@ pub struct Condition {
     pub holds: bool,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Arm {
     pub parent: ArmId,
     /// The arm before this one in the same `#if`.
@@ -26,6 +26,8 @@ pub struct Arm {
     /// `None` for `#else`.
     pub condition: Option<Condition>,
     pub span: Span,
+    /// Where the line that opens it ends.
+    pub opening_end: u32,
     /// Under `#if 0`.
     pub is_dead: bool,
     depth: usize,
@@ -35,29 +37,30 @@ pub struct Conditionals {
     pub arms: Vec<Arm>,
     /// The stretches of tokens between directives.
     stretches: Vec<(Run, ArmId)>,
+    /// The offset at which each of them starts.
+    pub code_starts: Vec<u32>,
     /// Every directive that is not a conditional or dead.
     pub directives: Vec<(Directive, ArmId)>,
 }
 
 impl Conditionals {
-    pub fn read(text: &str, tokens: &[Token]) -> Result<Self, Limit> {
-        let span = Span::new(0, text.len());
-        let file =
-            Arm { parent: WHOLE_FILE, previous: None, next: None, condition: None, span, is_dead: false, depth: 0 };
-        let mut this = Self { arms: vec![file], stretches: Vec::new(), directives: Vec::new() };
+    pub fn read(text: &str, tokens: &[Token], lines: &[(Span, usize)]) -> Result<Self, Limit> {
+        let file = Arm { span: Span::new(0, text.len()), ..Arm::default() };
+        let directives = Vec::with_capacity(lines.len());
+        let mut this = Self { arms: vec![file], stretches: Vec::new(), code_starts: Vec::new(), directives };
         let (mut current, mut start) = (WHOLE_FILE, 0);
-        for (index, token) in tokens.iter().enumerate().filter(|(_, token)| token.kind == Kind::Directive) {
-            this.add_stretch(Run::new(start, index), current);
-            start = index + 1;
-            let directive = Directive::read(text, token.span);
+        for &(line, index) in lines {
+            this.add_stretch(tokens, Run::new(start, index), current);
+            start = index;
+            let directive = Directive::read(text, line);
             current = match directive.word(text) {
                 "if" | "ifdef" | "ifndef" => this.open(current, None, &directive, text)?,
                 "else" | "elif" | "elifdef" | "elifndef" if current != WHOLE_FILE => {
-                    this.arms[current].span.end = token.span.start;
+                    this.arms[current].span.end = line.start;
                     this.open(this.arms[current].parent, Some(current), &directive, text)?
                 }
                 "endif" if current != WHOLE_FILE => {
-                    this.arms[current].span.end = token.span.end;
+                    this.arms[current].span.end = line.end;
                     this.arms[current].parent
                 }
                 _ => {
@@ -68,13 +71,14 @@ impl Conditionals {
                 }
             };
         }
-        this.add_stretch(Run::new(start, tokens.len()), current);
+        this.add_stretch(tokens, Run::new(start, tokens.len()), current);
         Ok(this)
     }
 
-    fn add_stretch(&mut self, run: Run, arm: ArmId) {
+    fn add_stretch(&mut self, tokens: &[Token], run: Run, arm: ArmId) {
         if !run.is_empty() && !self.arms[arm].is_dead {
             self.stretches.push((run, arm));
+            self.code_starts.push(tokens[run.start].span.start);
         }
     }
 
@@ -99,13 +103,17 @@ impl Conditionals {
             self.arms[previous].next = Some(id);
         }
         let span = Span::new(directive.span.start as usize, text.len());
-        self.arms.push(Arm { parent, previous, next: None, condition, span, is_dead, depth });
+        self.arms.push(Arm {
+            parent,
+            previous,
+            next: None,
+            condition,
+            span,
+            opening_end: directive.span.end,
+            is_dead,
+            depth,
+        });
         Ok(id)
-    }
-
-    /// The tokens outside `#if 0`, with no directives.
-    pub fn live_runs(&self) -> impl Iterator<Item = Run> {
-        self.stretches.iter().map(|&(run, _)| run)
     }
 
     /// The innermost arm that holds `offset`.
@@ -140,10 +148,10 @@ impl Conditionals {
     }
 
     /// Calls `read` with tokens that take one arm of every `#if`, alike for like conditions, until all were seen.
-    /// It returns the runs of `tokens`, in order, that later passes may leave out.
+    /// It returns the functions among them, in order, since later passes leave out those that no directive interrupts.
     pub fn each_pass(
         &self,
-        tokens: &[Token],
+        mut tokens: Vec<Token>,
         mut read: impl FnMut(Vec<Token>, bool) -> Result<Vec<Run>, Limit>,
     ) -> Result<(), Limit> {
         let mut unseen = vec![false; self.arms.len()];
@@ -152,16 +160,26 @@ impl Conditionals {
         let (mut passes, mut total) = (0, 0);
         while let Some(target) = unseen.iter().position(|&unseen| unseen) {
             let active = self.choose(target, &unseen);
+            unseen.iter_mut().zip(&active).for_each(|(unseen, active)| *unseen &= !active);
+            let has_next = unseen.contains(&true);
             let taken = || stretches.iter().filter(|&&(_, arm)| active[arm]).map(|&(run, _)| run);
-            let mut chosen = Vec::with_capacity(taken().map(Run::len).sum());
-            taken().for_each(|run| chosen.extend_from_slice(&tokens[run.indices()]));
-            (passes, total) = (passes + 1, total + chosen.len() + self.arms.len());
+            let length: usize = taken().map(Run::len).sum();
+            (passes, total) = (passes + 1, total + length + self.arms.len());
             if passes > limits::CONFIGURATIONS || total > limits::CONFIGURED_TOKENS {
                 return Err(Limit::Configurations);
             }
+            let mut chosen = Vec::new();
+            if !has_next && length == tokens.len() {
+                std::mem::swap(&mut chosen, &mut tokens);
+            } else {
+                chosen.reserve_exact(length);
+                taken().for_each(|run| chosen.extend_from_slice(&tokens[run.indices()]));
+            }
             link_brackets(&mut chosen);
-            unseen.iter_mut().zip(&active).for_each(|(unseen, active)| *unseen &= !active);
-            stretches = without(&stretches, &read(chosen, unseen.contains(&true))?);
+            let functions = read(chosen, has_next)?;
+            if has_next {
+                stretches = without(&stretches, &active, &functions);
+            }
         }
         Ok(())
     }
@@ -198,16 +216,22 @@ impl Conditionals {
     }
 }
 
-/// Each of `holes` lies within one stretch.
-fn without(stretches: &[(Run, ArmId)], holes: &[Run]) -> Vec<(Run, ArmId)> {
+/// Cuts out each of `holes` that lies within one stretch. Their indices count the tokens of `active` arms alone.
+fn without(stretches: &[(Run, ArmId)], active: &[bool], holes: &[Run]) -> Vec<(Run, ArmId)> {
     let mut holes = holes.iter().peekable();
     let mut rest = Vec::with_capacity(stretches.len());
+    let mut passed = 0;
     for &(mut run, arm) in stretches {
-        while let Some(hole) = holes.next_if(|hole| hole.start < run.end) {
-            rest.push((run.until(hole.start), arm));
-            run = run.from(hole.end);
+        let chosen = Run::new(passed, passed + if active[arm] { run.len() } else { 0 });
+        let shift = run.start - chosen.start;
+        while let Some(hole) = holes.next_if(|hole| hole.start < chosen.end) {
+            if chosen.start <= hole.start && hole.end <= chosen.end {
+                rest.push((run.until(hole.start + shift), arm));
+                run = run.from(hole.end + shift);
+            }
         }
         rest.push((run, arm));
+        passed = chosen.end;
     }
     rest.retain(|(run, _)| !run.is_empty());
     rest

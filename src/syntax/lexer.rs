@@ -3,15 +3,18 @@
 use memchr::{memchr, memchr3, memmem};
 
 use super::token::{Kind, Token};
+use super::{vocabulary, window};
 use crate::source::Span;
 
 #[derive(Default)]
 pub struct Lexed {
+    /// Without those of preprocessor lines.
     pub tokens: Vec<Token>,
+    /// Each preprocessor line, and how many tokens come before it.
+    pub directives: Vec<(Span, usize)>,
     pub comments: Vec<Span>,
 }
 
-/// Lexes part of `text`, each preprocessor line as one token.
 pub fn lex(text: &str, range: Span) -> Lexed {
     Lexer::new(text, range).run(true)
 }
@@ -36,14 +39,6 @@ pub fn is_name_byte(byte: u8) -> bool {
     IN_NAME[usize::from(byte)]
 }
 
-/// No call has so many numbers in a row, so they are data.
-fn is_in_table(tokens: &[Token]) -> bool {
-    let recent = tokens.last_chunk::<64>();
-    recent.is_some_and(|recent| {
-        recent.iter().rev().all(|token| matches!(token.kind, Kind::Number | Kind::Comma | Kind::Sign))
-    })
-}
-
 struct Lexer<'a> {
     bytes: &'a [u8],
     at: usize,
@@ -56,23 +51,24 @@ impl<'a> Lexer<'a> {
     }
 
     fn run(mut self, folds_directives: bool) -> Lexed {
-        let mut tokens = Vec::with_capacity((self.bytes.len() - self.at) / 6 + 4);
+        let (mut tokens, mut directives) = (Vec::with_capacity((self.bytes.len() - self.at) / 5 + 4), Vec::new());
         let mut starts_line = true;
-        while let Some(&byte) = self.bytes.get(self.at) {
+        loop {
+            while let Some(&blank) = self.bytes.get(self.at).filter(|&&byte| byte <= b' ') {
+                starts_line |= blank == b'\n';
+                self.at += 1;
+            }
             let start = self.at;
+            let Some(&byte) = self.bytes.get(start) else { break };
             let kind = match byte {
-                0..=b' ' => {
-                    starts_line |= byte == b'\n';
-                    self.at += 1;
-                    while self.peek(0) == b' ' {
-                        self.at += 1;
-                    }
-                    continue;
-                }
                 b'/' if self.comment() => continue,
                 b'\\' if self.continuation() => continue,
-                b'#' if starts_line && folds_directives => self.directive(),
-                b'0'..=b'9' if is_in_table(&tokens) => self.rest_of_table(),
+                b'#' if starts_line && folds_directives => {
+                    self.directive();
+                    directives.push((Span::new(start, self.at), tokens.len()));
+                    continue;
+                }
+                b'0'..=b'9' if window::is_in_table(&tokens) => self.rest_of_table(),
                 b'0'..=b'9' => self.number(),
                 b'.' if self.peek(1).is_ascii_digit() => self.number(),
                 b'"' | b'\'' => self.quoted(),
@@ -82,9 +78,9 @@ impl<'a> Lexer<'a> {
             };
             starts_line = false;
             tokens.push(Token { span: Span::new(start, self.at), kind, link: 0 });
-            self.at += usize::from(self.peek(0) == b' ');
+            self.at = window::plain_tokens(self.bytes, self.at, &mut tokens);
         }
-        Lexed { tokens, comments: self.comments }
+        Lexed { tokens, directives, comments: self.comments }
     }
 
     fn peek(&self, ahead: usize) -> u8 {
@@ -136,7 +132,7 @@ impl<'a> Lexer<'a> {
         slashes.find(|&slash| slash > body && self.bytes[slash - 1] == b'*').map_or(self.bytes.len(), |slash| slash + 1)
     }
 
-    fn directive(&mut self) -> Kind {
+    fn directive(&mut self) {
         while self.at < self.bytes.len() {
             let rest = &self.bytes[self.at..];
             self.at += memchr3(b'\n', b'/', b'"', rest).unwrap_or(rest.len());
@@ -148,7 +144,6 @@ impl<'a> Lexer<'a> {
                 _ => self.at = (self.at + 1).min(self.bytes.len()),
             }
         }
-        Kind::Directive
     }
 
     /// All the numbers that follow, as one token.
@@ -214,79 +209,14 @@ impl<'a> Lexer<'a> {
         match (self.peek(0), word) {
             (b'"', b"R" | b"LR" | b"uR" | b"UR" | b"u8R") if self.raw_string() => Kind::String,
             (b'"' | b'\'', b"L" | b"u" | b"U" | b"u8") => self.quoted(),
-            // Keywords are lower case, so a branch on each letter of a longer name can be spared.
-            _ if word.len() > 17 || (word.len() > 4 && word[4..].iter().any(u8::is_ascii_uppercase)) => Kind::Name,
-            _ => keyword(word),
+            _ => vocabulary::word(word),
         }
     }
 
     fn punctuator(&mut self, byte: u8) -> Kind {
-        let (kind, length) = match (byte, self.peek(1)) {
-            (b'(', _) => (Kind::OpenParen, 1),
-            (b')', _) => (Kind::CloseParen, 1),
-            (b'[', _) => (Kind::OpenBracket, 1),
-            (b']', _) => (Kind::CloseBracket, 1),
-            (b'{', _) => (Kind::OpenBrace, 1),
-            (b'}', _) => (Kind::CloseBrace, 1),
-            (b';', _) => (Kind::Semicolon, 1),
-            (b',', _) => (Kind::Comma, 1),
-            (b'?', _) => (Kind::Question, 1),
-            (b'~', _) => (Kind::Tilde, 1),
-            (b':', b':') => (Kind::Scope, 2),
-            (b':', _) => (Kind::Colon, 1),
-            (b'.', b'.') if self.peek(2) == b'.' => (Kind::Ellipsis, 3),
-            (b'.', _) => (Kind::Dot, 1),
-            (b'#', b'#') => (Kind::Paste, 2),
-            (b'#', _) => (Kind::Hash, 1),
-            (b'=', b'=') => (Kind::Equal, 2),
-            (b'=', _) => (Kind::Assign, 1),
-            (b'!', b'=') => (Kind::NotEqual, 2),
-            (b'!', _) => (Kind::Not, 1),
-            (b'&', b'&') => (Kind::And, 2),
-            (b'|', b'|') => (Kind::Or, 2),
-            (b'-', b'>') => (Kind::Arrow, 2),
-            (b'+', b'+') | (b'-', b'-') => (Kind::Step, 2),
-            (b'<', b'<') | (b'>', b'>') if self.peek(2) == b'=' => (Kind::CompoundAssign, 3),
-            (b'<' | b'>', b'=') => (Kind::Arithmetic, 2),
-            (b'<', _) => (Kind::Less, 1),
-            (b'>', _) => (Kind::Greater, 1),
-            (b'+' | b'-' | b'*' | b'/' | b'%' | b'&' | b'|' | b'^', b'=') => (Kind::CompoundAssign, 2),
-            (b'+' | b'-', _) => (Kind::Sign, 1),
-            (b'*', _) => (Kind::Star, 1),
-            (b'&', _) => (Kind::Ampersand, 1),
-            (b'|' | b'^', _) => (Kind::Bitwise, 1),
-            (b'/' | b'%', _) => (Kind::Arithmetic, 1),
-            _ => (Kind::Stray, 1),
-        };
-        self.at += length;
+        let (kind, length) = vocabulary::punctuator([byte, self.peek(1), self.peek(2)]);
+        self.at += usize::from(length);
         kind
-    }
-}
-
-#[rustfmt::skip]
-fn keyword(word: &[u8]) -> Kind {
-    match word {
-        b"if" => Kind::If, b"else" => Kind::Else, b"for" => Kind::For, b"while" => Kind::While, b"do" => Kind::Do,
-        b"switch" => Kind::Switch, b"case" => Kind::Case, b"default" => Kind::Default, b"break" => Kind::Break,
-        b"continue" => Kind::Continue, b"return" | b"co_return" => Kind::Return, b"goto" => Kind::Goto,
-        b"try" | b"__try" => Kind::Try, b"catch" | b"__except" => Kind::Catch, b"throw" => Kind::Throw,
-        b"new" => Kind::New, b"delete" => Kind::Delete, b"operator" => Kind::Operator, b"template" => Kind::Template,
-        b"namespace" => Kind::Namespace, b"using" | b"typedef" => Kind::Using,
-        b"and" => Kind::And, b"or" => Kind::Or, b"not" => Kind::Not, b"not_eq" => Kind::NotEqual,
-        b"true" | b"false" | b"nullptr" | b"NULL" => Kind::Constant,
-        b"class" | b"struct" | b"union" | b"enum" => Kind::Class,
-        b"static_cast" | b"reinterpret_cast" | b"const_cast" | b"dynamic_cast" => Kind::Cast,
-        b"void" | b"bool" | b"char" | b"short" | b"int" | b"long" | b"float" | b"double" | b"signed" | b"unsigned"
-        | b"auto" | b"__auto_type" => Kind::Type,
-        b"const" | b"volatile" | b"static" | b"extern" | b"inline" | b"constexpr" | b"register" | b"mutable"
-        | b"thread_local" | b"typename" | b"virtual" | b"explicit" | b"friend" | b"__restrict__" | b"__restrict"
-        | b"__global__" | b"__device__" | b"__host__" | b"__shared__" | b"__constant__" | b"__managed__"
-        | b"__forceinline__" | b"__inline__" | b"__extension__" => Kind::Qualifier,
-        b"sizeof" | b"decltype" | b"typeid" | b"alignof" | b"__alignof__" | b"noexcept" | b"typeof" | b"__typeof"
-        | b"__typeof__" | b"static_assert" => Kind::Unevaluated,
-        b"__attribute__" | b"__declspec" | b"alignas" | b"__align__" | b"__launch_bounds__" | b"__cluster_dims__"
-        | b"_Pragma" | b"__pragma" => Kind::Attribute,
-        _ => Kind::Name,
     }
 }
 
@@ -306,7 +236,30 @@ mod tests {
     #[test]
     fn a_continuation_extends_comments_and_directives() {
         assert_eq!(words("// a \\ \r\nb\nc"), ["c"]);
-        assert_eq!(words("#define A \\\n b /* \n */ c\nd"), ["#define A \\\n b /* \n */ c", "d"]);
+        assert_eq!(words("#define A \\\n b /* \n */ c\nd"), ["d"]);
+    }
+
+    #[test]
+    fn the_fast_path_reads_what_the_general_one_does() {
+        let pieces: Vec<&str> =
+            "a if u8 R 1 1e 0x1p __launch_bounds__ reinterpret_cast é \u{a0} $ @ ( ) { ; , ? : . # = ! & | \
+            - + < > * / % ^ ' \" \\ \x7f"
+                .split(' ')
+                .chain([" ", " ", "\n"])
+                .collect();
+        let read = |text: &str, end| -> Vec<_> {
+            lex(text, Span::new(0, end)).tokens.iter().map(|token| (token.span, token.kind)).collect()
+        };
+        let mut random = fastrand::Rng::with_seed(7);
+        for _ in 0..50_000 {
+            // It is too short for the fast path alone, and lies across two windows with the padding.
+            let sample: String = (0..4).map(|_| pieces[random.usize(..pieces.len())]).collect();
+            let text = format!("x{}{sample} ", " ".repeat(random.usize(..76 - sample.len().min(75))));
+            let alone = read(&text, text.len());
+            let mut padded = read(&(text.clone() + &" ".repeat(200)), text.len() + 200);
+            padded.iter_mut().for_each(|(span, _)| span.end = span.end.min(text.len() as u32));
+            assert_eq!(padded, alone, "{text:?}");
+        }
     }
 
     #[test]

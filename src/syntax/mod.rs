@@ -15,6 +15,8 @@ mod skim;
 mod statement;
 mod token;
 mod units;
+mod vocabulary;
+mod window;
 
 use std::hash::Hasher;
 
@@ -36,8 +38,6 @@ use crate::source::Span;
 
 /// A file, or part of one, cut into units once for each pass over its `#if` arms.
 pub struct Parsed {
-    /// As lexed: with directives and dead arms, and no linked brackets.
-    pub tokens: Vec<Token>,
     pub comments: Vec<Span>,
     pub conditionals: Conditionals,
     configurations: Vec<Vec<Token>>,
@@ -50,23 +50,22 @@ impl Parsed {
         if range.range().len() > limits::LEXED_BYTES {
             return Err(Limit::FileSize);
         }
-        let lexer::Lexed { tokens, comments } = lex(text, range);
-        let conditionals = Conditionals::read(text, &tokens)?;
+        let lexer::Lexed { tokens, directives, comments } = lex(text, range);
+        let conditionals = Conditionals::read(text, &tokens, &directives)?;
         let (mut configurations, mut units, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
-        conditionals.each_pass(&tokens, |chosen, has_next| {
+        conditionals.each_pass(tokens, |chosen, has_next| {
             let code = Code { source: text, tokens: &chosen };
             let mut found = cut(code, code.all())?;
             if has_next || !configurations.is_empty() {
                 found.retain(|unit| seen.insert(identity(code, unit)));
             }
             let functions = found.iter().filter(|unit| has_next && unit.kind == UnitKind::Function);
-            let settled =
-                functions.filter_map(|unit| without_directives(&tokens, &chosen[unit.run().indices()])).collect();
+            let functions = functions.map(Unit::run).collect();
             units.extend(found.into_iter().map(|unit| (configurations.len(), unit)));
             configurations.push(chosen);
-            Ok(settled)
+            Ok(functions)
         })?;
-        Ok(Self { tokens, comments, conditionals, configurations, units })
+        Ok(Self { comments, conditionals, configurations, units })
     }
 
     pub fn whole(text: &str) -> Result<Self, Limit> {
@@ -88,20 +87,12 @@ impl Parsed {
 
     /// The line start of the first marker that a merge left outside comments and strings.
     pub fn merge_conflict(&self, text: &str) -> Option<u32> {
-        let starts = memchr::memmem::find_iter(text.as_bytes(), "<<<<<<< ")
-            .filter(|&at| at == 0 || text.as_bytes()[at - 1] == b'\n');
-        let is_live = |&at: &u32| !self.conditionals.arms[self.conditionals.arm_at(at)].is_dead;
-        starts
-            .map(|at| at as u32)
-            .filter(is_live)
-            .find(|at| self.tokens.binary_search_by_key(at, |token| token.span.start).is_ok())
+        let is_token = |at: &u32| {
+            self.configurations.iter().any(|tokens| tokens.binary_search_by_key(at, |token| token.span.start).is_ok())
+        };
+        let markers = memchr::memmem::find_iter(text.as_bytes(), "<<<<<<< ");
+        markers.filter(|&at| at == 0 || text.as_bytes()[at - 1] == b'\n').map(|at| at as u32).find(is_token)
     }
-}
-
-/// Where `part` lies among `all` the tokens, if no directive interrupts it. Every pass would then read it alike.
-fn without_directives(all: &[Token], part: &[Token]) -> Option<Run> {
-    let start = all.binary_search_by_key(&part.first()?.span, |token| token.span).ok()?;
-    (all.get(start + part.len() - 1)?.span == part.last()?.span).then(|| Run::new(start, start + part.len()))
 }
 
 fn identity(code: Code, unit: &Unit) -> u64 {

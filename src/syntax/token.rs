@@ -12,12 +12,11 @@ pub enum Kind {
     Name, Number, String,
     /// `true`, `false`, `nullptr` or `NULL`.
     Constant,
-    /// A whole preprocessor line.
-    Directive,
     /// A macro's parameter in its body; `link` is its position.
     Parameter,
     /// A parameter with a prefix pasted on, as in `pfn_##call`.
     PastedParameter,
+    // Each closing bracket comes right after its opening one.
     OpenParen, CloseParen, OpenBracket, CloseBracket, OpenBrace, CloseBrace,
     Semicolon, Comma, Colon, Scope, Question, Dot, Arrow, Ellipsis, Hash, Paste,
     Assign, CompoundAssign, Step, Equal, NotEqual, Not, And, Or,
@@ -39,6 +38,11 @@ pub enum Kind {
 impl Kind {
     pub fn opens(self) -> bool {
         matches!(self, Kind::OpenParen | Kind::OpenBracket | Kind::OpenBrace)
+    }
+
+    pub fn is_bracket(self) -> bool {
+        use Kind::*;
+        matches!(self, OpenParen | CloseParen | OpenBracket | CloseBracket | OpenBrace | CloseBrace)
     }
 
     pub fn is_name(self) -> bool {
@@ -124,6 +128,12 @@ impl<'a> Code<'a> {
         self.tokens.get(index).map_or("", |token| &self.source[token.span.range()])
     }
 
+    /// [`Self::text`] without the check that it is whole characters.
+    #[inline]
+    pub fn bytes(self, index: usize) -> &'a [u8] {
+        self.tokens.get(index).map_or(&[], |token| &self.source.as_bytes()[token.span.range()])
+    }
+
     pub fn span(self, run: Run) -> Span {
         match run.is_empty() {
             true => Span::at(self.tokens.get(run.start).or(self.tokens.last()).map_or(0, |token| token.span.start)),
@@ -153,6 +163,19 @@ impl<'a> Code<'a> {
             .take_while(move |&index| index < run.end)
     }
 
+    /// The indices in `run` of the `wanted` kinds, at any depth.
+    #[inline]
+    pub fn select<F: Fn(Kind) -> bool>(self, run: Run, wanted: F) -> impl Iterator<Item = usize> + use<'a, F> {
+        let chunks = self.tokens[run.indices()].chunks(64).zip((run.start..).step_by(64));
+        chunks.flat_map(move |(chunk, first)| selected(chunk, &wanted).map(move |index| first + index))
+    }
+
+    /// The indices in `run` of the tokens that a `(` or `<` in it follows: where a call or launch can start.
+    #[inline]
+    pub fn call_starts(self, run: Run) -> impl Iterator<Item = usize> + use<'a> {
+        self.select(run.from(run.start + 1), |kind| matches!(kind, Kind::OpenParen | Kind::Less)).map(|next| next - 1)
+    }
+
     pub fn find(self, run: Run, kind: Kind) -> Option<usize> {
         self.outermost(run).find(|&index| self.kind(index) == kind)
     }
@@ -167,8 +190,9 @@ impl<'a> Code<'a> {
         depths.max().unwrap_or(0)
     }
 
+    #[inline]
     pub fn has_word(self, run: Run, words: &[&str]) -> bool {
-        run.indices().any(|index| words.contains(&self.text(index)))
+        run.indices().any(|index| words.iter().any(|word| word.as_bytes() == self.bytes(index)))
     }
 
     pub fn without_parens(self, mut run: Run) -> Run {
@@ -192,10 +216,21 @@ impl<'a> Code<'a> {
     pub fn key(self, run: Run) -> u64 {
         let mut hasher = FxHasher::default();
         for index in run.indices() {
-            hasher.write(self.text(index).as_bytes());
+            hasher.write(self.bytes(index));
         }
         hasher.finish()
     }
+}
+
+/// The `wanted` ones of at most 64 tokens. Gathering bits first spares a mispredicted branch at every few tokens.
+#[inline]
+fn selected<F: Fn(Kind) -> bool>(tokens: &[Token], wanted: &F) -> impl Iterator<Item = usize> + use<F> {
+    let mut bits = tokens.iter().rev().fold(0u64, |bits, token| bits << 1 | u64::from(wanted(token.kind)));
+    std::iter::from_fn(move || {
+        let index = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
+        bits &= bits - 1;
+        Some(index)
+    })
 }
 
 /// The same as [`Code::key`] of one token.
@@ -212,29 +247,25 @@ pub fn is_upper_case(name: &str) -> bool {
 
 /// Pairs up the brackets. One without a partner becomes `Stray`; returns whether there was none.
 pub fn link_brackets(tokens: &mut [Token]) -> bool {
-    let mut open: Vec<usize> = Vec::new();
+    let mut open: Vec<usize> = Vec::with_capacity(16);
     let mut balanced = true;
-    for index in 0..tokens.len() {
-        let wanted = match tokens[index].kind {
-            kind if kind.opens() => {
+    for first in (0..tokens.len()).step_by(64) {
+        for index in selected(&tokens[first..tokens.len().min(first + 64)], &Kind::is_bracket).map(|at| first + at) {
+            let kind = tokens[index].kind;
+            if kind.opens() {
                 open.push(index);
                 continue;
             }
-            Kind::CloseParen => Kind::OpenParen,
-            Kind::CloseBracket => Kind::OpenBracket,
-            Kind::CloseBrace => Kind::OpenBrace,
-            _ => continue,
-        };
-        // A brace outranks the other brackets, so that a half-typed call spoils one block at most.
-        while wanted == Kind::OpenBrace
-            && let Some(unclosed) = open.pop_if(|&mut opener| tokens[opener].kind != wanted)
-        {
-            tokens[unclosed].kind = Kind::Stray;
-            balanced = false;
-        }
-        match open.pop_if(|&mut opener| tokens[opener].kind == wanted) {
-            Some(opener) => (tokens[opener].link, tokens[index].link) = (index as u32, opener as u32),
-            None => (tokens[index].kind, balanced) = (Kind::Stray, false),
+            let matches = |opener: &Token| opener.kind as u8 + 1 == kind as u8;
+            // A brace outranks the other brackets, so that a half-typed call spoils one block at most.
+            while let Some(unclosed) = open.pop_if(|&mut at| !matches(&tokens[at]) && kind == Kind::CloseBrace) {
+                tokens[unclosed].kind = Kind::Stray;
+                balanced = false;
+            }
+            match open.pop_if(|&mut opener| matches(&tokens[opener])) {
+                Some(opener) => (tokens[opener].link, tokens[index].link) = (index as u32, opener as u32),
+                None => (tokens[index].kind, balanced) = (Kind::Stray, false),
+            }
         }
     }
     balanced &= open.is_empty();

@@ -68,7 +68,7 @@ pub fn lower(
     most_nodes: usize,
     definitions: &dyn Definitions,
 ) -> Result<Lowered, Limit> {
-    if code.depth(unit.run()) > limits::NESTING {
+    if unit.run().len() > limits::NESTING && code.depth(unit.run()) > limits::NESTING {
         return Err(Limit::Nesting);
     }
     let mut lowering = Lowering::new(file, code, unit, most_nodes, definitions);

@@ -73,7 +73,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn token_key(&self, index: usize) -> u64 {
-        name_key(self.code.text(index).as_bytes())
+        name_key(self.code.bytes(index))
     }
 
     pub(super) fn local(&self, key: u64) -> Option<VarId> {
