@@ -20,8 +20,8 @@ pub fn is_source(path: &Path) -> bool {
 }
 
 /// Every source under `root` that `.gitignore` does not hide, sorted. It runs on threads of its own.
-pub fn project_sources(root: &Path) -> Vec<PathBuf> {
-    let found = walk(root, &Excludes::default(), 0).into_iter();
+pub fn project_sources(root: &Path, threads: usize) -> Vec<PathBuf> {
+    let found = walk(root, &Excludes::default(), threads).into_iter();
     let mut paths: Vec<_> = found.filter_map(|file| Some(file.ok()?.path)).collect();
     paths.sort_unstable_by(|left, right| left.as_os_str().cmp(right.as_os_str()));
     paths

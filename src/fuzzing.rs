@@ -36,7 +36,6 @@ pub fn lex(bytes: &[u8]) {
         assert_in_order(&source, tokens.iter().map(|token| token.span));
     }
     Skim::of(&source.text);
-    syntax::defined_names(&source.text);
 }
 
 /// Any input is analysed or refused, and all that a finding points at lies in the file.
@@ -102,7 +101,7 @@ struct Linted {
 }
 
 fn lint(source: Source, header: Option<Source>) -> Option<Linted> {
-    let library = Library::new(Settings::new(ROOT.into()), Box::new(OneHeader(header)));
+    let library = Library::new(Settings::new(ROOT.into()), Arc::new(OneHeader(header)));
     let skim = Skim::of(&source.text);
     let file = library.add(Arc::new(source), skim);
     let parsed = check::parse(file).ok()?;

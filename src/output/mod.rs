@@ -86,7 +86,7 @@ fn write_each(
     render: impl Fn(&mut Vec<u8>, Located) -> io::Result<()> + Sync,
 ) -> io::Result<()> {
     // A batch bounds the memory, and the work that is lost when a pipe closes.
-    const BATCH: usize = 2048;
+    const BATCH: usize = 1024;
     const JOB: usize = 64;
     let files = &run.report.files;
     let paths: Vec<_> = files.iter().map(|file| paths::portable(base, &file.source.path)).collect();
@@ -94,20 +94,27 @@ fn write_each(
     for (file, path) in files.iter().zip(&paths) {
         all.extend(file.findings.iter().map(|finding| Located { path, source: &file.source, finding }));
     }
-    let mut buffers = vec![Vec::new(); BATCH / JOB];
-    let mut leading_separator = separator.len();
-    for batch in all.chunks(BATCH) {
-        let buffers = &mut buffers[..batch.len().div_ceil(JOB)];
-        batch.par_chunks(JOB).zip(&mut *buffers).try_for_each(|(job, buffer)| {
+    let render_batch = |batch: &[Located], buffers: &mut Vec<Vec<u8>>| {
+        buffers.resize_with(batch.len().div_ceil(JOB), Vec::new);
+        batch.par_chunks(JOB).zip(buffers).try_for_each(|(job, buffer)| {
             buffer.clear();
             job.iter().try_for_each(|&located| {
                 buffer.extend(separator.as_bytes());
                 render(buffer, located)
             })
+        })
+    };
+    let (mut ready, mut next): (Vec<Vec<u8>>, _) = Default::default();
+    let mut leading_separator = separator.len();
+    // Each batch is written while the next is rendered, so an empty one comes last.
+    for batch in all.chunks(BATCH).chain([&[][..]]) {
+        let mut rendered = Ok(());
+        rayon::in_place_scope(|scope| {
+            scope.spawn(|_| rendered = render_batch(batch, &mut next));
+            ready.iter().try_for_each(|buffer| out.write_all(&buffer[std::mem::take(&mut leading_separator)..]))
         })?;
-        for buffer in buffers {
-            out.write_all(&buffer[std::mem::take(&mut leading_separator)..])?;
-        }
+        rendered?;
+        std::mem::swap(&mut ready, &mut next);
     }
     Ok(())
 }

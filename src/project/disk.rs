@@ -1,23 +1,23 @@
 //! Finds includes and definitions among the files under the root. Each listing is made on first need.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 use walkdir::WalkDir;
 
+use super::definers::Definers;
 use crate::source::Source;
 use crate::summary::{Cache, Tree};
-use crate::{discover, paths, syntax};
+use crate::{discover, paths};
 
 pub struct Disk {
     root: PathBuf,
     include_dirs: Vec<PathBuf>,
     /// By file name. Ignore rules do not apply, since they hide generated headers.
     listing: OnceLock<FxHashMap<OsString, Vec<PathBuf>>>,
-    /// The names that each source may define.
-    definitions: OnceLock<Vec<(PathBuf, Vec<u32>)>>,
+    pub definers: Definers,
     in_include_dirs: Cache<String, Option<PathBuf>>,
 }
 
@@ -27,9 +27,14 @@ impl Disk {
             root,
             include_dirs,
             listing: OnceLock::new(),
-            definitions: OnceLock::new(),
+            definers: Definers::default(),
             in_include_dirs: Cache::default(),
         }
+    }
+
+    /// Makes the listing now, so that no thread has to wait for it later.
+    pub fn list(&self) {
+        self.listing();
     }
 
     fn listing(&self) -> &FxHashMap<OsString, Vec<PathBuf>> {
@@ -46,10 +51,12 @@ impl Disk {
 
     /// The one file whose path ends in `spelled`, or of several the one that is clearly nearest to `from`.
     fn by_suffix(&self, from: &Path, spelled: &Path) -> Option<PathBuf> {
-        let suffix: PathBuf =
-            spelled.components().skip_while(|part| !matches!(part, std::path::Component::Normal(_))).collect();
-        let candidates =
-            self.listing().get(suffix.file_name()?)?.iter().filter(|path| path.ends_with(&suffix) && *path != from);
+        let named = self.listing().get(spelled.file_name()?)?;
+        let suffix: PathBuf = spelled.components().skip_while(|part| !matches!(part, Component::Normal(_))).collect();
+        let is_bare_name = suffix.iter().count() == 1;
+        let candidates = named
+            .iter()
+            .filter(|path| (is_bare_name || path.ends_with(&suffix)) && path.as_os_str() != from.as_os_str());
         let from = from.as_os_str().as_encoded_bytes();
         let nearness = |path: &Path| {
             let shared = path.as_os_str().as_encoded_bytes().iter().zip(from).take_while(|(left, right)| left == right);
@@ -59,20 +66,6 @@ impl Disk {
         let nearest = ranked.iter().map(|&(nearness, _)| nearness).max()?;
         ranked.retain(|&(nearness, _)| nearness == nearest);
         (ranked.len() == 1).then(|| ranked[0].1.clone())
-    }
-
-    /// On threads of its own: a rayon job that waited here could otherwise be given a job that waits for it.
-    fn read_definitions(&self) -> Vec<(PathBuf, Vec<u32>)> {
-        let sources = discover::project_sources(&self.root);
-        let names = |path: &PathBuf| Some((path.clone(), syntax::defined_names(&Source::read(path).ok()?.text)));
-        let share = sources.len().div_ceil(rayon::current_num_threads()).max(64);
-        std::thread::scope(|scope| {
-            let workers: Vec<_> = sources
-                .chunks(share)
-                .map(|paths| scope.spawn(|| paths.iter().filter_map(names).collect::<Vec<_>>()))
-                .collect();
-            workers.into_iter().flat_map(|worker| worker.join().unwrap_or_default()).collect()
-        })
     }
 }
 
@@ -84,7 +77,9 @@ impl Tree for Disk {
     fn find_include(&self, from: &Path, spelled: &str, is_quoted: bool) -> Option<PathBuf> {
         let spelled = spelled.replace('\\', "/");
         let in_folder = |folder: &Path| {
-            Some(paths::absolute(folder, Path::new(&spelled))).filter(|path| path != from && path.is_file())
+            let path =
+                if spelled.contains('/') { paths::absolute(folder, spelled.as_ref()) } else { folder.join(&spelled) };
+            Some(path).filter(|path| path.as_os_str() != from.as_os_str() && path.is_file())
         };
         let beside = from.parent().filter(|_| is_quoted).and_then(in_folder);
         let by_flag = || {
@@ -100,11 +95,6 @@ impl Tree for Disk {
     }
 
     fn definers(&self, key: u32) -> Vec<PathBuf> {
-        let definitions = self.definitions.get_or_init(|| self.read_definitions());
-        definitions
-            .iter()
-            .filter(|(_, names)| names.binary_search(&key).is_ok())
-            .map(|(path, _)| path.clone())
-            .collect()
+        self.definers.of(&self.root, key)
     }
 }

@@ -1,7 +1,9 @@
 //! Runs the analysis over files on disk, in parallel.
 
+mod definers;
 mod disk;
 
+use std::cmp::Reverse;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -18,29 +20,49 @@ use crate::suppress;
 use crate::syntax::{Parsed, Skim};
 use disk::Disk;
 
+/// In bytes. A header up to this size is kept once read, since some file most likely includes it.
+const LARGEST_KEPT_HEADER: usize = 1 << 20;
+/// In bytes. Larger files are linted first, so that no thread is left alone with one at the end.
+const LARGE_FILE: usize = 32 << 10;
+/// Among this many files, one is sure to have an include that must be searched for.
+const MANY_FILES: usize = 64;
+
 pub struct Project {
+    disk: Arc<Disk>,
     library: Library,
     project_macros: ProjectMacros,
 }
 
 impl Project {
     pub fn new(settings: Settings) -> Self {
-        let disk = Disk::new(settings.root.clone(), settings.include_dirs.clone());
-        Self { library: Library::new(settings, Box::new(disk)), project_macros: ProjectMacros::default() }
+        let disk = Arc::new(Disk::new(settings.root.clone(), settings.include_dirs.clone()));
+        Self { library: Library::new(settings, disk.clone()), disk, project_macros: ProjectMacros::default() }
     }
 
     /// `files` are absolute. Threads need `limits::STACK_BYTES` of stack. `tick` is called once for each file.
     pub fn lint(&self, files: &[PathBuf], tick: &(dyn Fn() + Sync)) -> Report {
-        let lint = |path: &PathBuf| {
-            let report =
-                guarded(path, || self.open(path)?.map_or_else(|| Ok(Report::default()), |file| self.lint_file(file)));
+        let (headers, sources): (Vec<&PathBuf>, Vec<_>) = files.iter().partition(|path| is_header(path));
+        self.library.expect(&headers);
+        if files.len() >= MANY_FILES {
+            rayon::join(|| self.disk.list(), || headers.par_iter().for_each(|path| self.preload(path)));
+        }
+        // All are read before any is linted, so that a search of the project need not read them again.
+        let mut opened: Vec<_> =
+            [headers, sources].concat().par_iter().map(|path| guarded(path, || self.open(path))).collect();
+        // A header that is linted before its users need not be parsed again for them.
+        opened.sort_by_cached_key(|opened| {
+            let file = opened.as_ref().ok().copied().flatten();
+            file.map(|file| (!file.is_header(), Reverse(file.text().len() / LARGE_FILE)))
+        });
+        let lint = |opened: Result<Option<&File>, Failure>| {
+            let report = opened.and_then(|file| match file {
+                Some(file) => guarded(&file.source.path, || self.lint_file(file)),
+                None => Ok(Report::default()),
+            });
             tick();
             report
         };
-        // A header that is linted before its users need not be parsed again for them.
-        let (headers, sources): (Vec<&PathBuf>, Vec<_>) = files.iter().partition(|path| is_header(path));
-        self.library.expect(&headers);
-        gather([headers, sources].concat().into_iter().par_bridge().map(lint).collect())
+        gather(opened.into_iter().par_bridge().map(lint).collect())
     }
 
     pub fn lint_text(&self, source: Source) -> Report {
@@ -79,21 +101,26 @@ impl Project {
         (reports, failures)
     }
 
+    /// Reads a header without following its includes. [`Self::open`] reports what goes wrong.
+    fn preload(&self, path: &Path) {
+        _ = guarded(path, || {
+            let (source, skim) = read(path)?;
+            Ok((source.text.len() <= LARGEST_KEPT_HEADER).then(|| self.library.keep(source, skim)))
+        });
+    }
+
     /// `None` for a file that has nothing to do with CUDA, which is then not kept.
     fn open(&self, path: &Path) -> Result<Option<&File>, Failure> {
-        let matters = |text: &str, skim: &Skim| {
-            skim.mentions_cuda || suppress::is_mentioned(text) || self.library.includes_cuda(path, skim)
-        };
         if let Some(file) = self.library.loaded(path) {
-            return Ok(matters(file.text(), &file.skim).then_some(file));
+            self.disk.definers.note(path, &file.skim);
+            return Ok((self.library.reaches_cuda(file) || suppress::is_mentioned(file.text())).then_some(file));
         }
-        let source = Source::read(path).map_err(|error| Failure {
-            path: path.into(),
-            line: None,
-            message: error.to_string(),
-        })?;
-        let skim = Skim::of(&source.text);
-        Ok(matters(&source.text, &skim).then(|| self.library.keep(source, skim)))
+        let (source, skim) = read(path)?;
+        self.disk.definers.note(path, &skim);
+        Ok(match skim.mentions_cuda || suppress::is_mentioned(&source.text) {
+            true => Some(self.library.keep(source, skim)),
+            false => self.library.keep_if_it_reaches_cuda(source, skim),
+        })
     }
 
     fn lint_file(&self, file: &File) -> Result<Report, Failure> {
@@ -130,6 +157,13 @@ impl Project {
         Ok(checked.skipped.len() <= before.skipped.len()
             && (strays == 0 || Parsed::whole(&before.source.text).is_ok_and(is_balanced)))
     }
+}
+
+fn read(path: &Path) -> Result<(Source, Skim), Failure> {
+    let source =
+        Source::read(path).map_err(|error| Failure { path: path.into(), line: None, message: error.to_string() })?;
+    let skim = Skim::of(&source.text);
+    Ok((source, skim))
 }
 
 /// A panic costs one file.

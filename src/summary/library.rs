@@ -12,7 +12,7 @@ use crate::flow::{Effects, FileId, Summary};
 use crate::limits::Limit;
 use crate::settings::{Declared, Settings};
 use crate::source::Source;
-use crate::syntax::{self, Definition, Outline, Parsed, Skim};
+use crate::syntax::{Definition, Outline, Parsed, Skim};
 
 /// More definitions of one name than this will not agree, so they are not read.
 const MOST_DEFINERS: usize = 24;
@@ -23,7 +23,7 @@ const LARGEST_SPARE: usize = 48 << 10;
 pub trait Tree: Send + Sync {
     fn read(&self, path: &Path) -> Option<Source>;
     fn find_include(&self, from: &Path, spelled: &str, is_quoted: bool) -> Option<PathBuf>;
-    /// The files that may define a name, by the key of [`syntax::defined_names`], in order.
+    /// The files that may define a name, by a key of [`Skim::defined`], in order.
     fn definers(&self, key: u32) -> Vec<PathBuf>;
 }
 
@@ -94,7 +94,14 @@ impl<K: Hash + Eq, V: Clone> Cache<K, V> {
     where
         K: std::borrow::Borrow<Q>,
     {
-        self.0.read().expect("no code panics under this lock").get(key).cloned()
+        self.read(key, V::clone)
+    }
+
+    fn read<Q: Hash + Eq + ?Sized, T>(&self, key: &Q, look: impl FnOnce(&V) -> T) -> Option<T>
+    where
+        K: std::borrow::Borrow<Q>,
+    {
+        self.0.read().expect("no code panics under this lock").get(key).map(look)
     }
 
     pub fn update<T>(&self, change: impl FnOnce(&mut FxHashMap<K, V>) -> T) -> T {
@@ -113,7 +120,7 @@ pub type Found<'a> = SmallVec<[(&'a File, &'a Definition); 2]>;
 
 pub struct Library {
     pub settings: Settings,
-    tree: Box<dyn Tree>,
+    tree: Arc<dyn Tree>,
     files: boxcar::Vec<File>,
     to_lint: OnceLock<FxHashSet<std::ffi::OsString>>,
     by_path: Cache<std::ffi::OsString, Option<FileId>>,
@@ -126,7 +133,7 @@ pub struct Library {
 }
 
 impl Library {
-    pub fn new(settings: Settings, tree: Box<dyn Tree>) -> Self {
+    pub fn new(settings: Settings, tree: Arc<dyn Tree>) -> Self {
         Self {
             settings,
             tree,
@@ -202,33 +209,46 @@ impl Library {
             .collect()
     }
 
-    fn closure(&self, direct: &[Option<FileId>]) -> Vec<FileId> {
+    /// The files that `direct` names and all that they include, nearest first. Each is read only when its turn comes.
+    fn closure(&self, direct: &[Option<FileId>]) -> impl Iterator<Item = &File> {
         let mut seen = FxHashSet::default();
         let mut found: Vec<FileId> = direct.iter().flatten().copied().filter(|&id| seen.insert(id)).collect();
-        let mut index = 0;
-        while let Some(file) = found.get(index).map(|&id| self.file(id)) {
-            found.extend(self.includes(file).iter().flatten().filter(|&&id| seen.insert(id)));
-            index += 1;
-        }
-        found
+        let (mut yielded, mut expanded) = (0, 0);
+        std::iter::from_fn(move || {
+            while yielded == found.len() {
+                let includes = self.includes(self.file(*found.get(expanded)?));
+                found.extend(includes.iter().flatten().filter(|&&id| seen.insert(id)));
+                expanded += 1;
+            }
+            yielded += 1;
+            Some(self.file(found[yielded - 1]))
+        })
     }
 
-    /// Whether text at `path` that itself shows no CUDA includes any that does.
-    pub fn includes_cuda(&self, path: &Path, skim: &Skim) -> bool {
-        self.closure(&self.resolve_all(path, skim)).into_iter().any(|id| self.file(id).skim.mentions_cuda)
+    /// Whether `file` shows any CUDA, or includes one that does.
+    pub fn reaches_cuda(&self, file: &File) -> bool {
+        file.skim.mentions_cuda || self.closure(self.includes(file)).any(|included| included.skim.mentions_cuda)
+    }
+
+    /// Like [`Self::keep`], but drops a file that neither shows CUDA nor includes one that does.
+    pub fn keep_if_it_reaches_cuda(&self, source: Source, skim: Skim) -> Option<&File> {
+        let includes = self.resolve_all(&source.path, &skim);
+        let reaches = skim.mentions_cuda || self.closure(&includes).any(|included| included.skim.mentions_cuda);
+        let file = reaches.then(|| self.keep(source, skim))?;
+        file.includes.get_or_init(|| includes);
+        Some(file)
     }
 
     /// All that `file` includes, directly or not, sorted by id.
     pub fn reach<'a>(&'a self, file: &'a File) -> &'a [FileId] {
         file.reach.get_or_init(|| {
-            let mut reach = self.closure(self.includes(file));
-            reach.retain(|&id| self.file(id).source.path.as_os_str() != file.source.path.as_os_str());
+            let is_other = |other: &&File| other.source.path.as_os_str() != file.source.path.as_os_str();
+            let mut reach: Vec<FileId> = self.closure(self.includes(file)).filter(is_other).map(|it| it.id).collect();
             reach.sort_unstable();
             for included in reach.iter().map(|&id| self.file(id)) {
                 included.indexed.get_or_init(|| {
-                    let names = syntax::defined_names(included.text());
                     self.included_definers.update(|index| {
-                        names.into_iter().for_each(|key| index.entry(key).or_default().push(included.id))
+                        included.skim.defined.iter().for_each(|&key| index.entry(key).or_default().push(included.id))
                     });
                 });
             }
@@ -239,15 +259,22 @@ impl Library {
     /// The definitions and declarations of a name in `file` and what it includes, of which `wanted` picks the files.
     pub fn visible<'a>(&'a self, file: &'a File, key: u64, wanted: impl Fn(&File) -> bool) -> Found<'a> {
         let reach = self.reach(file);
-        let definers = if reach.is_empty() { None } else { self.included_definers.get(&(key as u32)) };
-        let in_reach = definers.into_iter().flatten().filter(|id| reach.binary_search(id).is_ok());
-        let mut files: SmallVec<[&File; 4]> = in_reach.map(|id| self.file(id)).filter(|file| wanted(file)).collect();
+        let mut found: Found = SmallVec::new();
+        found.extend(file.outline().named(key).map(|definition| (file, definition)));
+        if reach.is_empty() {
+            return found;
+        }
+        let mut files: SmallVec<[&File; 4]> = SmallVec::new();
+        self.included_definers.read(&(key as u32), |definers| {
+            let in_reach = definers.iter().filter(|id| reach.binary_search(id).is_ok());
+            files.extend(in_reach.map(|&id| self.file(id)).filter(|file| wanted(file)));
+        });
         // Ids depend on which thread came first.
         files.sort_unstable_by_key(|file| file.source.path.as_os_str());
-        std::iter::once(file)
-            .chain(files)
-            .flat_map(|file| file.outline().named(key).map(move |found| (file, found)))
-            .collect()
+        for file in files {
+            found.extend(file.outline().named(key).map(|definition| (file, definition)));
+        }
+        found
     }
 
     /// The definitions of a name anywhere in the project, other than in `from`.
@@ -256,7 +283,10 @@ impl Library {
             let paths = Some(self.tree.definers(key as u32)).filter(|paths| paths.len() <= MOST_DEFINERS);
             paths.iter().flatten().filter_map(|path| Some(self.load(path)?.id)).collect()
         });
-        let files = definers.iter().map(|&id| self.file(id)).filter(|file| file.source.path != from.source.path);
+        let files = definers
+            .iter()
+            .map(|&id| self.file(id))
+            .filter(|file| file.source.path.as_os_str() != from.source.path.as_os_str());
         files.flat_map(|file| file.outline().named(key).map(move |found| (file, found))).collect()
     }
 }

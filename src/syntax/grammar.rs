@@ -1,7 +1,8 @@
-//! Parses skeletons with tree-sitter-cpp. Real code has few distinct ones, so each is parsed once per thread.
+//! Parses skeletons with tree-sitter-cpp. Real code has few distinct ones, so each is parsed once.
 
 use std::cell::RefCell;
 use std::rc::Rc;
+use std::sync::{LazyLock, Mutex};
 
 use rustc_hash::FxHashMap;
 use tree_sitter::{Node, Parser};
@@ -13,7 +14,7 @@ const PREFIX: &[u8] = b"int f(){return ";
 const MOST_CACHED: usize = 1 << 14;
 
 /// An expression tree over the pieces of a skeleton.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Shape {
     pub kind: ShapeKind,
     pub first_piece: usize,
@@ -39,8 +40,13 @@ pub enum ShapeKind {
 
 struct Grammar {
     parser: Parser,
-    parsed: FxHashMap<Box<[u8]>, Option<Rc<Shape>>>,
+    /// This thread's copies, which it reads without a lock.
+    parsed: Parses<Rc<Shape>>,
 }
+
+type Parses<S> = FxHashMap<Box<[u8]>, Option<S>>;
+
+static SHARED: LazyLock<Mutex<Parses<Shape>>> = LazyLock::new(Mutex::default);
 
 thread_local! {
     static GRAMMAR: RefCell<Grammar> = RefCell::new(Grammar::new());
@@ -49,16 +55,26 @@ thread_local! {
 /// `None` when the grammar rejects it.
 pub fn parse(skeleton: &Skeleton) -> Option<Rc<Shape>> {
     GRAMMAR.with_borrow_mut(|grammar| {
-        if let Some(known) = grammar.parsed.get(skeleton.text.as_slice()) {
+        let text = skeleton.text.as_slice();
+        if let Some(known) = grammar.parsed.get(text) {
             return known.clone();
         }
-        let shape = grammar.parse(&skeleton.text).map(Rc::new);
-        if grammar.parsed.len() == MOST_CACHED {
-            grammar.parsed.clear();
-        }
-        grammar.parsed.insert(skeleton.text.as_slice().into(), shape.clone());
-        shape
+        let shared = || SHARED.lock().expect("no code panics under this lock");
+        let known = shared().get(text).cloned();
+        let shape = known.unwrap_or_else(|| {
+            let shape = grammar.parse(text);
+            remember(&mut shared(), text, shape)
+        });
+        remember(&mut grammar.parsed, text, shape.map(Rc::new))
     })
+}
+
+fn remember<S: Clone>(parses: &mut Parses<S>, text: &[u8], shape: Option<S>) -> Option<S> {
+    if parses.len() == MOST_CACHED {
+        parses.clear();
+    }
+    parses.insert(text.into(), shape.clone());
+    shape
 }
 
 impl Grammar {

@@ -1,5 +1,7 @@
 //! A look at a file that is much cheaper than lexing it, to decide whether to lex it at all.
 
+use std::sync::Arc;
+
 use memchr::{memchr, memchr2_iter, memmem};
 
 use super::directive::Directive;
@@ -13,33 +15,41 @@ use crate::source::Span;
 pub struct Skim {
     /// Each path, and whether it is in quotes.
     pub includes: Vec<(Box<str>, bool)>,
+    /// As [`defined_names`] gives them.
+    pub defined: Arc<[u32]>,
     pub mentions_cuda: bool,
 }
 
 impl Skim {
     pub fn of(text: &str) -> Self {
-        let lines = memchr::memchr_iter(b'#', text.as_bytes()).filter_map(|hash| directive_at(text, hash));
-        let includes =
-            lines.filter_map(|line| line.included(text)).map(|(path, quoted)| (path.into(), quoted)).collect();
-        Self { includes, mentions_cuda: api::get().is_mentioned(text) || may_launch(text) }
+        let mut includes = Vec::new();
+        let defined =
+            scan(text, |line| includes.extend(line.included(text).map(|(path, quoted)| (path.into(), quoted))));
+        Self { includes, defined, mentions_cuda: api::get().is_mentioned(text) || may_launch(text) }
     }
 }
 
 /// The keys of the names that a file may define or declare, sorted.
-pub fn defined_names(text: &str) -> Vec<u32> {
+pub fn defined_names(text: &str) -> Arc<[u32]> {
+    scan(text, |_| {})
+}
+
+fn scan(text: &str, mut on_other_directive: impl FnMut(Directive)) -> Arc<[u32]> {
     let bytes = text.as_bytes();
-    let mut keys: Vec<u32> = memchr2_iter(b'(', b'#', bytes)
-        .filter_map(|at| match bytes[at] {
-            b'(' => declared_before(&bytes[..at]),
-            _ => directive_at(text, at)
-                .filter(|line| line.word(text) == "define")
-                .map(|line| &bytes[line.name(text).range()]),
-        })
-        .map(|name| name_key(name) as u32)
-        .collect();
+    let mut keys = Vec::with_capacity(64);
+    for at in memchr2_iter(b'(', b'#', bytes) {
+        if bytes[at] == b'(' {
+            keys.extend(declared_before(&bytes[..at]).map(|name| name_key(name) as u32));
+        } else if let Some(line) = directive_at(text, at) {
+            match line.word(text) {
+                "define" => keys.push(name_key(&bytes[line.name(text).range()]) as u32),
+                _ => on_other_directive(line),
+            }
+        }
+    }
     keys.sort_unstable();
     keys.dedup();
-    keys
+    keys.into()
 }
 
 fn directive_at(text: &str, hash: usize) -> Option<Directive> {
