@@ -49,12 +49,12 @@ impl File {
     /// A file past the limits defines nothing; it is refused when it is linted itself.
     pub fn outline(&self) -> &Outline {
         self.outline.get_or_init(|| {
-            let Ok(parsed) = Parsed::whole(self.text()) else { return Outline::default() };
+            let will_be_reused = self.awaits_lint && self.text().len() <= LARGEST_SPARE;
+            let Some(parsed) = will_be_reused.then(|| Parsed::whole(self.text()).ok()).flatten() else {
+                return Parsed::heads(self.text()).map(|parsed| Outline::of(self.text(), &parsed)).unwrap_or_default();
+            };
             let outline = Outline::of(self.text(), &parsed);
-            if self.awaits_lint
-                && self.text().len() <= LARGEST_SPARE
-                && let Ok(mut spare) = self.spare.lock()
-            {
+            if let Ok(mut spare) = self.spare.lock() {
                 *spare = Some(parsed);
             }
             outline

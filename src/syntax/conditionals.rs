@@ -1,9 +1,7 @@
-//! The `#if` structure of a file, and the passes that together see every arm.
-
-use rustc_hash::FxHashMap;
+//! The `#if` structure of a file.
 
 use super::directive::Directive;
-use super::token::{Run, Token, link_brackets};
+use super::token::{Run, Token};
 use crate::limits::{self, Limit};
 use crate::source::Span;
 
@@ -22,7 +20,7 @@ pub struct Arm {
     pub parent: ArmId,
     /// The arm before this one in the same `#if`.
     pub previous: Option<ArmId>,
-    next: Option<ArmId>,
+    pub(super) next: Option<ArmId>,
     /// `None` for `#else`.
     pub condition: Option<Condition>,
     pub span: Span,
@@ -36,7 +34,7 @@ pub struct Arm {
 pub struct Conditionals {
     pub arms: Vec<Arm>,
     /// The stretches of tokens between directives.
-    stretches: Vec<(Run, ArmId)>,
+    pub(super) stretches: Vec<(Run, ArmId)>,
     /// The offset at which each of them starts.
     pub code_starts: Vec<u32>,
     /// Every directive that is not a conditional or dead.
@@ -138,7 +136,7 @@ impl Conditionals {
         self.enclosing(arm).flat_map(|arm| self.own_requirements(arm))
     }
 
-    fn own_requirements(&self, arm: ArmId) -> impl Iterator<Item = (&str, bool)> {
+    pub(super) fn own_requirements(&self, arm: ArmId) -> impl Iterator<Item = (&str, bool)> {
         std::iter::successors(Some(arm), |&arm| self.arms[arm].previous).take(limits::CONFIGURATIONS).filter_map(
             move |tried| {
                 let condition = self.arms[tried].condition.as_ref()?;
@@ -146,95 +144,6 @@ impl Conditionals {
             },
         )
     }
-
-    /// Calls `read` with tokens that take one arm of every `#if`, alike for like conditions, until all were seen.
-    /// It returns the functions among them, in order, since later passes leave out those that no directive interrupts.
-    pub fn each_pass(
-        &self,
-        mut tokens: Vec<Token>,
-        mut read: impl FnMut(Vec<Token>, bool) -> Result<Vec<Run>, Limit>,
-    ) -> Result<(), Limit> {
-        let mut unseen = vec![false; self.arms.len()];
-        self.stretches.iter().for_each(|&(_, arm)| unseen[arm] = true);
-        let mut stretches = self.stretches.clone();
-        let (mut passes, mut total) = (0, 0);
-        while let Some(target) = unseen.iter().position(|&unseen| unseen) {
-            let active = self.choose(target, &unseen);
-            unseen.iter_mut().zip(&active).for_each(|(unseen, active)| *unseen &= !active);
-            let has_next = unseen.contains(&true);
-            let taken = || stretches.iter().filter(|&&(_, arm)| active[arm]).map(|&(run, _)| run);
-            let length: usize = taken().map(Run::len).sum();
-            (passes, total) = (passes + 1, total + length + self.arms.len());
-            if passes > limits::CONFIGURATIONS || total > limits::CONFIGURED_TOKENS {
-                return Err(Limit::Configurations);
-            }
-            let mut chosen = Vec::new();
-            if !has_next && length == tokens.len() {
-                std::mem::swap(&mut chosen, &mut tokens);
-            } else {
-                chosen.reserve_exact(length);
-                taken().for_each(|run| chosen.extend_from_slice(&tokens[run.indices()]));
-            }
-            link_brackets(&mut chosen);
-            let functions = read(chosen, has_next)?;
-            if has_next {
-                stretches = without(&stretches, &active, &functions);
-            }
-        }
-        Ok(())
-    }
-
-    /// Which arms a pass takes: `target` for certain, and as many other unseen ones as agree with it.
-    fn choose(&self, target: ArmId, unseen: &[bool]) -> Vec<bool> {
-        let mut leads_to_unseen = unseen.to_vec();
-        for arm in (1..self.arms.len()).rev() {
-            leads_to_unseen[self.arms[arm].parent] |= leads_to_unseen[arm];
-        }
-        let mut active = vec![false; self.arms.len()];
-        active[WHOLE_FILE] = true;
-        self.enclosing(target).for_each(|arm| active[arm] = true);
-        let mut assumed: FxHashMap<&str, bool> = self.requirements(target).collect();
-        for first in 1..self.arms.len() {
-            let group = || std::iter::successors(Some(first), |&arm| self.arms[arm].next);
-            if self.arms[first].previous.is_some() || !active[self.arms[first].parent] || group().any(|arm| active[arm])
-            {
-                continue;
-            }
-            let agrees = |&arm: &ArmId| {
-                !self.arms[arm].is_dead
-                    && self
-                        .own_requirements(arm)
-                        .all(|(text, holds)| assumed.get(text).is_none_or(|&known| known == holds))
-            };
-            if let Some(arm) = group().filter(|&arm| leads_to_unseen[arm]).find(agrees).or_else(|| group().find(agrees))
-            {
-                active[arm] = true;
-                assumed.extend(self.own_requirements(arm));
-            }
-        }
-        active
-    }
-}
-
-/// Cuts out each of `holes` that lies within one stretch. Their indices count the tokens of `active` arms alone.
-fn without(stretches: &[(Run, ArmId)], active: &[bool], holes: &[Run]) -> Vec<(Run, ArmId)> {
-    let mut holes = holes.iter().peekable();
-    let mut rest = Vec::with_capacity(stretches.len());
-    let mut passed = 0;
-    for &(mut run, arm) in stretches {
-        let chosen = Run::new(passed, passed + if active[arm] { run.len() } else { 0 });
-        let shift = run.start - chosen.start;
-        while let Some(hole) = holes.next_if(|hole| hole.start < chosen.end) {
-            if chosen.start <= hole.start && hole.end <= chosen.end {
-                rest.push((run.until(hole.start + shift), arm));
-                run = run.from(hole.end + shift);
-            }
-        }
-        rest.push((run, arm));
-        passed = chosen.end;
-    }
-    rest.retain(|(run, _)| !run.is_empty());
-    rest
 }
 
 impl Condition {

@@ -9,6 +9,7 @@ mod grammar;
 mod lexer;
 mod macro_body;
 mod outline;
+mod passes;
 mod repair;
 mod sites;
 mod skim;
@@ -33,6 +34,8 @@ pub use statement::{Header, IfArm, Statement, StatementKind, holds_statements, s
 pub use token::{Code, Kind, Run, Token, is_upper_case, link_brackets, name_key};
 pub use units::{Unit, UnitKind, cut};
 
+use passes::Detail;
+
 use crate::limits::{self, Limit};
 use crate::source::Span;
 
@@ -47,20 +50,29 @@ pub struct Parsed {
 
 impl Parsed {
     pub fn of(text: &str, range: Span) -> Result<Self, Limit> {
+        Self::read(text, range, Detail::Bodies)
+    }
+
+    /// Enough of a whole file for its [`Outline`].
+    pub fn heads(text: &str) -> Result<Self, Limit> {
+        Self::read(text, Span::new(0, text.len()), Detail::Heads)
+    }
+
+    fn read(text: &str, range: Span, detail: Detail) -> Result<Self, Limit> {
         if range.range().len() > limits::LEXED_BYTES {
             return Err(Limit::FileSize);
         }
         let lexer::Lexed { tokens, directives, comments } = lex(text, range);
         let conditionals = Conditionals::read(text, &tokens, &directives)?;
         let (mut configurations, mut units, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
-        conditionals.each_pass(tokens, |chosen, has_next| {
+        conditionals.each_pass(tokens, detail, |chosen, has_next| {
             let code = Code { source: text, tokens: &chosen };
             let mut found = cut(code, code.all())?;
             if has_next || !configurations.is_empty() {
                 found.retain(|unit| seen.insert(identity(code, unit)));
             }
             let functions = found.iter().filter(|unit| has_next && unit.kind == UnitKind::Function);
-            let functions = functions.map(Unit::run).collect();
+            let functions = functions.copied().collect();
             units.extend(found.into_iter().map(|unit| (configurations.len(), unit)));
             configurations.push(chosen);
             Ok(functions)

@@ -80,6 +80,7 @@ impl Outline {
         }
         outline.definitions.sort_by_key(|(key, definition)| (*key, definition.name));
         outline.definitions.dedup_by_key(|(_, definition)| definition.name);
+        outline.definitions.shrink_to_fit();
         for (name, arm) in undefined {
             let reach = conditionals.arms[arm].span;
             let range = outline.range_of(name_key(text[name.range()].as_bytes()));
@@ -167,9 +168,14 @@ fn macro_definition(
 
 fn function_definition(code: Code, unit: &Unit) -> Definition {
     let is_noreturn = |index| {
-        let word = code.text(index);
-        code.kind(index) == Kind::Name
-            && ["noreturn", "NORETURN", "Noreturn", "NO_RETURN"].iter().any(|mark| word.contains(mark))
+        let is_mark = |rest: &[u8]| {
+            matches!(rest[0], b'n' | b'N')
+                && ["noreturn", "NORETURN", "Noreturn", "NO_RETURN"]
+                    .iter()
+                    .any(|mark| rest.starts_with(mark.as_bytes()))
+        };
+        let word = code.bytes(index);
+        code.kind(index) == Kind::Name && (0..word.len().saturating_sub(7)).any(|at| is_mark(&word[at..]))
     };
     let parameters = code.split_declared(unit.parameters);
     let is_open = |parameter: &Run| code.find(*parameter, Kind::Ellipsis).is_some();
@@ -197,5 +203,29 @@ fn function_definition(code: Code, unit: &Unit) -> Definition {
         returns: unit.returned_status(code),
         never_returns: unit.before_name.indices().chain(unit.after_parameters.indices()).any(is_noreturn),
         ..Definition::default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn listed(text: &str, parsed: &Parsed) -> Vec<String> {
+        Outline::of(text, parsed).all().map(|definition| format!("{definition:?}")).collect()
+    }
+
+    #[test]
+    fn skipping_the_arms_of_bodies_changes_no_outline() {
+        for (count, body) in [
+            (2, "#if A\n a();\n#else\n { b(); }\n#endif"),
+            (2, "#if A\n if (a) {\n#else\n if (b) {\n#endif\n }"),
+            (3, "#if A\n a();\n#else\n } void between() {\n#endif"),
+            (4, "}\nstatic\n#if A\n void one()\n#else\n void other()\n#endif\n{"),
+        ] {
+            let text = format!("void first() {{\n{body}\n}}\n#if B\nint x;\n#else\nvoid last() {{}}\n#endif\n");
+            let whole = listed(&text, &Parsed::whole(&text).unwrap());
+            assert_eq!(whole.len(), count, "{body}");
+            assert_eq!(listed(&text, &Parsed::heads(&text).unwrap()), whole, "{body}");
+        }
     }
 }
