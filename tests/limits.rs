@@ -122,10 +122,35 @@ fn many_status_variables() {
 }
 
 #[test]
+fn many_statuses_at_once() {
+    let stores = numbered(2000, |i| format!("cudaError_t e{i} = cudaFree(p);\n"));
+    assert_is_analysed(&function(&(stores + &numbered(2000, |i| format!("if (e{i}) abort();\n")))), 0);
+}
+
+/// Walking from each of these to the function's end would take several times the limit on steps.
+#[test]
+fn the_work_grows_only_with_the_statements() {
+    let all = |line: &dyn Fn(usize) -> String| numbered(5000, line);
+    let allocations = all(&|i| format!("void* a{i}; (void)cudaMalloc(&a{i}, 4);\n"));
+    let releases = |name: &str| all(&|i| format!("(void){name}(a{i});\n"));
+    assert_is_analysed(&function(&allocations), 5000);
+    assert_is_analysed(&function(&(allocations.clone() + &releases("cudaFree"))), 0);
+    assert_is_analysed(&function(&(allocations.clone() + &releases("cudaFreeHost"))), 5000);
+    let launch = |i| format!("k<<<1, 1>>>(); if (n > {i} && cudaGetLastError()) abort();\n");
+    assert_is_analysed(&function(&all(&launch)), 5000);
+}
+
+#[test]
+fn a_forgotten_flag_makes_no_leak() {
+    let allocations = numbered(40, |i| format!("void* a{i}; bool f{i} = g(); if (f{i}) (void)cudaMalloc(&a{i}, 4);\n"));
+    let releases = numbered(40, |i| format!("if (f{i}) (void)cudaFree(a{i});\n"));
+    assert_is_analysed(&function(&(allocations + &releases)), 0);
+}
+
+#[test]
 fn too_much_work_for_one_function() {
-    let stores = numbered(4000, |i| format!("cudaError_t e{i} = cudaFree(p);\n"));
-    let tests = numbered(4000, |i| format!("if (e{i}) puts(\"no\");\n"));
-    assert_function_is_refused(&function(&(stores + &tests)), "analysis steps");
+    let leaks = numbered(10_000, |i| format!("void* a{i}; (void)cudaMalloc(&a{i}, 4);\n"));
+    assert_function_is_refused(&function(&format!("while (n--) {{\n{leaks}}}")), "analysis steps");
 }
 
 #[test]

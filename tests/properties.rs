@@ -139,3 +139,41 @@ fn a_fix_never_breaks_the_parse_of_a_mutant() {
         unparsed(&tree).difference(&before).map(|path| tree.read(path)).collect()
     });
 }
+
+/// A long function is walked with shortcuts, and a short one without.
+#[test]
+fn a_function_has_the_same_findings_at_any_length() {
+    let mut rng = seeded();
+    let statements = [
+        "(void)cudaMalloc(&p#, 4);",
+        "(void)cudaFree(p#);",
+        "(void)cudaFreeHost(p#);",
+        "if (p#) (void)cudaFree(p#);",
+        "if (f#) (void)cudaMalloc(&p#, 4);",
+        "if (f#) (void)cudaFree(p#);",
+        "if (f#) goto done;",
+        "if (f#) return 1;",
+        "if (f#) abort();",
+        "f# = false;",
+        "copy = p#;",
+        "e# = cudaMemset(0, 0, 4);",
+        "if (e#) return 1;",
+        "if (e#) puts(\"no\");",
+        "k<<<1, 1>>>();",
+        "if (f# && cudaGetLastError()) abort();",
+        "for (int i = 0; i < n; i++) { (void)cudaFree(p#); (void)cudaMalloc(&p#, 4); }",
+    ];
+    let head = "(int n, bool f0, bool f1, bool f2) { void *p0, *p1, *p2, *copy; cudaError_t e0, e1, e2;";
+    let mut text = "void idle() {}\n".to_owned();
+    for function in 0..200 {
+        let mut statement =
+            |_| statements[rng.usize(..statements.len())].replace('#', &rng.usize(..3).to_string()) + "@\n";
+        let (first, last): (String, String) = ((0..12).map(&mut statement).collect(), (0..3).map(statement).collect());
+        let last = last.replace("goto done", "return 2");
+        text += &format!("int f{function}{head}\n{first}done:\n{last}return 0;\n}}\n");
+    }
+    let findings = |filler: &str| Tree::new(&[("a.cu", &text.replace('@', filler))]).findings(".");
+    let short = findings(" idle();");
+    assert!(short.len() > 300);
+    assert_eq!(differences(&findings(&" idle();".repeat(110)), &short), Vec::<String>::new());
+}

@@ -99,6 +99,7 @@ pub fn check(scope: &Scope, parsed: &Parsed) -> Checked {
             is_device: *is_device,
             must_not_throw: deleters.must_not_throw(*code, unit),
             fed_family: run.fed_family(unit),
+            leftovers: Default::default(),
         })
         .collect();
     let launch_family = sites.launch_family(scope);
@@ -110,6 +111,7 @@ pub fn check(scope: &Scope, parsed: &Parsed) -> Checked {
         bodies: &bodies,
         launch_family,
         links: Default::default(),
+        member_sources: Default::default(),
     };
     let claims = run.apply_rules(&context);
     Checked { claims, sites: sites.spans.len(), skipped: run.skipped(), failures: run.failures }

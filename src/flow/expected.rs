@@ -2,8 +2,8 @@
 
 use super::facts::Facts;
 use super::graph::{Event, Graph, NOWHERE, NodeId};
-use super::liveness::Live;
 use super::solver::Problem;
+use super::var_set::VarSet;
 
 #[derive(Clone, Debug, Default)]
 pub struct Expectation {
@@ -25,7 +25,7 @@ impl Expectation {
 
 pub struct Expected<'a> {
     pub graph: &'a Graph,
-    pub live: &'a [Live],
+    pub live: &'a [VarSet],
 }
 
 impl Problem for Expected<'_> {
@@ -36,7 +36,7 @@ impl Problem for Expected<'_> {
         let mut after = before.clone();
         after.failures = after.failures.saturating_add(u8::from(!before.allows(&self.graph[node].event, edge)));
         after.facts.apply(self.graph, node, edge, true);
-        after.facts.keep_live(&self.live[next as usize]);
+        after.facts.retain(|var, _| self.live[next as usize].contains(var));
         Some(after)
     }
 

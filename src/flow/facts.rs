@@ -16,17 +16,21 @@ pub enum Fact {
     Subject,
 }
 
-/// Sorted by variable.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Facts(SmallVec<[(VarId, Fact); 2]>);
+pub struct Facts {
+    /// Sorted by variable.
+    known: SmallVec<[(VarId, Fact); 2]>,
+    /// Some were forgotten for want of room.
+    pub is_partial: bool,
+}
 
 impl Facts {
     pub fn get(&self, var: VarId) -> Option<Fact> {
-        self.0.iter().find(|(known, _)| *known == var).map(|&(_, fact)| fact)
+        self.known.iter().find(|(known, _)| *known == var).map(|&(_, fact)| fact)
     }
 
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.known.len()
     }
 
     pub fn is_subject(&self, var: VarId) -> bool {
@@ -34,35 +38,41 @@ impl Facts {
     }
 
     pub fn has_subject(&self) -> bool {
-        self.0.iter().any(|&(_, fact)| fact == Fact::Subject)
+        self.known.iter().any(|&(_, fact)| fact == Fact::Subject)
     }
 
     pub fn set(&mut self, var: VarId, fact: Option<Fact>) {
-        match (self.0.binary_search_by_key(&var, |&(known, _)| known), fact) {
-            (Ok(index), Some(fact)) => self.0[index].1 = fact,
-            (Ok(index), None) => _ = self.0.remove(index),
-            (Err(index), Some(fact)) => self.0.insert(index, (var, fact)),
+        match (self.known.binary_search_by_key(&var, |&(known, _)| known), fact) {
+            (Ok(index), Some(fact)) => self.known[index].1 = fact,
+            (Ok(index), None) => _ = self.known.remove(index),
+            (Err(index), Some(fact)) => self.known.insert(index, (var, fact)),
             (Err(_), None) => {}
         }
-        if self.0.len() > MOST_FACTS
-            && let Some(oldest) = self.0.iter().position(|&(_, fact)| fact != Fact::Subject)
+        if self.known.len() > MOST_FACTS
+            && let Some(oldest) = self.known.iter().position(|&(_, fact)| fact != Fact::Subject)
         {
-            self.0.remove(oldest);
+            self.known.remove(oldest);
+            self.is_partial = true;
         }
     }
 
-    pub fn keep_live(&mut self, live: &[VarId]) {
-        let is_live = |var: &VarId| live.binary_search(var).is_ok();
-        if !self.0.iter().all(|(var, _)| is_live(var)) {
-            self.0.retain(|(var, _)| is_live(var));
+    pub fn retain(&mut self, keep: impl Fn(VarId, Fact) -> bool) {
+        if !self.known.iter().all(|&(var, fact)| keep(var, fact)) {
+            self.known.retain(|&mut (var, fact)| keep(var, fact));
         }
+    }
+
+    /// The variables that hold the subject.
+    pub fn holders(&self) -> impl Iterator<Item = VarId> {
+        self.known.iter().filter(|&&(_, fact)| fact == Fact::Subject).map(|&(var, _)| var)
     }
 
     /// Keeps what `other` knows too, and returns whether something was lost.
     pub fn intersect(&mut self, other: &Facts) -> bool {
-        let before = self.0.len();
-        self.0.retain(|(var, fact)| other.get(*var) == Some(*fact));
-        self.0.len() < before
+        let before = self.known.len();
+        self.known.retain(|(var, fact)| other.get(*var) == Some(*fact));
+        let turns_partial = other.is_partial && !std::mem::replace(&mut self.is_partial, true);
+        self.known.len() < before || turns_partial
     }
 
     /// Whether the test's first edge is taken, where that is known.

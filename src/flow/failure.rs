@@ -1,11 +1,9 @@
 //! Follows the paths on which one status is a failure, and says how each of them ends.
 
-use rustc_hash::FxHashSet;
-
 use super::Flow;
 use super::callee::{FileId, Stop};
 use super::graph::{ArgumentUse, Call, Constant, Event, NOWHERE, NodeId, Usage, Value, VarId, VarKind};
-use super::walk::{Path, Start};
+use super::walk::{Path, Shortcuts, Start};
 use crate::api::Role;
 use crate::source::Span;
 
@@ -70,14 +68,26 @@ pub enum Extent {
 }
 
 impl Flow<'_> {
-    /// `subject` holds the failed status once `origin` has run.
+    /// `subject` holds the failed status once `origin` has run. Only [`Extent::Whole`] lists paths that never touch it.
     pub fn failure_outcomes(&self, origin: NodeId, subject: VarId, extent: Extent) -> Vec<Outcome> {
         let mut outcomes = Vec::new();
-        self.walk(
+        let shortcuts = self.shortcuts().and_then(|all| match extent {
+            Extent::Whole => None,
+            Extent::WhileRecorded(_) => Some(&all.recorded_failures),
+            Extent::WhileFailing => Some(&all.failures),
+        });
+        self.walk_with(
+            shortcuts,
             Start { node: origin, subject: Some(subject), calls_succeed: true, tag: Trail::default() },
             |at, path| {
                 let ending = self.follow_failure(origin, at, path).or_else(|| self.cut_short(origin, at, path, extent));
-                if let Some(ending) = ending {
+                let is_touched = Trail { is_cleared: false, ..path.tag } != Trail::default();
+                if is_touched || !path.facts.has_subject() {
+                    shortcuts.into_iter().for_each(Shortcuts::spoil);
+                }
+                if let Some(ending) =
+                    ending.filter(|&ending| is_touched || ending == Ending::Yielded || extent == Extent::Whole)
+                {
                     let outcome = Outcome { ending, at, trail: path.tag, code: path.codes.only };
                     if outcomes.len() < 64 && !outcomes.contains(&outcome) {
                         outcomes.push(outcome);
@@ -193,35 +203,4 @@ impl Flow<'_> {
         }
         None
     }
-
-    /// Whether `node` runs after `origin` only if some call failed.
-    pub fn is_failure_only(&self, origin: NodeId, node: NodeId) -> bool {
-        let failures = |node| self.expectation(node).map(|known| known.failures);
-        failures(node) > failures(origin) || !self.is_reached_on_success(origin, node)
-    }
-
-    fn is_reached_on_success(&self, origin: NodeId, target: NodeId) -> bool {
-        let mut cache = self.success_paths.borrow_mut();
-        if cache.origin != Some(origin) {
-            *cache = SuccessPaths { origin: Some(origin), ..SuccessPaths::default() };
-            cache.pending.push(std::cmp::Reverse(origin));
-        }
-        // The search goes on where it stopped, in source order, so a near target costs little.
-        while !cache.reached.contains(&target) && self.budget.spend(2) {
-            let Some(std::cmp::Reverse(node)) = cache.pending.pop() else { return false };
-            for (edge, next) in self.graph[node].next.into_iter().enumerate() {
-                if next != NOWHERE && self.is_expected(node, edge) && cache.reached.insert(next) {
-                    cache.pending.push(std::cmp::Reverse(next));
-                }
-            }
-        }
-        true
-    }
-}
-
-#[derive(Default)]
-pub struct SuccessPaths {
-    origin: Option<NodeId>,
-    reached: FxHashSet<NodeId>,
-    pending: std::collections::BinaryHeap<std::cmp::Reverse<NodeId>>,
 }

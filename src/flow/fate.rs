@@ -84,7 +84,7 @@ impl Flow<'_> {
             Some(&Event::Store { to, value }) if value == Value::Var(call.result) && self.is_tested_next(next, to) => {
                 return Fate::Used;
             }
-            Some(_) if !self.live_before(next).contains(&call.result) => {}
+            Some(_) if !self.live_before(next).contains(call.result) => {}
             _ => return Fate::Used,
         }
         let mut fate = Fate::Discarded(None);

@@ -266,6 +266,24 @@ impl Event {
         if let Event::Call(call) = self { Some(call) } else { None }
     }
 
+    /// The variables that it reads or writes.
+    pub fn vars(&self) -> impl Iterator<Item = VarId> + use<> {
+        let vars = match *self {
+            Event::Call(ref call) => [Some(call.result), call.handle],
+            Event::Store { to, value } => [Some(to), value.var()],
+            Event::Test(ref test) => [Some(test.var), test.verdict.map(|(to, _)| to)],
+            Event::Return(value) | Event::End(value) => [value.var(), None],
+            Event::Use { var, .. }
+            | Event::Discard { var, .. }
+            | Event::HostAllocate(var, _)
+            | Event::HostRelease(var, _)
+            | Event::Argument { var, .. }
+            | Event::Delegate { var, .. } => [Some(var), None],
+            _ => [None; 2],
+        };
+        vars.into_iter().flatten()
+    }
+
     /// Whether control never goes on to what is written next.
     pub fn leaves(&self) -> bool {
         matches!(self, Event::Throw | Event::Abort | Event::Return(_) | Event::Jump(_) | Event::End(_))

@@ -1,13 +1,9 @@
 //! Which variables some later event looks at. A copy that nothing looks at does not count.
 
-use smallvec::SmallVec;
-
-use super::graph::{Dropped, Event, Graph, NodeId, Test, Value, VarId, VarKind};
+use super::graph::{Dropped, Event, Graph, NodeId, Test, Value, VarKind};
 use super::solver::Problem;
+use super::var_set::VarSet;
 use crate::api::Role;
-
-/// Sorted.
-pub type Live = SmallVec<[VarId; 6]>;
 
 pub struct Liveness<'a> {
     graph: &'a Graph,
@@ -32,75 +28,45 @@ impl<'a> Liveness<'a> {
     }
 }
 
-fn add(live: &mut Live, var: VarId) {
-    if let Err(index) = live.binary_search(&var) {
-        live.insert(index, var);
-    }
-}
-
-fn remove(live: &mut Live, var: VarId) -> bool {
-    live.binary_search(&var).map(|index| live.remove(index)).is_ok()
-}
-
-fn union(mut left: &[VarId], mut right: &[VarId]) -> Live {
-    let mut both = Live::with_capacity(left.len().max(right.len()));
-    while let ([first, ..], [second, ..]) = (left, right) {
-        both.push(*first.min(second));
-        (left, right) = (&left[usize::from(first <= second)..], &right[usize::from(second <= first)..]);
-    }
-    both.extend_from_slice(left);
-    both.extend_from_slice(right);
-    both
-}
-
 impl Problem for Liveness<'_> {
-    type State = Live;
+    type State = VarSet;
 
-    fn transfer(&mut self, node: NodeId, _edge: usize, after: &Live) -> Option<Live> {
+    fn transfer(&mut self, node: NodeId, _edge: usize, after: &VarSet) -> Option<VarSet> {
         let graph = self.graph;
-        let mut live = Live::from_slice(after);
+        let mut live = after.copy();
         let read = match graph[node].event {
             Event::Call(ref call) => {
-                remove(&mut live, call.result);
+                live.remove(call.result);
                 let reads_handle = call.is(Role::Releases) || call.is(Role::SetsDevice);
-                call.handle.into_iter().for_each(|handle| _ = remove(&mut live, handle));
+                call.handle.into_iter().for_each(|handle| _ = live.remove(handle));
                 call.handle.filter(|_| reads_handle)
             }
             Event::Store { to, value } => {
-                let is_seen = remove(&mut live, to) || graph[to].escapes();
+                let is_seen = live.remove(to) || graph[to].escapes();
                 value.var().filter(|_| is_seen)
             }
-            Event::Test(ref test) => test.verdict.is_none_or(|(to, _)| remove(&mut live, to)).then_some(test.var),
+            Event::Test(ref test) => test.verdict.is_none_or(|(to, _)| live.remove(to)).then_some(test.var),
             Event::Discard { var, how: Dropped::OnPurpose } if graph[var].kind != VarKind::Temporary => Some(var),
             Event::Use { var, .. }
             | Event::HostRelease(var, _)
             | Event::Return(Value::Var(var))
             | Event::End(Value::Var(var)) => Some(var),
             Event::HostAllocate(var, _) => {
-                remove(&mut live, var);
+                live.remove(var);
                 None
             }
             _ => None,
         };
-        read.into_iter().for_each(|var| add(&mut live, var));
-        let is_known = |var: &VarId| self.first_known[var.0 as usize] <= node;
-        if !live.iter().all(is_known) {
-            live.retain(|var| is_known(var));
-        }
+        read.into_iter().for_each(|var| live.insert(var));
+        live.thin_out(|var| node < self.first_known[var.0 as usize]);
         Some(live)
     }
 
-    fn join(into: &mut Live, from: Live) -> bool {
-        let before = into.len();
-        if before == 0 {
-            *into = from;
-        } else if *into != from {
-            *into = union(into, &from);
-        }
-        into.len() > before
+    fn join(into: &mut VarSet, from: VarSet) -> bool {
+        into.add_all(from)
     }
 
-    fn cost(live: &Live) -> usize {
-        1 + live.len() / 2
+    fn cost(live: &VarSet) -> usize {
+        live.cost()
     }
 }

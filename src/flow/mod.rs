@@ -11,7 +11,10 @@ mod liveness;
 mod lower;
 mod outlook;
 mod resources;
+mod shortcuts;
 mod solver;
+mod success;
+mod var_set;
 mod walk;
 
 use std::cell::{OnceCell, RefCell};
@@ -28,8 +31,10 @@ pub use walk::Start;
 
 use expected::{Expectation, Expected};
 use facts::Facts;
-use liveness::{Live, Liveness};
-use solver::{Budget, Predecessors};
+use liveness::Liveness;
+use solver::{Budget, Forward, Predecessors};
+use var_set::VarSet;
+use walk::Shortcuts;
 
 /// The analyses of one graph. Each is solved when it is first needed.
 pub struct Flow<'a> {
@@ -39,13 +44,26 @@ pub struct Flow<'a> {
     subject: Option<VarId>,
     budget: Budget,
     predecessors: OnceCell<Predecessors>,
-    live: OnceCell<Vec<Live>>,
+    live: OnceCell<Vec<VarSet>>,
     expectations: OnceCell<Vec<Option<Expectation>>>,
     consumers: OnceCell<Vec<(VarId, NodeId)>>,
     outlooks: OnceCell<Vec<outlook::Outlook>>,
     may_check: OnceCell<bool>,
     copies: RefCell<rustc_hash::FxHashMap<VarId, smallvec::SmallVec<[VarId; 4]>>>,
-    success_paths: RefCell<failure::SuccessPaths>,
+    success_paths: RefCell<success::SuccessPaths>,
+    legs: OnceCell<shortcuts::Legs>,
+    shortcuts: OnceCell<Box<AllShortcuts>>,
+}
+
+/// One record for each visitor.
+#[derive(Default)]
+struct AllShortcuts {
+    recorded_failures: Shortcuts<failure::Trail>,
+    failures: Shortcuts<failure::Trail>,
+    misses: Shortcuts<()>,
+    releases: Shortcuts<()>,
+    /// Without looking up calls, and with.
+    leaks: [Shortcuts<()>; 2],
 }
 
 impl<'a> Flow<'a> {
@@ -63,6 +81,8 @@ impl<'a> Flow<'a> {
             may_check: OnceCell::new(),
             copies: RefCell::default(),
             success_paths: RefCell::default(),
+            legs: OnceCell::new(),
+            shortcuts: OnceCell::new(),
         }
     }
 
@@ -75,22 +95,27 @@ impl<'a> Flow<'a> {
         self.definitions.effects(callee)
     }
 
+    /// `None` for a unit too short to need any.
+    fn shortcuts(&self) -> Option<&AllShortcuts> {
+        (self.graph.nodes.len() >= shortcuts::LONG_UNIT).then(|| &**self.shortcuts.get_or_init(Box::default))
+    }
+
     fn predecessors(&self) -> &Predecessors {
         self.predecessors.get_or_init(|| Predecessors::of(self.graph))
     }
 
-    fn live(&self) -> &[Live] {
+    fn live(&self) -> &[VarSet] {
         self.live.get_or_init(|| {
             solver::backward(self.graph, self.predecessors(), &mut Liveness::of(self.graph), &self.budget)
         })
     }
 
-    pub fn live_before(&self, node: NodeId) -> &[VarId] {
+    fn live_before(&self, node: NodeId) -> &VarSet {
         &self.live()[node as usize]
     }
 
     pub fn is_live_after(&self, node: NodeId, var: VarId) -> bool {
-        self.graph[node].next.into_iter().any(|next| next != NOWHERE && self.live_before(next).contains(&var))
+        self.graph[node].next.into_iter().any(|next| next != NOWHERE && self.live_before(next).contains(var))
     }
 
     /// `None` for code that cannot run.
@@ -98,17 +123,15 @@ impl<'a> Flow<'a> {
         let expectations = self.expectations.get_or_init(|| {
             let mut facts = Facts::default();
             self.subject.into_iter().for_each(|subject| facts.set(subject, Some(Fact::Is(Constant::ZERO))));
-            let mut states = vec![None; self.graph.nodes.len()];
-            let mut problem = Expected { graph: self.graph, live: self.live() };
-            solver::forward(
+            let mut solver = Forward::new(vec![None; self.graph.nodes.len()]);
+            solver.enter::<Expected>(ENTRY, Expectation { failures: 0, facts });
+            solver.run(
                 self.graph,
-                &mut problem,
-                &mut states,
-                ENTRY,
-                Expectation { failures: 0, facts },
+                &mut Expected { graph: self.graph, live: self.live() },
+                ENTRY..NOWHERE,
                 &self.budget,
             );
-            states
+            solver.states
         });
         expectations[node as usize].as_ref()
     }

@@ -3,7 +3,7 @@
 use super::Flow;
 use super::graph::{Event, NOWHERE, NodeId};
 use super::solver::{self, Problem};
-use super::walk::Start;
+use super::walk::{Shortcuts, Start};
 use crate::api::Role;
 
 /// Each flag holds on some path.
@@ -127,11 +127,13 @@ impl Flow<'_> {
         }
         // Some paths do check, so the branches may be correlated with those that led here.
         let mut missed = None;
-        self.walk(Start { node, subject: None, calls_succeed: true, tag: () }, |at, _| {
+        let shortcuts = self.shortcuts().map(|all| &all.misses);
+        self.walk_with(shortcuts, Start { node, subject: None, calls_succeed: true, tag: () }, |at, _| {
             let ending = self.ends_outlook(at);
             if ending.is_some_and(|ending| ending.is_cleared || ending.is_left) {
                 missed.get_or_insert(at);
             }
+            shortcuts.filter(|_| missed.is_some()).into_iter().for_each(Shortcuts::spoil);
             ending.is_none() && missed.is_none()
         });
         missed.map(Miss::At)

@@ -1,10 +1,13 @@
 //! Follows an allocation, stream, event or mapping to where it is released, handed on or lost.
 
+use std::cell::OnceCell;
+
 use smallvec::SmallVec;
 
 use super::Flow;
-use super::graph::{Constant, Event, HostHeap, NOWHERE, NodeId, Usage, Value, VarId, VarKind};
-use super::walk::Start;
+use super::facts::Facts;
+use super::graph::{Constant, Event, HostHeap, NOWHERE, NodeId, Test, Usage, Value, VarId, VarKind};
+use super::walk::{Shortcuts, Start};
 use crate::api::{Function, Resource, Role};
 
 #[derive(Clone, Copy, Debug)]
@@ -80,7 +83,8 @@ impl Flow<'_> {
     /// The releases that some path gives this acquisition to.
     pub fn releases_of(&self, acquired: Acquisition) -> Vec<Release> {
         let mut found: Vec<Release> = Vec::new();
-        self.walk(
+        self.walk_with(
+            self.shortcuts().map(|all| &all.releases),
             Start { node: acquired.node, subject: Some(acquired.var), calls_succeed: false, tag: () },
             |at, path| {
                 let release = self.release_at(at).filter(|release| path.facts.is_subject(release.var));
@@ -107,14 +111,31 @@ impl Flow<'_> {
             .any(|&earlier| earlier < node && matches!(self.graph[earlier].event, Event::Test(_)))
     }
 
+    /// Whether the test at `node` asks again what `facts` cannot express, or have forgotten.
+    fn may_repeat_a_choice(&self, node: NodeId, test: &Test, facts: &Facts) -> bool {
+        let is_symbolic =
+            matches!(test.constant, Constant::Symbol(_)) && self.graph[test.var].kind != VarKind::Condition;
+        let is_forgotten =
+            || facts.is_partial && facts.get(test.var).is_none() && self.is_tested_before(test.var, node);
+        (is_symbolic && facts.decide(test).is_none()) || is_forgotten()
+    }
+
     fn find_leak(&self, acquired: Acquisition, looks_up_calls: bool) -> Option<NodeId> {
         let mut leak: Option<NodeId> = None;
-        self.walk(
+        let shortcuts = self.shortcuts().map(|all| &all.leaks[usize::from(looks_up_calls)]);
+        let spoil = || shortcuts.into_iter().for_each(Shortcuts::spoil);
+        let is_released = OnceCell::new();
+        self.walk_with(
+            shortcuts,
             Start { node: acquired.node, subject: Some(acquired.var), calls_succeed: false, tag: () },
             |at, path| {
                 let node = &self.graph[at];
                 let holds = |var| path.facts.is_subject(var);
                 match node.event {
+                    _ if leak.is_some() => {
+                        spoil();
+                        false
+                    }
                     _ if self.release_at(at).is_some_and(|release| holds(release.var)) => false,
                     Event::Call(ref call) => !call.is(Role::ReleasesAll),
                     Event::Store { to, value: Value::Var(from) } => !(holds(from) && self.graph[to].escapes()),
@@ -126,19 +147,20 @@ impl Flow<'_> {
                             && !(effects.may_stop && effects.is_guess && !self.runs_on_success(at))
                     }
                     // What chose this acquisition may choose its release, in a way that no single fact shows.
-                    Event::Test(ref test)
-                        if matches!(test.constant, Constant::Symbol(_)) && path.facts.decide(test).is_none() =>
-                    {
-                        let is_released = || self.releases().any(|release| release.var == acquired.var);
-                        !(self.graph[test.var].kind != VarKind::Condition
-                            && self.is_tested_before(test.var, acquired.node)
-                            && is_released())
+                    Event::Test(ref test) if self.may_repeat_a_choice(at, test, &path.facts) => {
+                        spoil();
+                        let find_release = || {
+                            self.budget.spend(self.graph.nodes.len() / 8);
+                            self.releases().any(|release| release.var == acquired.var)
+                        };
+                        !(self.is_tested_before(test.var, acquired.node) && *is_released.get_or_init(find_release))
                     }
                     Event::Opaque => false,
                     Event::Throw => node.next[0] != NOWHERE,
                     Event::Return(value) | Event::End(value) => {
                         if !node.is_spliced && !value.var().is_some_and(holds) {
-                            leak = Some(leak.map_or(at, |first| first.min(at)));
+                            leak = Some(at);
+                            spoil();
                         }
                         false
                     }

@@ -1,7 +1,9 @@
 //! The one dataflow solver. It knows a graph and a lattice, and transfers along each edge on its own.
 
 use std::cell::Cell;
+use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
@@ -60,30 +62,61 @@ impl<S> States<S> for FxHashMap<NodeId, Option<S>> {
     }
 }
 
-/// Flows `seed` from before `start`. A node without edges still gets one transfer, so that a problem sees it.
-pub fn forward<P: Problem>(
-    graph: &Graph,
-    problem: &mut P,
-    states: &mut impl States<P::State>,
-    start: NodeId,
-    seed: P::State,
-    budget: &Budget,
-) {
-    let mut pending = BinaryHeap::from([std::cmp::Reverse(start)]);
-    *states.slot(start) = Some(seed);
-    while let Some(std::cmp::Reverse(node)) = pending.pop() {
-        if pending.peek().is_some_and(|next| next.0 == node) {
-            continue;
+/// A flow along the edges, which can be run a part at a time.
+pub struct Forward<S> {
+    pub states: S,
+    pending: BinaryHeap<Reverse<NodeId>>,
+}
+
+impl<S> Forward<S> {
+    pub fn new(states: S) -> Self {
+        Self { states, pending: BinaryHeap::new() }
+    }
+
+    /// Lets `state` flow in before `node`.
+    pub fn enter<P: Problem>(&mut self, node: NodeId, state: P::State)
+    where
+        S: States<P::State>,
+    {
+        if merge::<P>(self.states.slot(node), state) {
+            self.pending.push(Reverse(node));
         }
-        for (edge, next) in
-            graph[node].next.into_iter().enumerate().filter(|&(edge, next)| edge == 0 || next != NOWHERE)
-        {
-            let Some(state) = states.slot(node).as_ref().filter(|state| budget.spend(P::cost(state))) else { return };
-            if let Some(after) = problem.transfer(node, edge, state)
-                && next != NOWHERE
-                && merge::<P>(states.slot(next), after)
+    }
+
+    /// The nodes whose state has yet to flow on, in any order and perhaps repeated.
+    pub fn pending(&self) -> impl Iterator<Item = NodeId> {
+        self.pending.iter().map(|node| node.0)
+    }
+
+    /// The first of them.
+    pub fn next(&self) -> Option<NodeId> {
+        self.pending.peek().map(|node| node.0)
+    }
+
+    pub fn abandon_before(&mut self, node: NodeId) {
+        self.pending.retain(|pending| pending.0 >= node);
+    }
+
+    /// Runs while the next node is `within`. One without edges still gets a transfer, so that the problem sees it.
+    pub fn run<P: Problem>(&mut self, graph: &Graph, problem: &mut P, within: Range<NodeId>, budget: &Budget)
+    where
+        S: States<P::State>,
+    {
+        while let Some(node) = self.next().filter(|node| within.contains(node)) {
+            while self.next() == Some(node) {
+                self.pending.pop();
+            }
+            for (edge, next) in
+                graph[node].next.into_iter().enumerate().filter(|&(edge, next)| edge == 0 || next != NOWHERE)
             {
-                pending.push(std::cmp::Reverse(next));
+                let Some(state) = self.states.slot(node).as_ref().filter(|state| budget.spend(P::cost(state))) else {
+                    return self.pending.clear();
+                };
+                if let Some(after) = problem.transfer(node, edge, state)
+                    && next != NOWHERE
+                {
+                    self.enter::<P>(next, after);
+                }
             }
         }
     }

@@ -1,8 +1,8 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::context::{Body, Context, Draft};
 use crate::api::Role;
-use crate::flow::{Call, Constant, Event, Fact, NOWHERE, NodeId, Start, Value};
+use crate::flow::{Constant, Event, Fact, NOWHERE, NodeId, Start, Value, VarId};
 use crate::syntax::UnitKind;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -18,14 +18,15 @@ pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
     if body.is_main() || body.unit.kind == UnitKind::Macro {
         return;
     }
+    let switches = graph.calls().filter(|(_, call)| call.is(Role::SetsDevice));
+    let targets: BTreeSet<_> = switches.map(|(_, call)| call.handle).collect();
     for (saved_at, save) in graph.calls().filter(|(_, call)| call.is(Role::GetsDevice)) {
         let Some(saved) = save.handle.filter(|&saved| !graph[saved].escapes() && flow.is_live_after(saved_at, saved))
         else {
             continue;
         };
-        let goes_back = |(_, call): &(NodeId, &Call)| flow.copies_of(saved).any(|copy| call.handle == Some(copy));
-        let switches = || graph.calls().filter(|(_, call)| call.is(Role::SetsDevice));
-        if !switches().any(|switch| goes_back(&switch)) || switches().all(|switch| goes_back(&switch)) {
+        let goes_back = |target: &Option<VarId>| flow.copies_of(saved).any(|copy| *target == Some(copy));
+        if !flow.copies_of(saved).any(|copy| targets.contains(&Some(copy))) || targets.iter().all(goes_back) {
             continue;
         }
         let (mut restores, mut exits) = (false, BTreeMap::new());

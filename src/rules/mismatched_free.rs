@@ -46,28 +46,7 @@ fn has_one_source(body: &Body, release: &Release) -> bool {
 /// A member that every write in the file fills from allocators that this release does not fit.
 fn across_members(context: &Context, body: &Body, release: Release) -> Option<Draft> {
     let member = &body.graph[release.var];
-    let same_class = context
-        .bodies
-        .iter()
-        .filter(|other| other.unit.is_member && context.text(other.unit.scope) == context.text(body.unit.scope));
-    let fills = |other: &Body, acquired: &Acquisition| {
-        other
-            .flow
-            .copies_of(acquired.var)
-            .take(3)
-            .any(|copy| other.graph[copy].kind == VarKind::Outside && other.graph[copy].key == member.key)
-    };
-    let mut sources: Vec<(&Body, Acquisition)> = same_class
-        .flat_map(|other| {
-            other
-                .flow
-                .acquisitions()
-                .filter(move |acquired| fills(other, acquired))
-                .map(move |acquired| (other, acquired))
-        })
-        .collect();
-    sources.sort_by_key(|(other, acquired)| other.graph[acquired.node].span);
-    sources.dedup_by_key(|(other, acquired)| other.graph[acquired.node].span);
+    let sources = context.member_sources(body, member.key);
     let is_wrong = sources.iter().all(|(_, acquired)| !acquired.allocator.fits(release.function));
     let first = *sources
         .first()

@@ -8,25 +8,20 @@ use crate::summary::{Conduct, conduct, subjects};
 use crate::syntax::UnitKind;
 
 pub fn uncleared_error(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
-    drafts.extend(
-        leftovers(context, body)
-            .iter()
-            .filter(|leftover| !leftover.exits_early)
-            .map(|leftover| leftover.draft(context, body)),
-    );
+    drafts.extend(drafts_of(context, body, false));
 }
 
 pub fn uncleared_early_exit(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
-    drafts.extend(
-        leftovers(context, body)
-            .iter()
-            .filter(|leftover| leftover.exits_early)
-            .map(|leftover| leftover.draft(context, body)),
-    );
+    drafts.extend(drafts_of(context, body, true));
+}
+
+fn drafts_of(context: &Context, body: &Body, exits_early: bool) -> impl Iterator<Item = Draft> {
+    let all = body.leftovers.get_or_init(|| leftovers(context, body));
+    all.iter().filter(move |leftover| leftover.exits_early == exits_early).map(|leftover| leftover.draft(context, body))
 }
 
 /// A status whose failure stays recorded on some path.
-struct Leftover {
+pub struct Leftover {
     origin: NodeId,
     subject: VarId,
     family: FamilyId,

@@ -175,7 +175,7 @@ impl<'a> Lowering<'a> {
             in_message: false,
             droppable: Vec::new(),
             keeps_prints: unit.kind == UnitKind::Macro,
-            scopes: variables::Scopes::default(),
+            scopes: variables::Scopes::for_tokens(unit.body.len()),
             watched: FxHashSet::default(),
             loop_bounds: FxHashSet::default(),
             depth: 0,
@@ -183,6 +183,7 @@ impl<'a> Lowering<'a> {
             exceeded: None,
         };
         lowering.graph.nodes.reserve(unit.body.len().min(most_nodes) / 2 + 4);
+        lowering.graph.vars.reserve(unit.body.len().min(most_nodes) / 8);
         lowering.cursor = lowering.label();
         lowering
     }

@@ -28,6 +28,16 @@ struct Notes {
     last_name: u64,
 }
 
+impl Scopes {
+    /// With room for a unit of this many tokens, so that the tables seldom grow.
+    pub fn for_tokens(tokens: usize) -> Self {
+        let names = (tokens / 24).min(256);
+        let table = || FxHashMap::with_capacity_and_hasher(names, Default::default());
+        let (declared, notes) = (Vec::with_capacity(names), Vec::with_capacity(3 * names));
+        Self { locals: table(), others: table(), declared, notes, ..Self::default() }
+    }
+}
+
 impl Lowering<'_> {
     pub(super) fn add_var(&mut self, var: Var) -> VarId {
         self.scopes.notes.push(Notes { last_name: var.key, ..Notes::default() });
