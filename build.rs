@@ -1,11 +1,14 @@
 //! Embeds every status family found in `rules/families/`, so that a new one needs no Rust.
 
+use std::collections::BTreeMap;
+use std::error::Error;
 use std::fmt::Write;
 use std::path::Path;
 use std::{env, fs};
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
+fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=rules/families");
+    println!("cargo::rerun-if-changed=rules/api");
     let mut names = Vec::new();
     for entry in fs::read_dir("rules/families")? {
         names.extend(entry?.file_name().to_string_lossy().strip_suffix(".toml").map(str::to_owned));
@@ -13,9 +16,16 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     names.sort();
     let mut table = String::from("&[");
     for name in names {
-        let embed =
-            |folder| format!(r#"include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/rules/{folder}/{name}.toml"))"#);
-        write!(table, "({name:?}, {}, {}),", embed("families"), embed("api"))?;
+        let description = fs::read_to_string(format!("rules/families/{name}.toml"))?;
+        // These lists are long, so they are parsed here rather than at each start.
+        let path = format!("rules/api/{name}.toml");
+        let read =
+            || -> Result<BTreeMap<String, String>, Box<dyn Error>> { Ok(toml::from_str(&fs::read_to_string(&path)?)?) };
+        let lists = read().map_err(|error| format!("{path}: {error}"))?;
+        let [calls, cleanups, codes] =
+            ["calls", "cleanups", "codes"].map(|key| lists.get(key).map_or("", String::as_str));
+        let names = format!("Names {{ calls: {calls:?}, cleanups: {cleanups:?}, codes: {codes:?} }}");
+        write!(table, "({name:?}, {description:?}, {names}),")?;
     }
     fs::write(Path::new(&env::var("OUT_DIR")?).join("families.rs"), table + "]")?;
     Ok(())

@@ -21,19 +21,25 @@ pub fn is_source(path: &Path) -> bool {
 
 /// Every source under `root` that `.gitignore` does not hide, sorted. It runs on threads of its own.
 pub fn project_sources(root: &Path, threads: usize) -> Vec<PathBuf> {
-    let found = walk(root, &Excludes::default(), threads).into_iter();
-    let mut paths: Vec<_> = found.filter_map(|file| Some(file.ok()?.path)).collect();
+    sorted_paths(walk(root, &Excludes::default(), threads).iter().flatten())
+}
+
+fn sorted_paths<'a>(found: impl Iterator<Item = &'a Found>) -> Vec<PathBuf> {
+    let mut paths: Vec<_> = found.map(|file| file.path.clone()).collect();
     paths.sort_unstable_by(|left, right| left.as_os_str().cmp(right.as_os_str()));
     paths
 }
 
-/// The files that the absolute `paths` stand for, each once. `force_exclude` applies `excludes` to `paths` themselves.
-pub fn files(
-    paths: &[PathBuf],
-    excludes: &Excludes,
-    force_exclude: bool,
-    threads: usize,
-) -> (Vec<PathBuf>, Vec<Failure>) {
+pub struct Discovered {
+    /// Each file once.
+    pub files: Vec<PathBuf>,
+    pub failures: Vec<Failure>,
+    /// What [`project_sources`] would give, if this walk was the same.
+    pub project_sources: Option<Vec<PathBuf>>,
+}
+
+/// The files that the absolute `paths` stand for. `force_exclude` applies `excludes` to `paths` themselves.
+pub fn files(root: &Path, paths: &[PathBuf], excludes: &Excludes, force_exclude: bool, threads: usize) -> Discovered {
     let mut found = Vec::new();
     let mut failures = Vec::new();
     for path in paths.iter().filter(|path| !(force_exclude && excludes.cover(path))) {
@@ -45,6 +51,7 @@ pub fn files(
             }
         }
     }
+    let project_sources = (paths == [root] && excludes.is_empty()).then(|| sorted_paths(found.iter()));
     // Of several names for one file, its real one wins.
     found.sort_unstable_by(|left, right| left.preference().cmp(&right.preference()));
     if paths.len() > 1 || found.iter().any(|file| file.real_path.is_some()) {
@@ -53,7 +60,7 @@ pub fn files(
     }
     failures.sort();
     failures.dedup();
-    (found.into_iter().map(|file| file.path).collect(), failures)
+    Discovered { files: found.into_iter().map(|file| file.path).collect(), failures, project_sources }
 }
 
 struct Found {

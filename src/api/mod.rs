@@ -145,10 +145,9 @@ impl Api {
 
     fn load() -> Self {
         let mut families = Vec::new();
-        let mut words = FxHashMap::with_capacity_and_hasher(8192, Default::default());
+        let mut words = FxHashMap::with_capacity_and_hasher(7000, Default::default());
         for (index, (name, description, names)) in tables::EMBEDDED.iter().enumerate() {
-            let description: &Description = parse(name, description);
-            let names: &Names = parse(name, names);
+            let description = parse(name, description);
             let id = FamilyId(index as u8);
             let shared = tables::EMBEDDED.iter().position(|other| Some(other.0) == description.status_of.as_deref());
             let status = shared.map_or(id, |index| FamilyId(index as u8));
@@ -181,7 +180,7 @@ impl Api {
     }
 }
 
-fn parse<T: serde::de::DeserializeOwned>(family: &str, text: &str) -> &'static T {
+fn parse(family: &str, text: &str) -> &'static Description {
     let table =
         toml::from_str(text).unwrap_or_else(|error| panic!("the embedded table of {family} is broken: {error}"));
     Box::leak(Box::new(table))

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 /// Each family's name, hand-written description and derived names.
-pub const EMBEDDED: &[(&str, &str, &str)] = include!(concat!(env!("OUT_DIR"), "/families.rs"));
+pub const EMBEDDED: &[(&str, &str, Names)] = include!(concat!(env!("OUT_DIR"), "/families.rs"));
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
@@ -66,10 +66,9 @@ pub struct Resource {
     pub managed: bool,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+/// Each is a list with blanks between its entries.
 pub struct Names {
-    pub calls: String,
-    pub cleanups: String,
-    pub codes: String,
+    pub calls: &'static str,
+    pub cleanups: &'static str,
+    pub codes: &'static str,
 }

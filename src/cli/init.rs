@@ -11,6 +11,7 @@ use super::args::Scope;
 use super::terminal;
 use super::workspace::Workspace;
 use crate::diagnostic::WrapperReport;
+use crate::discover::Discovered;
 use crate::output::text::inert;
 use crate::{config, paths};
 
@@ -27,7 +28,7 @@ pub fn run() -> Result<()> {
     ensure!(path.symlink_metadata().is_err(), "{shown} exists already");
 
     workspace.paths = vec![root.clone()];
-    let (mut files, mut failures) = workspace.files();
+    let Discovered { mut files, mut failures, .. } = workspace.files();
     let vendored = vendored_directories(&root, &files);
     files.retain(|file| !vendored.iter().any(|directory| file.starts_with(directory)));
     let (wrappers, more_failures) = workspace.in_pool(|| Ok(workspace.project().wrappers(&files)))?;

@@ -8,11 +8,12 @@ use super::args::Scope;
 use super::workspace::Workspace;
 use super::{Exit, terminal};
 use crate::diagnostic::WrapperReport;
+use crate::discover::Discovered;
 use crate::output::text::{counted, inert};
 
 pub fn run(paths: &[PathBuf], scope: &Scope) -> Result<Exit> {
     let workspace = Workspace::open(paths, scope)?;
-    let (files, mut failures) = workspace.files();
+    let Discovered { files, mut failures, .. } = workspace.files();
     let (wrappers, more_failures) = workspace.in_pool(|| Ok(workspace.project().wrappers(&files)))?;
     failures.extend(more_failures);
     terminal::to_stdout(|out| {

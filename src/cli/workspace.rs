@@ -8,6 +8,7 @@ use super::args::Scope;
 use super::terminal;
 use crate::config::{self, Config, compile_commands, globs};
 use crate::diagnostic::Failure;
+use crate::discover::Discovered;
 use crate::project::Project;
 use crate::{discover, limits, paths};
 
@@ -46,8 +47,8 @@ impl<'a> Workspace<'a> {
         Project::new(self.config.settings.clone())
     }
 
-    pub fn files(&self) -> (Vec<PathBuf>, Vec<Failure>) {
-        discover::files(&self.paths, &self.config.excludes, self.scope.force_exclude, self.threads())
+    pub fn files(&self) -> Discovered {
+        discover::files(self.root(), &self.paths, &self.config.excludes, self.scope.force_exclude, self.threads())
     }
 
     pub fn in_pool<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {

@@ -16,14 +16,14 @@ use crate::{discover, syntax};
 pub struct Definers {
     /// The names in files that were read anyway.
     noted: Cache<OsString, Arc<[u32]>>,
+    pub sources: OnceLock<Vec<PathBuf>>,
     index: OnceLock<Index>,
 }
 
 /// For each name a linked list of files, which is quicker to make than a vector for each.
 struct Index {
-    paths: Vec<PathBuf>,
     first: FxHashMap<u32, u32>,
-    /// A position in `paths`, and the next link.
+    /// A position among the sources, and the next link.
     links: Vec<(u32, Option<u32>)>,
 }
 
@@ -35,15 +35,15 @@ impl Definers {
 
     /// The files under `root` that may define the name with this key, in order.
     pub fn of(&self, root: &Path, key: u32) -> Vec<PathBuf> {
-        let Index { paths, first, links } = self.index.get_or_init(|| self.make_index(root));
+        let paths = self.sources.get_or_init(|| discover::project_sources(root, rayon::current_num_threads()));
+        let Index { first, links } = self.index.get_or_init(|| self.make_index(paths));
         let link = |at: u32| links[at as usize];
         let found = std::iter::successors(first.get(&key).copied().map(link), |(_, next)| next.map(link));
         found.map(|(file, _)| paths[file as usize].clone()).collect()
     }
 
-    fn make_index(&self, root: &Path) -> Index {
+    fn make_index(&self, paths: &[PathBuf]) -> Index {
         let threads = rayon::current_num_threads();
-        let paths = discover::project_sources(root, threads);
         let names_in = |path: &PathBuf| {
             self.noted.get(path.as_os_str()).or_else(|| Some(syntax::defined_names(&Source::read(path).ok()?.text)))
         };
@@ -60,6 +60,6 @@ impl Definers {
                 links.push((file as u32, first.insert(key, links.len() as u32)));
             }
         }
-        Index { paths, first, links }
+        Index { first, links }
     }
 }

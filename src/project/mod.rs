@@ -39,6 +39,11 @@ impl Project {
         Self { library: Library::new(settings, disk.clone()), disk, project_macros: ProjectMacros::default() }
     }
 
+    /// Spares a search of the project its own walk.
+    pub fn know_sources(&self, sources: Vec<PathBuf>) {
+        self.disk.definers.sources.get_or_init(|| sources);
+    }
+
     /// `files` are absolute. Threads need `limits::STACK_BYTES` of stack. `tick` is called once for each file.
     pub fn lint(&self, files: &[PathBuf], tick: &(dyn Fn() + Sync)) -> Report {
         let (headers, sources): (Vec<&PathBuf>, Vec<_>) = files.iter().partition(|path| is_header(path));

@@ -10,7 +10,7 @@ use tree_sitter::{Node, Parser};
 use super::repair::Skeleton;
 use crate::limits;
 
-const PREFIX: &[u8] = b"int f(){return ";
+const PREFIX: &[u8] = b"return ";
 const MOST_CACHED: usize = 1 << 14;
 
 /// An expression tree over the pieces of a skeleton.
@@ -85,9 +85,9 @@ impl Grammar {
     }
 
     fn parse(&mut self, text: &[u8]) -> Option<Shape> {
-        let tree = self.parser.parse([PREFIX, text, b";}"].concat(), None)?;
+        let tree = self.parser.parse([PREFIX, text, b";"].concat(), None)?;
         let root = Some(tree.root_node()).filter(|root| !root.has_error())?;
-        let expression = root.named_child(0)?.child_by_field_name("body")?.named_child(0)?.named_child(0)?;
+        let expression = root.named_child(0)?.named_child(0)?;
         shape(expression, 0)
     }
 }

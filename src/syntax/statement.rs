@@ -134,16 +134,15 @@ impl Splitter<'_> {
     /// The statement that a keyword controls. Labels in front of it stay with it.
     fn body(&mut self) -> Result<Box<Statement>, Limit> {
         let start = self.at;
-        let mut parts = vec![self.statement()?];
-        while matches!(parts[parts.len() - 1].kind, StatementKind::Case(_) | StatementKind::Label(_))
-            && self.at < self.run.end
-        {
-            parts.push(self.statement()?);
+        let (mut labels, mut last) = (Vec::new(), self.statement()?);
+        while matches!(last.kind, StatementKind::Case(_) | StatementKind::Label(_)) && self.at < self.run.end {
+            labels.push(std::mem::replace(&mut last, self.statement()?));
         }
-        Ok(Box::new(match parts.len() {
-            1 => parts.remove(0),
-            _ => Statement { run: Run::new(start, self.at), kind: StatementKind::Block(parts) },
-        }))
+        if labels.is_empty() {
+            return Ok(Box::new(last));
+        }
+        labels.push(last);
+        Ok(Box::new(Statement { run: Run::new(start, self.at), kind: StatementKind::Block(labels) }))
     }
 
     fn statement(&mut self) -> Result<Statement, Limit> {

@@ -150,7 +150,8 @@ impl<'a> Code<'a> {
 
     /// The index after the token at `index`, or after the whole group that it opens.
     pub fn after(self, index: usize) -> usize {
-        if self.kind(index).opens() { self.partner(index) + 1 } else { index + 1 }
+        let last = |token: &Token| std::hint::select_unpredictable(token.kind.opens(), token.link as usize, index);
+        self.tokens.get(index).map_or(index, last) + 1
     }
 
     pub fn inside(self, open: usize) -> Run {

@@ -8,13 +8,14 @@ use anyhow::{Context, Result, anyhow, ensure};
 use crate::cli::args::Lint;
 use crate::cli::progress;
 use crate::cli::workspace::Workspace;
-use crate::diagnostic::{Failure, Report};
+use crate::diagnostic::Report;
+use crate::discover::Discovered;
 use crate::limits;
 use crate::project::Project;
 use crate::source::Source;
 
 pub enum Input {
-    Files { files: Vec<PathBuf>, failures: Vec<Failure> },
+    Files(Discovered),
     Stdin { source: Source, excluded: bool },
 }
 
@@ -33,8 +34,7 @@ pub fn stdin_path(arguments: &Lint) -> Result<Option<&PathBuf>> {
 
 impl Input {
     pub fn files(workspace: &Workspace) -> Self {
-        let (files, failures) = workspace.files();
-        Self::Files { files, failures }
+        Self::Files(workspace.files())
     }
 
     pub fn stdin(workspace: &Workspace, path: &Path, force_exclude: bool) -> Result<Self> {
@@ -51,20 +51,22 @@ impl Input {
 
     pub fn paths(&self) -> &[PathBuf] {
         match self {
-            Self::Files { files, .. } => files,
+            Self::Files(Discovered { files, .. }) => files,
             Self::Stdin { .. } => &[],
         }
     }
 
     pub fn retain(&mut self, keep: impl Fn(&Path) -> bool) {
-        if let Self::Files { files, .. } = self {
+        if let Self::Files(Discovered { files, .. }) = self {
             files.retain(|file| keep(file));
         }
     }
 
-    pub fn lint(&self, project: &Project) -> Report {
+    pub fn lint(&mut self, project: &Project) -> Report {
         match self {
-            Self::Files { files, failures } => {
+            Self::Files(Discovered { files, failures, project_sources }) => {
+                // They are taken, since a fix may add a header before the next analysis.
+                project_sources.take().into_iter().for_each(|sources| project.know_sources(sources));
                 let mut report = progress::track(files.len(), |tick| project.lint(files, tick));
                 report.failures.extend(failures.iter().cloned());
                 report
