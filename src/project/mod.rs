@@ -3,7 +3,6 @@
 mod definers;
 mod disk;
 
-use std::cmp::Reverse;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -23,7 +22,7 @@ use disk::Disk;
 /// In bytes. A header up to this size is kept once read, since some file most likely includes it.
 const LARGEST_KEPT_HEADER: usize = 1 << 20;
 /// In bytes. Larger files are linted first, so that no thread is left alone with one at the end.
-const LARGE_FILE: usize = 32 << 10;
+const LARGE_FILE: usize = 128 << 10;
 /// Among this many files, one is sure to have an include that must be searched for.
 const MANY_FILES: usize = 64;
 
@@ -55,9 +54,11 @@ impl Project {
         let mut opened: Vec<_> =
             [headers, sources].concat().par_iter().map(|path| guarded(path, || self.open(path))).collect();
         // A header that is linted before its users need not be parsed again for them.
+        // Neighbours need the same definitions, so each thread gets a part of the tree rather than wait for them.
+        let mut places = (0..files.len().div_ceil(rayon::current_num_threads())).cycle();
         opened.sort_by_cached_key(|opened| {
-            let file = opened.as_ref().ok().copied().flatten();
-            file.map(|file| (!file.is_header(), Reverse(file.text().len() / LARGE_FILE)))
+            let (file, place) = (opened.as_ref().ok().copied().flatten(), places.next());
+            file.map(|file| (!file.is_header(), file.text().len() < LARGE_FILE, place))
         });
         let lint = |opened: Result<Option<&File>, Failure>| {
             let report = opened.and_then(|file| match file {
