@@ -193,7 +193,12 @@ impl Source {
 
     pub fn position(&self, offset: u32) -> Position {
         let line = self.line_of(offset);
-        let (start, here) = (self.widths_before(self.line_starts()[line - 1]), self.widths_before(offset));
+        let start = self.line_starts()[line - 1];
+        let before = &self.text.as_bytes()[start as usize..offset as usize];
+        if before.len() < 256 && before.is_ascii() {
+            return Position { line, column: before.len() + 1, utf16_column: before.len() + 1 };
+        }
+        let (start, here) = (self.widths_before(start), self.widths_before(offset));
         Position { line, column: here.0 - start.0 + 1, utf16_column: here.1 - start.1 + 1 }
     }
 

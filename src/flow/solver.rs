@@ -6,6 +6,7 @@ use std::collections::BinaryHeap;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::graph::{Graph, NOWHERE, NodeId};
 use crate::limits;
@@ -47,6 +48,9 @@ impl Budget {
 /// Holds the state before each node.
 pub trait States<S> {
     fn slot(&mut self, node: NodeId) -> &mut Option<S>;
+
+    /// Tells that the state before `node` has flowed on.
+    fn pass(&mut self, _node: NodeId) {}
 }
 
 impl<S> States<S> for Vec<Option<S>> {
@@ -55,10 +59,45 @@ impl<S> States<S> for Vec<Option<S>> {
     }
 }
 
-/// For a problem that visits few nodes, so that its cost does not grow with the unit.
-impl<S> States<S> for FxHashMap<NodeId, Option<S>> {
+/// Keeps a state only while a path can still join it, so that the cost does not grow with the unit.
+pub struct Sparse<'a, S> {
+    predecessors: &'a Predecessors,
+    positions: FxHashMap<NodeId, usize>,
+    states: Vec<Option<S>>,
+    unused: SmallVec<[usize; 8]>,
+    /// The first node stays too, as it may lie on a cycle that nothing leads into.
+    first: NodeId,
+}
+
+impl<'a, S> Sparse<'a, S> {
+    pub fn new(predecessors: &'a Predecessors, first: NodeId) -> Self {
+        Self { predecessors, positions: FxHashMap::default(), states: Vec::new(), unused: SmallVec::new(), first }
+    }
+
+    pub fn get(&self, node: NodeId) -> Option<&S> {
+        self.states[*self.positions.get(&node)?].as_ref()
+    }
+}
+
+impl<S> States<S> for Sparse<'_, S> {
     fn slot(&mut self, node: NodeId) -> &mut Option<S> {
-        self.entry(node).or_default()
+        let position = *self.positions.entry(node).or_insert_with(|| {
+            self.unused.pop().unwrap_or_else(|| {
+                self.states.push(None);
+                self.states.len() - 1
+            })
+        });
+        &mut self.states[position]
+    }
+
+    fn pass(&mut self, node: NodeId) {
+        if node != self.first
+            && self.predecessors.of_node(node).len() == 1
+            && let Some(position) = self.positions.remove(&node)
+        {
+            self.states[position] = None;
+            self.unused.push(position);
+        }
     }
 }
 
@@ -118,6 +157,7 @@ impl<S> Forward<S> {
                     self.enter::<P>(next, after);
                 }
             }
+            self.states.pass(node);
         }
     }
 }

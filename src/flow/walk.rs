@@ -1,13 +1,12 @@
 //! Follows one value along each feasible path, keeping correlated branches apart.
 
-use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::Flow;
 use super::facts::{Fact, Facts};
 use super::graph::{Constant, ENTRY, Event, NOWHERE, NodeId, VarId};
 use super::shortcuts::{self, Legs};
-use super::solver::{Forward, Problem};
+use super::solver::{Forward, Problem, Sparse};
 
 /// Paths past this many at one node are dropped, which can only lose findings.
 const MOST_PATHS: usize = 8;
@@ -51,7 +50,7 @@ pub struct Start<T> {
 }
 
 type Paths<T> = SmallVec<[Path<T>; 1]>;
-type Solver<T> = Forward<FxHashMap<NodeId, Option<Paths<T>>>>;
+type Solver<'a, T> = Forward<Sparse<'a, Paths<T>>>;
 type Holders = SmallVec<[VarId; 4]>;
 
 /// The paths that have yet to go on, by node. Their facts leave out the subject; the flag says whether they hold it.
@@ -91,7 +90,7 @@ impl Flow<'_> {
         }
         let Start { calls_succeed, tag, .. } = start;
         let mut walk = Walk { flow: self, calls_succeed, keeps_subject: false, visit, tag: Default::default() };
-        let mut solver = Solver::new(FxHashMap::default());
+        let mut solver = Solver::new(Sparse::new(self.predecessors(), first));
         solver.enter::<Walk<T, V>>(first, smallvec![Path { facts, codes: Codes::default(), tag }]);
         match shortcuts {
             Some(shortcuts) => walk.run_by_legs(&mut solver, self.legs.get_or_init(|| Legs::of(self.graph)), shortcuts),
@@ -156,7 +155,7 @@ fn front<T: Clone>(solver: &Solver<T>) -> Option<(Front<T>, Holders)> {
     }
     let (mut front, mut holders) = (Front::new(), Holders::new());
     for node in nodes {
-        for mut path in solver.states[&node].iter().flatten().cloned() {
+        for mut path in solver.states.get(node).into_iter().flatten().cloned() {
             let own: Holders = path.facts.holders().collect();
             if holders.is_empty() {
                 holders.clone_from(&own);

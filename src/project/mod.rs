@@ -46,13 +46,13 @@ impl Project {
     /// `files` are absolute. Threads need `limits::STACK_BYTES` of stack. `tick` is called once for each file.
     pub fn lint(&self, files: &[PathBuf], tick: &(dyn Fn() + Sync)) -> Report {
         let (headers, sources): (Vec<&PathBuf>, Vec<_>) = files.iter().partition(|path| is_header(path));
-        self.library.expect(&headers);
         if files.len() >= MANY_FILES {
             rayon::join(|| self.disk.list(), || headers.par_iter().for_each(|path| self.preload(path)));
         }
         // All are read before any is linted, so that a search of the project need not read them again.
         let mut opened: Vec<_> =
             [headers, sources].concat().par_iter().map(|path| guarded(path, || self.open(path))).collect();
+        opened.iter().flatten().flatten().for_each(|file| file.expect_lint());
         // A header that is linted before its users need not be parsed again for them.
         // Neighbours need the same definitions, so each thread gets a part of the tree rather than wait for them.
         let mut places = (0..files.len().div_ceil(rayon::current_num_threads())).cycle();

@@ -55,9 +55,8 @@ impl<'a> Scope<'a> {
     fn is_declared_as(&self, object: Span, class: &str) -> bool {
         let (text, object) = (self.file.text(), self.file.source.slice(object));
         let is_whole = |rest: &str| !rest.bytes().next().is_some_and(syntax::is_name_byte);
-        !object.is_empty()
-            && !class.is_empty()
-            && memmem::find_iter(text.as_bytes(), class).take(4096).any(|at| {
+        let search = || {
+            memmem::find_iter(text.as_bytes(), class).take(4096).any(|at| {
                 let rest = &text[at + class.len()..];
                 let after_type = rest
                     .strip_prefix('<')
@@ -68,6 +67,9 @@ impl<'a> Scope<'a> {
                     && is_whole(rest)
                     && declared.is_some_and(is_whole)
             })
+        };
+        let key = (self.file.id, name_key(object.as_bytes()), name_key(class.as_bytes()));
+        !object.is_empty() && !class.is_empty() && self.library.declarations.get_or(key, search)
     }
 
     /// The bodies that a call may run, and whether it is at least declared in reach.

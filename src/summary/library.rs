@@ -2,6 +2,7 @@
 
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, RwLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -38,7 +39,8 @@ pub struct File {
     indexed: OnceLock<()>,
     /// A parse made for the outline, kept for the lint that is still to come.
     spare: Mutex<Option<Parsed>>,
-    awaits_lint: bool,
+    awaits_lint: AtomicBool,
+    is_header: bool,
 }
 
 impl File {
@@ -49,7 +51,7 @@ impl File {
     /// A file past the limits defines nothing; it is refused when it is linted itself.
     pub fn outline(&self) -> &Outline {
         self.outline.get_or_init(|| {
-            let will_be_reused = self.awaits_lint && self.text().len() <= LARGEST_SPARE;
+            let will_be_reused = self.awaits_lint.load(Ordering::Relaxed) && self.text().len() <= LARGEST_SPARE;
             let Some(parsed) = will_be_reused.then(|| Parsed::whole(self.text()).ok()).flatten() else {
                 return Parsed::heads(self.text()).map(|parsed| Outline::of(self.text(), &parsed)).unwrap_or_default();
             };
@@ -61,7 +63,13 @@ impl File {
         })
     }
 
+    /// Tells that the file will be linted, so that it is not parsed twice.
+    pub fn expect_lint(&self) {
+        self.awaits_lint.store(true, Ordering::Relaxed);
+    }
+
     pub fn parse(&self) -> Result<Parsed, Limit> {
+        self.awaits_lint.store(false, Ordering::Relaxed);
         self.spare.lock().ok().and_then(|mut spare| spare.take()).map_or_else(|| Parsed::whole(self.text()), Ok)
     }
 
@@ -71,7 +79,7 @@ impl File {
     }
 
     pub fn is_header(&self) -> bool {
-        is_header(&self.source.path)
+        self.is_header
     }
 }
 
@@ -122,13 +130,14 @@ pub struct Library {
     pub settings: Settings,
     tree: Arc<dyn Tree>,
     files: boxcar::Vec<File>,
-    to_lint: OnceLock<FxHashSet<std::ffi::OsString>>,
     by_path: Cache<std::ffi::OsString, Option<FileId>>,
     /// For each name, the included files that may define it.
     included_definers: Cache<u32, SmallVec<[FileId; 4]>>,
     project_definers: Cache<u32, Arc<[FileId]>>,
     pub(super) summaries: Cache<Key, Made>,
     pub(super) effects: Cache<Key, Effects>,
+    /// By file, object and class.
+    pub(super) declarations: Cache<(FileId, u64, u64), bool>,
     pub(super) models: Cache<(Declared, u32), Option<Arc<Summary>>>,
 }
 
@@ -138,19 +147,14 @@ impl Library {
             settings,
             tree,
             files: boxcar::Vec::new(),
-            to_lint: OnceLock::new(),
             by_path: Cache::default(),
             included_definers: Cache::default(),
             project_definers: Cache::default(),
             summaries: Cache::default(),
             effects: Cache::default(),
+            declarations: Cache::default(),
             models: Cache::default(),
         }
-    }
-
-    /// Tells which files will be linted, so that none of them is parsed twice.
-    pub fn expect(&self, paths: &[&PathBuf]) {
-        self.to_lint.get_or_init(|| paths.iter().map(|path| path.as_os_str().to_owned()).collect());
     }
 
     pub fn file(&self, id: FileId) -> &File {
@@ -160,9 +164,9 @@ impl Library {
     /// Adds text that no `#include` can reach, such as standard input or the result of a fix.
     pub fn add(&self, source: Arc<Source>, skim: Skim) -> &File {
         let new = |index| {
-            let (outline, includes, reach, indexed, spare) = Default::default();
-            let awaits_lint = self.to_lint.get().is_some_and(|paths| paths.contains(source.path.as_os_str()));
-            File { id: FileId(index as u32), source, skim, outline, includes, reach, indexed, spare, awaits_lint }
+            let (outline, includes, reach, indexed, spare, awaits_lint) = Default::default();
+            let (id, is_header) = (FileId(index as u32), is_header(&source.path));
+            File { id, source, skim, outline, includes, reach, indexed, spare, awaits_lint, is_header }
         };
         &self.files[self.files.push_with(new)]
     }
