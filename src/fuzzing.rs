@@ -11,7 +11,7 @@ use crate::fix::{self, Fixer, ProjectMacros};
 use crate::settings::Settings;
 use crate::source::{Source, Span};
 use crate::summary::{Library, Tree};
-use crate::syntax::{self, Skim};
+use crate::syntax::{self, Outline, Parsed, Skim};
 use crate::{limits, suppress};
 
 const ROOT: &str = "/fuzzing";
@@ -36,6 +36,9 @@ pub fn lex(bytes: &[u8]) {
         assert_in_order(&source, tokens.iter().map(|token| token.span));
     }
     Skim::of(&source.text);
+    if let Ok(heads) = Parsed::heads(&source.text) {
+        assert!(Outline::of(&source.text, &heads).all().all(|found| source.text.get(found.span.range()).is_some()));
+    }
 }
 
 /// Any input is analysed or refused, and all that a finding points at lies in the file.

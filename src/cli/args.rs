@@ -125,7 +125,7 @@ pub struct Scope {
     /// Look for included headers here
     #[arg(short = 'I', value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub include_dirs: Vec<PathBuf>,
-    /// The number of threads [default: one for each core]
+    /// The number of threads [default: one for each core, up to 8]
     #[arg(short, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
     pub jobs: Option<u16>,
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 
 use super::args::Scope;
 use super::terminal;
@@ -11,6 +11,9 @@ use crate::diagnostic::Failure;
 use crate::discover::Discovered;
 use crate::project::Project;
 use crate::{discover, limits, paths};
+
+/// Each thread costs about 7 MB, and with this many a run over thousands of files is already short.
+const MOST_DEFAULT_THREADS: usize = 8;
 
 pub struct Workspace<'a> {
     pub working_directory: PathBuf,
@@ -53,7 +56,7 @@ impl<'a> Workspace<'a> {
 
     pub fn in_pool<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
         let builder = rayon::ThreadPoolBuilder::new().num_threads(self.threads()).stack_size(limits::STACK_BYTES);
-        builder.build().context("cannot start the threads; try a lower -j")?.install(work)
+        builder.build().map_err(|error| anyhow!("cannot start the threads; try a lower -j: {error}"))?.install(work)
     }
 
     pub fn absolute(&self, path: &Path) -> PathBuf {
@@ -69,9 +72,9 @@ impl<'a> Workspace<'a> {
         format!("{}{line}: {}", self.shown(&failure.path), failure.message)
     }
 
-    /// Zero leaves the choice to the machine.
     fn threads(&self) -> usize {
-        self.scope.jobs.map_or(0, usize::from)
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        self.scope.jobs.map_or_else(|| cores().min(MOST_DEFAULT_THREADS), usize::from)
     }
 
     fn read_settings(&mut self) -> Result<()> {

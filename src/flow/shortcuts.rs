@@ -8,9 +8,9 @@ use std::collections::BTreeSet;
 
 use super::graph::{Graph, NOWHERE, NodeId, VarId};
 
-/// In nodes. A shorter unit is walked node by node.
-pub const LONG_UNIT: usize = 1024;
-const SHORTEST_LEG: NodeId = 48;
+/// In nodes. A shorter unit is walked node by node. A fuzzer's inputs are all short.
+pub const LONG_UNIT: usize = if cfg!(fuzzing) { 16 } else { 1024 };
+const SHORTEST_LEG: NodeId = if cfg!(fuzzing) { 3 } else { 48 };
 /// A loop of up to this many nodes lies within one leg.
 const SHORT_LOOP: NodeId = 256;
 

@@ -7,11 +7,11 @@ use super::token::{Kind, Run, Token, link_brackets};
 use super::units::Unit;
 use crate::limits::{self, Limit};
 
-/// Which arms the passes must see.
+/// What the passes must show. They take the same arms for both, so that an outline does not depend on which made it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Detail {
     Bodies,
-    /// Not those inside a function that cannot change where it ends.
+    /// A function once, unless the arms in its body can change where it ends.
     Heads,
 }
 
@@ -27,7 +27,8 @@ impl Conditionals {
         mut read: impl FnMut(Vec<Token>, bool) -> Result<Vec<Unit>, Limit>,
     ) -> Result<(), Limit> {
         let mut stretches = self.stretches.clone();
-        let mut unseen = self.arms_with_code(&stretches);
+        let mut unseen = vec![false; self.arms.len()];
+        stretches.iter().for_each(|&(_, arm)| unseen[arm] = true);
         let mut is_balanced = None;
         let (mut passes, mut total) = (0, 0);
         while let Some(target) = unseen.iter().position(|&unseen| unseen) {
@@ -56,17 +57,8 @@ impl Conditionals {
                 is_balanced.get_or_insert_with(|| self.balanced_arms(&tokens));
             }
             stretches = without(&stretches, &active, &functions, is_balanced.as_deref());
-            if detail == Detail::Heads {
-                unseen.iter_mut().zip(self.arms_with_code(&stretches)).for_each(|(unseen, is_left)| *unseen &= is_left);
-            }
         }
         Ok(())
-    }
-
-    fn arms_with_code(&self, stretches: &[Stretch]) -> Vec<bool> {
-        let mut has_code = vec![false; self.arms.len()];
-        stretches.iter().for_each(|&(_, arm)| has_code[arm] = true);
-        has_code
     }
 
     /// Whether each arm closes the braces that it opens, and no others.
