@@ -16,6 +16,8 @@ pub const SUMMARY_DEPTH: u8 = 12;
 pub const CALL_DEPTH: u8 = 3;
 /// The longest called function whose flow is followed. Each further level of calls gets a quarter of it.
 pub const HELPER_BYTES: usize = 4096;
+/// Definitions of one name that are read in one file. For a macro, they are the last ones before its use.
+pub const DEFINITIONS: usize = 256;
 /// Events in one function's flow graph, with its macros expanded.
 pub const GRAPH_NODES: usize = 1_000_000;
 /// Events in one macro, with its own macros expanded.

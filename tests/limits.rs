@@ -141,6 +141,35 @@ fn the_work_grows_only_with_the_statements() {
 }
 
 #[test]
+fn a_macro_that_is_defined_again_and_again() {
+    let body = |i: usize| ["(x)", "if (x) abort()"][i % 2];
+    let uses = numbered(1000, |i| format!("#define M(x) {}\nvoid f{i}() {{ M(cudaFree(p)); }}\n#undef M\n", body(i)));
+    assert_is_analysed(&uses, 500);
+}
+
+#[test]
+fn many_classes() {
+    let check = "#define CHECK(x) if ((x) != cudaSuccess) { (void)cudaGetLastError(); throw 1; }\n";
+    let bases = "struct B0 { ~B0() noexcept(false); };\nstruct B1 {};\n";
+    let throwing =
+        numbered(4000, |i| format!("struct C{i} final : B{} {{ ~C{i}() {{ CHECK(cudaFree(p)); }} }};\n", i % 2));
+    assert_is_analysed(&format!("{check}{bases}{throwing}"), 2000);
+    let owners = numbered(4000, |i| {
+        format!("struct C{i} {{ C{i}() {{ (void)cudaMalloc(&p, 4); }} ~C{i}() {{ free(p); }} }};\n")
+    });
+    assert_is_analysed(&owners, 4000);
+    let methods =
+        numbered(5000, |i| format!("struct C{i} {{ cudaError_t m{i}(); }};\nvoid f{i}(C{i}& o) {{ o.m{i}(); }}\n"));
+    assert_is_analysed(&methods, 5000);
+}
+
+#[test]
+fn many_managed_globals() {
+    let globals = numbered(1000, |i| format!("__managed__ int m{i};\n"));
+    assert_is_analysed(&(globals + &function("k<<<1, 1>>>(); if (cudaGetLastError()) abort(); m999 = 1;")), 1);
+}
+
+#[test]
 fn a_forgotten_flag_makes_no_leak() {
     let allocations = numbered(40, |i| format!("void* a{i}; bool f{i} = g(); if (f{i}) (void)cudaMalloc(&a{i}, 4);\n"));
     let releases = numbered(40, |i| format!("if (f{i}) (void)cudaFree(a{i});\n"));

@@ -5,6 +5,7 @@ mod sites;
 mod traits;
 mod wrappers;
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -15,7 +16,7 @@ use crate::limits::{self, Limit};
 use crate::rules::{Arms, Body, Context, Draft, RULES, Rule};
 use crate::source::Span;
 use crate::summary::{File, Library, Scope};
-use crate::syntax::{Code, MacroBody, Parsed, Unit, UnitKind, name_key};
+use crate::syntax::{Code, MacroBody, Parsed, Unit, UnitKind, is_name_byte, name_key};
 use sites::Sites;
 use traits::Deleters;
 pub use wrappers::wrappers;
@@ -58,18 +59,27 @@ fn macro_bodies(text: &str, parsed: &Parsed) -> Vec<(Span, MacroBody)> {
     // Most macros are constants, and every call has a parenthesis.
     let defines =
         defines.filter(|line| text[line.span.range()].contains('(') || text[line.span.range()].contains("<<"));
+    let used_as_values = OnceCell::new();
     let read = |name: Span, end: u32| {
         let mut body = MacroBody::read(text, Span { start: name.start, end }, None);
         let code = body.code(text);
         // `return FREE(p);` takes the value of `cudaFree(p);`, semicolon or not.
         let is_one_call = code.api_call(0).is_some() && code.after(1) + 1 == code.tokens.len();
-        if is_one_call && ["= ", "return "].iter().any(|lead| text.contains(&format!("{lead}{}(", &text[name.range()])))
-        {
+        if is_one_call && used_as_values.get_or_init(|| called_for_values(text)).contains(&text[name.range()]) {
             body.tokens.pop();
         }
         (name, body)
     };
     defines.map(|line| read(line.name(text), line.span.end)).collect()
+}
+
+/// The names that are called right after `= ` or `return `.
+fn called_for_values(text: &str) -> FxHashSet<&str> {
+    let rests = ["= ", "return "]
+        .into_iter()
+        .flat_map(|lead| text.match_indices(lead).map(|(at, lead)| &text[at + lead.len()..]));
+    let parts = rests.map(|rest| rest.split_at(rest.bytes().take_while(|&byte| is_name_byte(byte)).count()));
+    parts.filter(|(_, after)| after.starts_with('(')).map(|(name, _)| name).collect()
 }
 
 pub fn check(scope: &Scope, parsed: &Parsed) -> Checked {
@@ -111,7 +121,7 @@ pub fn check(scope: &Scope, parsed: &Parsed) -> Checked {
         bodies: &bodies,
         launch_family,
         links: Default::default(),
-        member_sources: Default::default(),
+        classes: Default::default(),
     };
     let claims = run.apply_rules(&context);
     Checked { claims, sites: sites.spans.len(), skipped: run.skipped(), failures: run.failures }
@@ -211,9 +221,17 @@ impl Run<'_> {
 
     fn skipped(&mut self) -> Vec<SkippedSite> {
         self.understood.sort_unstable();
+        // Each span takes the farthest end so far, so that the last one before a site decides.
+        self.refused.sort_unstable();
+        (1..self.refused.len())
+            .for_each(|at| self.refused[at].end = self.refused[at].end.max(self.refused[at - 1].end));
+        let is_refused = |site: Span| {
+            let before = &self.refused[..self.refused.partition_point(|refused| refused.start <= site.start)];
+            before.last().is_some_and(|refused| refused.contains(site))
+        };
         let skipped = |&span: &Span| {
             let reason = match self.understood.binary_search(&span.start) {
-                _ if self.refused.iter().any(|refused| refused.contains(span)) => "its function is past a limit",
+                _ if is_refused(span) => "its function is past a limit",
                 Ok(_) => return None,
                 Err(_) => "the code around it could not be parsed",
             };

@@ -9,6 +9,9 @@ use crate::source::Span;
 use crate::summary::Scope;
 use crate::syntax::{Code, Kind, Parsed, Run, Unit, UnitKind, is_upper_case, name_key};
 
+/// In tokens.
+const LONGEST_DECLARATION: usize = 512;
+
 pub fn is_device(code: Code, unit: &Unit, scope: &Scope, parsed: &Parsed) -> bool {
     let mut conditions = parsed.conditionals.requirements(parsed.conditionals.arm_at(code.span(unit.body).start));
     let mut head = code.outermost(unit.before_name).chain(code.outermost(unit.after_parameters));
@@ -54,18 +57,17 @@ pub fn status_parameter(code: Code, unit: &Unit) -> Option<u32> {
 }
 
 /// The names of the file's `__managed__` variables.
-pub fn managed_globals(text: &str, parsed: &Parsed) -> Vec<u64> {
-    let mut keys = Vec::new();
+pub fn managed_globals(text: &str, parsed: &Parsed) -> FxHashSet<u64> {
+    let mut keys = FxHashSet::default();
     let has_any = memmem::find(text.as_bytes(), b"__managed__").is_some();
     for code in parsed.configurations(text).filter(|_| has_any) {
         for start in code
             .all()
             .indices()
             .filter(|&index| code.kind(index) == Kind::Qualifier && code.text(index) == "__managed__")
-            .take(256)
         {
-            let rest = code.all().from(start);
-            let declaration = code.declaration(rest.until(code.find(rest, Kind::Semicolon).unwrap_or(start)));
+            let rest = code.all().from(start).until(start + LONGEST_DECLARATION);
+            let declaration = code.declaration(rest.until(code.find(rest, Kind::Semicolon).unwrap_or(rest.end)));
             keys.extend(
                 declaration
                     .iter()

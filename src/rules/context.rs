@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::classes::Classes;
 use super::uncleared::Leftover;
 use crate::api::FamilyId;
 use crate::diagnostic::Label;
-use crate::flow::{Acquisition, Branch, Dropped, Event, FileId, Flow, Graph, NodeId, VarKind};
+use crate::flow::{Branch, Dropped, Event, FileId, Flow, Graph, NodeId};
 use crate::source::{Source, Span};
 use crate::summary::Scope;
 use crate::syntax::{Code, Parsed, Unit, UnitKind, name_key};
@@ -51,9 +52,6 @@ pub enum Link {
     Holds(u32),
 }
 
-/// A class's name and a variable's key.
-type Member<'a> = (&'a str, u64);
-
 pub struct Context<'a> {
     pub source: &'a Source,
     pub file: FileId,
@@ -63,7 +61,7 @@ pub struct Context<'a> {
     /// The family whose last error a launch sets.
     pub launch_family: FamilyId,
     pub links: OnceCell<FxHashMap<Link, Vec<(usize, NodeId)>>>,
-    pub member_sources: OnceCell<FxHashMap<Member<'a>, Vec<(&'a Body<'a>, Acquisition)>>>,
+    pub classes: Classes<'a>,
 }
 
 impl<'a> Context<'a> {
@@ -108,30 +106,6 @@ impl<'a> Context<'a> {
             links
         });
         links.get(&link).into_iter().flatten().map(|&(index, node)| (&self.bodies[index], node))
-    }
-
-    /// What the methods of `body`'s class acquire for the member with this key, in the file's order.
-    pub fn member_sources(&self, body: &Body, key: u64) -> &[(&'a Body<'a>, Acquisition)] {
-        let by_member = self.member_sources.get_or_init(|| {
-            let mut by_member: FxHashMap<Member, Vec<(&Body, Acquisition)>> = FxHashMap::default();
-            for method in self.bodies.iter().filter(|body| body.unit.is_member) {
-                for acquired in method.flow.acquisitions() {
-                    let copies = method.flow.copies_of(acquired.var).take(3).map(|copy| &method.graph[copy]);
-                    for member in copies.filter(|copy| copy.kind == VarKind::Outside) {
-                        by_member
-                            .entry((self.text(method.unit.scope), member.key))
-                            .or_default()
-                            .push((method, acquired));
-                    }
-                }
-            }
-            for sources in by_member.values_mut() {
-                sources.sort_by_key(|(method, acquired)| method.graph[acquired.node].span);
-                sources.dedup_by_key(|(method, acquired)| method.graph[acquired.node].span);
-            }
-            by_member
-        });
-        by_member.get(&(self.text(body.unit.scope), key)).map_or(&[], Vec::as_slice)
     }
 
     /// Whether two places are compiled under the same `#if` conditions, or one under none beyond the other's.

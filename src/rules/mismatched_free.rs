@@ -1,6 +1,5 @@
 use super::context::{Body, Context, Draft, Remedy};
 use crate::flow::{Acquisition, Allocator, Event, HostHeap, Release, Value, VarKind};
-use crate::syntax::Kind;
 
 pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
     let mut releases: Vec<Release> = body.flow.releases().collect();
@@ -48,33 +47,10 @@ fn across_members(context: &Context, body: &Body, release: Release) -> Option<Dr
     let member = &body.graph[release.var];
     let sources = context.member_sources(body, member.key);
     let is_wrong = sources.iter().all(|(_, acquired)| !acquired.allocator.fits(release.function));
-    let first = *sources
-        .first()
-        .filter(|_| is_wrong && writes_in_class(context, body, context.text(member.name)) <= sources.len())?;
-    draft(context, first, (body, release))
-}
-
-/// How often the class assigns `name` or takes its address, also in functions that were not lowered.
-fn writes_in_class(context: &Context, body: &Body, name: &str) -> usize {
+    let name = context.text(member.name);
     let name = name.split('[').next().and_then(|path| path.rsplit(['.', '>']).next()).unwrap_or(name).trim();
-    let members = context
-        .parsed
-        .units(&context.source.text)
-        .filter(|(_, unit)| context.text(unit.scope) == context.text(body.unit.scope));
-    let mut writes: Vec<u32> = Vec::new();
-    for (code, unit) in members {
-        for index in unit.run().indices().filter(|&index| code.text(index) == name) {
-            let after = if code.kind(index + 1) == Kind::OpenBracket { code.after(index + 1) } else { index + 1 };
-            let is_null = matches!(code.text(after + 1), "nullptr" | "NULL" | "0" | ")" | "}");
-            let is_written = matches!(code.kind(after), Kind::Assign | Kind::OpenParen | Kind::OpenBrace) && !is_null;
-            let is_addressed = code.kind_before(index) == Kind::Ampersand
-                || (code.kind_before(index) == Kind::Arrow && code.kind(index.wrapping_sub(3)) == Kind::Ampersand);
-            writes.extend((is_written || is_addressed).then_some(code.tokens[index].span.start));
-        }
-    }
-    writes.sort_unstable();
-    writes.dedup();
-    writes.len()
+    let first = *sources.first().filter(|_| is_wrong && context.writes_in_class(body, name) <= sources.len())?;
+    draft(context, first, (body, release))
 }
 
 fn draft(

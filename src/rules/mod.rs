@@ -1,6 +1,7 @@
 //! The table of rules.
 
 mod call_in_assert;
+mod classes;
 mod context;
 mod device_not_restored;
 mod discarded;

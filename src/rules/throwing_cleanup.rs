@@ -1,9 +1,6 @@
-use memchr::memmem;
-
 use super::context::{Body, Context, Draft, Remedy, Wrap};
 use crate::flow::{Call, Dropped, Event, NodeId};
 use crate::source::Span;
-use crate::syntax;
 
 pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
     let Some(place) = body.must_not_throw else { return };
@@ -34,39 +31,12 @@ pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
             _ => {}
         }
     }
-    if drafts.len() > before && body.unit.is_destructor && inherits_throwing(context, body) {
+    if drafts.len() > before
+        && body.unit.is_destructor
+        && context.inherits_throwing_destructor(context.text(body.unit.scope))
+    {
         drafts.truncate(before);
     }
-}
-
-/// A destructor may throw if that of a base class may.
-fn inherits_throwing(context: &Context, body: &Body) -> bool {
-    let texts = || {
-        context.scope.files().filter(|file| file.id == context.file || file.skim.mentions_cuda).map(|file| file.text())
-    };
-    let class = context.text(body.unit.scope);
-    let heads =
-        texts().flat_map(|text| words_after(text, class)).filter(|words| words.iter().take(2).any(|&word| word == ":"));
-    let mut bases =
-        heads.take(4).flat_map(|words| words.into_iter().take_while(|&word| word != "{" && word != ";").take(24));
-    let may_throw = |base: &str| {
-        texts()
-            .flat_map(|text| words_after(text, base))
-            .any(|words| matches!(words[..], ["(", ")", "noexcept", "(", "false" | "0", ..]))
-    };
-    let is_class = |word: &str| {
-        word.starts_with(char::is_alphabetic)
-            && !matches!(word, "public" | "protected" | "private" | "virtual" | "final")
-    };
-    !class.is_empty() && bases.any(|word| is_class(word) && may_throw(word))
-}
-
-/// The tokens that follow each mention of `name`.
-fn words_after<'a>(text: &'a str, name: &'a str) -> impl Iterator<Item = Vec<&'a str>> {
-    memmem::find_iter(text.as_bytes(), name).take(256).map(move |at| {
-        let rest = Span::new(at + name.len(), text.floor_char_boundary(at + name.len() + 400));
-        syntax::lex_directive(text, rest).iter().map(|token| &text[token.span.range()]).collect()
-    })
 }
 
 /// Only `CHECK(call);` can be swapped: anything more would be lost.

@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use memchr::memmem;
-
 use super::declared::{self, built_in};
 use super::effects::{by_names, either};
 use super::guess::{Hint, Hints, guess};
@@ -14,7 +12,7 @@ use crate::api::FamilyId;
 use crate::flow::{CallStyle, Callee, Effects, Stop, Summary};
 use crate::limits;
 use crate::source::Span;
-use crate::syntax::{self, Definition, UnitKind, name_key};
+use crate::syntax::{Definition, UnitKind, name_key};
 
 impl<'a> Scope<'a> {
     /// The functions among `found` that a call written in `file` can mean.
@@ -51,31 +49,10 @@ impl<'a> Scope<'a> {
         (returns.peek().is_some() && returns.all(|same| same)).then_some(family)
     }
 
-    /// Whether this file declares `object` with the type `class`, as a value, pointer, reference or smart pointer.
-    fn is_declared_as(&self, object: Span, class: &str) -> bool {
-        let (text, object) = (self.file.text(), self.file.source.slice(object));
-        let is_whole = |rest: &str| !rest.bytes().next().is_some_and(syntax::is_name_byte);
-        let search = || {
-            memmem::find_iter(text.as_bytes(), class).take(4096).any(|at| {
-                let rest = &text[at + class.len()..];
-                let after_type = rest
-                    .strip_prefix('<')
-                    .and_then(|arguments| arguments.split_once('>'))
-                    .map_or(rest, |(_, after)| after);
-                let declared = after_type.trim_start_matches([' ', '*', '&', '>']).strip_prefix(object);
-                (at == 0 || !syntax::is_name_byte(text.as_bytes()[at - 1]))
-                    && is_whole(rest)
-                    && declared.is_some_and(is_whole)
-            })
-        };
-        let key = (self.file.id, name_key(object.as_bytes()), name_key(class.as_bytes()));
-        !object.is_empty() && !class.is_empty() && self.library.declarations.get_or(key, search)
-    }
-
     /// The bodies that a call may run, and whether it is at least declared in reach.
     fn bodies(&self, file: &'a File, callee: &Callee, searches_undeclared: bool) -> (Found<'a>, Found<'a>) {
         let key = name_key(file.source.slice(callee.name).as_bytes());
-        let declared = self.functions(file, callee, self.library.visible(file, key, |_| true));
+        let declared = self.functions(file, callee, self.library.visible(file, key, callee.name.start, |_| true));
         let has_body = |(_, definition): &(&File, &Definition)| definition.kind == UnitKind::Function;
         let mut bodies: Found = declared.iter().copied().filter(has_body).collect();
         if bodies.is_empty()

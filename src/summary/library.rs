@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::definition::{Key, Made};
+use super::objects::Objects;
 use crate::flow::{Effects, FileId, Summary};
 use crate::limits::Limit;
 use crate::settings::{Declared, Settings};
@@ -136,8 +137,8 @@ pub struct Library {
     project_definers: Cache<u32, Arc<[FileId]>>,
     pub(super) summaries: Cache<Key, Made>,
     pub(super) effects: Cache<Key, Effects>,
-    /// By file, object and class.
-    pub(super) declarations: Cache<(FileId, u64, u64), bool>,
+    /// By file and class, or for a large file by `None` and with every class.
+    pub(super) objects: Cache<(FileId, Option<u64>), Arc<Objects>>,
     pub(super) models: Cache<(Declared, u32), Option<Arc<Summary>>>,
 }
 
@@ -152,7 +153,7 @@ impl Library {
             project_definers: Cache::default(),
             summaries: Cache::default(),
             effects: Cache::default(),
-            declarations: Cache::default(),
+            objects: Cache::default(),
             models: Cache::default(),
         }
     }
@@ -260,11 +261,11 @@ impl Library {
         })
     }
 
-    /// The definitions and declarations of a name in `file` and what it includes, of which `wanted` picks the files.
-    pub fn visible<'a>(&'a self, file: &'a File, key: u64, wanted: impl Fn(&File) -> bool) -> Found<'a> {
+    /// The definitions and declarations of a name used `at` an offset, in `file` and what it includes, of which `wanted` picks the files.
+    pub fn visible<'a>(&'a self, file: &'a File, key: u64, at: u32, wanted: impl Fn(&File) -> bool) -> Found<'a> {
         let reach = self.reach(file);
         let mut found: Found = SmallVec::new();
-        found.extend(file.outline().named(key).map(|definition| (file, definition)));
+        found.extend(file.outline().named_before(key, at).map(|definition| (file, definition)));
         if reach.is_empty() {
             return found;
         }

@@ -14,7 +14,7 @@ use crate::syntax::{Definition, Kind, MacroBody, UnitKind, name_key};
 impl<'a> Scope<'a> {
     /// The `#define`s that can be in force at `at`.
     pub fn macros(&self, name: &str, at: u32) -> Found<'a> {
-        let mut found = self.visible(name);
+        let mut found = self.library.visible(self.file, name_key(name.as_bytes()), at, |_| true);
         found.retain(|(_, definition)| definition.kind == UnitKind::Macro && Some(name) != self.own_macro);
         let is_own = |file: &File| file.id == self.file.id;
         let is_current =

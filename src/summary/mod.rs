@@ -8,6 +8,7 @@ mod functions;
 mod guess;
 mod library;
 mod macros;
+mod objects;
 mod scope;
 mod wrapper;
 

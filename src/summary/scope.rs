@@ -3,7 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::guess::{Hint, Hints};
 use super::library::{File, Found, Library};
@@ -19,7 +19,7 @@ pub struct Scope<'a> {
     pub(super) depth: u8,
     /// A macro does not expand inside itself.
     pub(super) own_macro: Option<&'a str>,
-    managed_globals: Vec<u64>,
+    managed_globals: FxHashSet<u64>,
     meanings: RefCell<FxHashMap<(Question, bool), Meaning>>,
     effects: RefCell<FxHashMap<Question, Effects>>,
     includes_legacy_header: OnceCell<Vec<FamilyId>>,
@@ -44,7 +44,7 @@ impl<'a> Scope<'a> {
         Self { own_macro: Some(self.file.source.slice(name)), ..self }
     }
 
-    pub fn with_managed_globals(self, managed_globals: Vec<u64>) -> Self {
+    pub fn with_managed_globals(self, managed_globals: FxHashSet<u64>) -> Self {
         Self { managed_globals, ..self }
     }
 
@@ -67,12 +67,13 @@ impl<'a> Scope<'a> {
     }
 
     pub fn visible(&self, name: &str) -> Found<'a> {
-        self.library.visible(self.file, name_key(name.as_bytes()), |_| true)
+        self.library.visible(self.file, name_key(name.as_bytes()), u32::MAX, |_| true)
     }
 
     /// A cheap test that spares most names a look-up: a file that shows no CUDA defines none that does.
     pub fn may_involve_cuda(&self, name: &str) -> bool {
-        let found = self.library.visible(self.file, name_key(name.as_bytes()), |file| file.skim.mentions_cuda);
+        let found =
+            self.library.visible(self.file, name_key(name.as_bytes()), u32::MAX, |file| file.skim.mentions_cuda);
         found.iter().any(|(_, definition)| definition.kind == UnitKind::Macro || definition.returns.is_some())
     }
 }

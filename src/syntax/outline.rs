@@ -5,6 +5,7 @@ use super::conditionals::{ArmId, Conditionals, WHOLE_FILE};
 use super::token::{Code, Kind, Run, name_key};
 use super::units::{Unit, UnitKind};
 use crate::api::FamilyId;
+use crate::limits;
 use crate::source::Span;
 
 #[derive(Clone, Debug, Default)]
@@ -83,7 +84,7 @@ impl Outline {
         outline.definitions.shrink_to_fit();
         for (name, arm) in undefined {
             let reach = conditionals.arms[arm].span;
-            let range = outline.range_of(name_key(text[name.range()].as_bytes()));
+            let range = outline.range_before(name_key(text[name.range()].as_bytes()), name.start);
             let earlier =
                 outline.definitions[range].iter_mut().rev().map(|(_, found)| found).filter(|found| found.name < name);
             // An `#undef` under an `#if` ends only the definitions under that `#if` for certain.
@@ -99,13 +100,26 @@ impl Outline {
         self.definitions.push((name_key(text[definition.name.range()].as_bytes()), definition));
     }
 
-    fn range_of(&self, key: u64) -> std::ops::Range<usize> {
+    /// All the definitions of a name or, past the limit, those that end with the last one before `at`.
+    fn range_before(&self, key: u64, at: u32) -> std::ops::Range<usize> {
         let start = self.definitions.partition_point(|(found, _)| *found < key);
-        start..start + self.definitions[start..].partition_point(|(found, _)| *found == key)
+        let rest = &self.definitions[start..];
+        let count = rest.iter().take(limits::DEFINITIONS + 1).take_while(|(found, _)| *found == key).count();
+        if count <= limits::DEFINITIONS {
+            return start..start + count;
+        }
+        let before = rest.partition_point(|(found, definition)| *found == key && definition.name.start <= at);
+        let end = start + before.max(limits::DEFINITIONS);
+        end - limits::DEFINITIONS..end
     }
 
     pub fn named(&self, key: u64) -> impl Iterator<Item = &Definition> {
-        self.definitions[self.range_of(key)].iter().map(|(_, definition)| definition)
+        self.named_before(key, u32::MAX)
+    }
+
+    /// Like [`Self::named`], for a use at `at` in the same file.
+    pub fn named_before(&self, key: u64, at: u32) -> impl Iterator<Item = &Definition> {
+        self.definitions[self.range_before(key, at)].iter().map(|(_, definition)| definition)
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Definition> {

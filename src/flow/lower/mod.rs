@@ -12,6 +12,8 @@ mod standard;
 mod statement;
 mod variables;
 
+use std::collections::BTreeSet;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::callee::{Definitions, FileId};
@@ -140,8 +142,8 @@ struct Lowering<'a> {
     in_pasted_argument: bool,
     in_message: bool,
     keeps_prints: bool,
-    /// The parameter tokens that stand in an assertion.
-    droppable: Vec<usize>,
+    /// The position and index of each parameter token that was not yet seen in an assertion.
+    certain_uses: Option<BTreeSet<(usize, usize)>>,
 
     scopes: variables::Scopes,
     /// The last names of tracked variables, so that a scan of tokens finds them.
@@ -173,7 +175,7 @@ impl<'a> Lowering<'a> {
             in_unknown_macro: false,
             in_pasted_argument: false,
             in_message: false,
-            droppable: Vec::new(),
+            certain_uses: None,
             keeps_prints: unit.kind == UnitKind::Macro,
             scopes: variables::Scopes::for_tokens(unit.body.len()),
             watched: FxHashSet::default(),

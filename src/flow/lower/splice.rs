@@ -167,12 +167,15 @@ impl Lowering<'_> {
                 Kind::Parameter => {
                     let position = code.tokens[index].link as usize;
                     self.graph.handling.resize(self.graph.handling.len().max(position + 1), Handling::default());
-                    self.droppable.extend(handling.may_drop.then_some(index));
-                    let is_other_use = |other: &usize| {
-                        code.kind(*other) == Kind::Parameter && code.tokens[*other].link as usize == position
-                    };
+                    let certain = self.certain_uses.get_or_insert_with(|| {
+                        let uses = code.all().indices().filter(|&at| code.kind(at) == Kind::Parameter);
+                        uses.map(|at| (code.tokens[at].link as usize, at)).collect()
+                    });
+                    if handling.may_drop {
+                        certain.remove(&(position, index));
+                    }
                     self.graph.handling[position].may_drop =
-                        code.all().indices().filter(is_other_use).all(|other| self.droppable.contains(&other));
+                        certain.range((position, 0)..(position + 1, 0)).next().is_none();
                     self.graph.handling[position].may_repeat |= handling.may_repeat;
                 }
                 Kind::Name if self.is_status_call(index) => {
