@@ -109,7 +109,7 @@ fn lint(source: Source, header: Option<Source>) -> Option<Linted> {
     let file = library.add(Arc::new(source), skim);
     let parsed = check::parse(file).ok()?;
     let scope = check::scope(&library, file, &parsed);
-    let checked = check::check(&scope, &parsed);
+    let checked = check::check(&scope, &parsed).ok()?;
     let project_macros = ProjectMacros::default();
     let fixer = Fixer::new(&scope, &parsed, &project_macros);
 

@@ -25,6 +25,14 @@ pub const MACRO_NODES: usize = 20_000;
 /// Dataflow steps for one function.
 pub const SOLVER_STEPS: usize = 20_000_000;
 
+/// Functions, declarations and initializers in one file.
+pub const UNITS: usize = 1_000_000;
+/// Events in all of a file's functions together.
+pub const FILE_NODES: usize = 4 * GRAPH_NODES;
+/// What a function costs beyond its own events.
+pub const NODES_PER_UNIT: usize = 32;
+/// Dataflow steps in all of a file's functions together.
+pub const FILE_STEPS: usize = 3 * SOLVER_STEPS;
 /// Tokens in all of a file's passes together.
 pub const CONFIGURED_TOKENS: usize = 16_000_000;
 /// The stack that a thread needs to reach every nesting limit at once.
@@ -49,4 +57,10 @@ pub enum Limit {
     GraphSize,
     #[error("needs more than the limit of {SOLVER_STEPS} analysis steps")]
     Work,
+    #[error("has more than the limit of {UNITS} declarations")]
+    Units,
+    #[error("has more than the limit of {FILE_NODES} events in all")]
+    FileNodes,
+    #[error("needs more than the limit of {FILE_STEPS} analysis steps in all")]
+    FileWork,
 }

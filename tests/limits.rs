@@ -183,6 +183,21 @@ fn too_much_work_for_one_function() {
 }
 
 #[test]
+fn too_many_statements_or_declarations() {
+    assert_function_is_refused(&function(&format!("cudaFree(p);{}", ";".repeat(1_100_000))), "1000000 events");
+    assert_function_is_refused(&function(&format!("cudaFree(p); int {}b;", "a,".repeat(1_100_000))), "1000000 events");
+    assert_file_is_refused(&format!("{FAULTY}{}", "{}".repeat(1_100_000)), "limit of 1000000 declarations");
+}
+
+#[test]
+fn too_much_work_for_one_file() {
+    let users = numbered(1000, |i| format!("void f{i}() {{ MANY(p); }}\n"));
+    assert_file_is_refused(&format!("#define MANY(x) {}\n{users}", "cudaFree(x);".repeat(4000)), "events in all");
+    let leaks = numbered(4000, |i| format!("void* a{i}; (void)cudaMalloc(&a{i}, 4);\n"));
+    assert_file_is_refused(&function(&format!("while (n--) {{\n{leaks}}}")).repeat(5), "analysis steps in all");
+}
+
+#[test]
 fn noise_ends() {
     let mut rng = fastrand::Rng::with_seed(1);
     let words: Vec<&str> = "cudaFree ( ) { } [ ] < > <<< >>> ; , = ? : p if else for return \n".split(' ').collect();

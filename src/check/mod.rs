@@ -1,5 +1,6 @@
 //! Runs the rules on one file. It reads no file itself and prints nothing.
 
+mod reconcile;
 mod relevance;
 mod sites;
 mod traits;
@@ -8,15 +9,16 @@ mod wrappers;
 use std::cell::OnceCell;
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use crate::diagnostic::{Failure, SkippedSite};
 use crate::flow::{self, Flow, Graph};
 use crate::limits::{self, Limit};
-use crate::rules::{Arms, Body, Context, Draft, RULES, Rule};
+use crate::rules::{Body, Context, Draft, RULES, Rule};
 use crate::source::Span;
 use crate::summary::{File, Library, Scope};
 use crate::syntax::{Code, MacroBody, Parsed, Unit, UnitKind, is_name_byte, name_key};
+use reconcile::reconcile;
 use sites::Sites;
 use traits::Deleters;
 pub use wrappers::wrappers;
@@ -36,14 +38,15 @@ pub struct Checked {
     pub failures: Vec<Failure>,
 }
 
+fn refusal(file: &File, limit: Limit) -> Failure {
+    Failure { path: file.source.path.clone(), line: None, message: format!("was not analysed: it {limit}") }
+}
+
 pub fn parse(file: &File) -> Result<Parsed, Failure> {
-    let failure = |line, message| Failure { path: file.source.path.clone(), line, message };
-    let parsed = file.parse().map_err(|limit| failure(None, format!("was not analysed: it {limit}")))?;
+    let parsed = file.parse().map_err(|limit| refusal(file, limit))?;
     if let Some(marker) = parsed.merge_conflict(file.text()) {
-        return Err(failure(
-            Some(file.source.line_of(marker)),
-            "was not analysed: it has an unresolved merge conflict".into(),
-        ));
+        let message = "was not analysed: it has an unresolved merge conflict".into();
+        return Err(Failure { path: file.source.path.clone(), line: Some(file.source.line_of(marker)), message });
     }
     file.adopt(&parsed);
     Ok(parsed)
@@ -82,7 +85,7 @@ fn called_for_values(text: &str) -> FxHashSet<&str> {
     parts.filter(|(_, after)| after.starts_with('(')).map(|(name, _)| name).collect()
 }
 
-pub fn check(scope: &Scope, parsed: &Parsed) -> Checked {
+pub fn check(scope: &Scope, parsed: &Parsed) -> Result<Checked, Failure> {
     let text = scope.file.text();
     let macros = macro_bodies(text, parsed);
     let macro_units = macros.iter().map(|(name, body)| {
@@ -96,8 +99,9 @@ pub fn check(scope: &Scope, parsed: &Parsed) -> Checked {
 
     let mut run =
         Run { scope, parsed, sites: &sites, understood: Vec::new(), refused: Vec::new(), failures: Vec::new() };
-    let lowered =
-        run.lower_all(units.into_iter().zip(relevant).filter_map(|(unit, is_relevant)| is_relevant.then_some(unit)));
+    let lowered = run
+        .lower_all(units.into_iter().zip(relevant).filter_map(|(unit, is_relevant)| is_relevant.then_some(unit)))
+        .map_err(|limit| refusal(scope.file, limit))?;
     let bodies: Vec<Body> = lowered
         .iter()
         .map(|LoweredUnit { code, unit, name, is_device, graph }| Body {
@@ -123,8 +127,8 @@ pub fn check(scope: &Scope, parsed: &Parsed) -> Checked {
         links: Default::default(),
         classes: Default::default(),
     };
-    let claims = run.apply_rules(&context);
-    Checked { claims, sites: sites.spans.len(), skipped: run.skipped(), failures: run.failures }
+    let claims = run.apply_rules(&context).map_err(|limit| refusal(scope.file, limit))?;
+    Ok(Checked { claims, sites: sites.spans.len(), skipped: run.skipped(), failures: run.failures })
 }
 
 struct LoweredUnit<'a> {
@@ -158,8 +162,8 @@ impl Run<'_> {
     }
 
     /// Lowers the units, and the lambdas and local classes in them.
-    fn lower_all<'c>(&mut self, units: impl Iterator<Item = (Code<'c>, Unit)>) -> Vec<LoweredUnit<'c>> {
-        let (scope, mut lowered) = (self.scope, Vec::new());
+    fn lower_all<'c>(&mut self, units: impl Iterator<Item = (Code<'c>, Unit)>) -> Result<Vec<LoweredUnit<'c>>, Limit> {
+        let (scope, mut lowered, mut total) = (self.scope, Vec::new(), 0);
         let mut pending: Vec<_> = units.map(|(code, unit)| (code, unit, Arc::from(""), false, 0)).collect();
         pending.reverse();
         while let Some((code, unit, outer_name, in_device, depth)) = pending.pop() {
@@ -182,6 +186,15 @@ impl Run<'_> {
                 limits::GRAPH_NODES,
                 own_scope.as_ref().unwrap_or(scope),
             );
+            total += limits::NODES_PER_UNIT
+                + match &result {
+                    Ok(lowered) => lowered.cost,
+                    Err(Limit::GraphSize) => limits::GRAPH_NODES,
+                    Err(_) => 0,
+                };
+            if total > limits::FILE_NODES {
+                return Err(Limit::FileNodes);
+            }
             match result.and_then(|result| if depth > limits::NESTING { Err(Limit::Nesting) } else { Ok(result) }) {
                 Ok(mut result) => {
                     let is_device = in_device || traits::is_device(code, &unit, scope, self.parsed);
@@ -196,14 +209,14 @@ impl Run<'_> {
                 Err(limit) => self.refuse(&name, code.span(unit.run()), limit),
             }
         }
-        lowered
+        Ok(lowered)
     }
 
-    fn apply_rules(&mut self, context: &Context) -> Vec<Claim> {
+    fn apply_rules(&mut self, context: &Context) -> Result<Vec<Claim>, Limit> {
         let (settings, path) = (&self.scope.library.settings, &context.source.path);
         let rules: Vec<&Rule> = RULES.iter().filter(|rule| settings.is_enabled(rule.name, path)).collect();
         let mut claims: Vec<(usize, Claim)> = Vec::new();
-        let mut drafts = Vec::new();
+        let (mut drafts, mut steps) = (Vec::new(), 0);
         for (index, body) in context.bodies.iter().enumerate() {
             let first = claims.len();
             for &rule in &rules {
@@ -211,12 +224,16 @@ impl Run<'_> {
                 claims
                     .extend(drafts.drain(..).map(|draft| (index, Claim { rule, draft, function: body.name.clone() })));
             }
+            steps += body.flow.steps();
+            if steps > limits::FILE_STEPS {
+                return Err(Limit::FileWork);
+            }
             if body.flow.is_exhausted() {
                 claims.truncate(first);
                 self.refuse(&body.name, body.span(), Limit::Work);
             }
         }
-        reconcile(claims, context.bodies)
+        Ok(reconcile(claims, context.bodies))
     }
 
     fn skipped(&mut self) -> Vec<SkippedSite> {
@@ -239,51 +256,4 @@ impl Run<'_> {
         };
         self.sites.spans.iter().filter_map(skipped).collect()
     }
-}
-
-/// Gives each cause one finding, though several passes or several copies of an argument saw it.
-fn reconcile(mut claims: Vec<(usize, Claim)>, bodies: &[Body]) -> Vec<Claim> {
-    let rank = |rule: &Rule| RULES.iter().position(|known| known.name == rule.name);
-    claims.sort_by_cached_key(|(body, claim)| (claim.draft.span.start, rank(claim.rule), *body));
-    claims.dedup_by_key(|(body, claim)| (claim.draft.span.start, claim.rule.name, *body));
-    let mut variants: FxHashMap<u32, Vec<&Body>> = FxHashMap::default();
-    bodies.iter().for_each(|body| variants.entry(body.span().start).or_default().push(body));
-    let holds = |body: &Body, at: u32| {
-        body.code.tokens[body.unit.run().indices()].binary_search_by_key(&at, |token| token.span.start).is_ok()
-    };
-    let stands = |same: &[(usize, Claim)]| {
-        let (body, claim) = &same[0];
-        let others = &variants[&bodies[*body].span().start];
-        claim.rule.arms == Arms::Any
-            || others.len() == 1
-            || same.len() >= others.iter().filter(|other| holds(other, claim.draft.span.start)).count()
-    };
-    let groups = claims.chunk_by(|(_, left), (_, right)| {
-        (left.draft.span.start, left.rule.name) == (right.draft.span.start, right.rule.name)
-    });
-    let mut keeps = groups
-        .flat_map(|same| (0..same.len()).map(move |index| index == 0 && stands(same)))
-        .collect::<Vec<_>>()
-        .into_iter();
-    claims.retain(|_| keeps.next() == Some(true));
-
-    // A call that may not run at all has that as its one fault, and a failure is left in one way.
-    let at = |name: &str| {
-        claims
-            .iter()
-            .filter(|(_, claim)| claim.rule.name == name)
-            .map(|(_, claim)| claim.draft.span.start)
-            .collect::<FxHashSet<_>>()
-    };
-    let (dropped, uncleared) = (at("call-in-assert"), at("uncleared-error"));
-    let is_outranked = |claim: &Claim| match claim.rule.name {
-        "unchecked-call" | "unchecked-cleanup" | "status-via-last-error" | "uncleared-error" => {
-            dropped.contains(&claim.draft.span.start)
-        }
-        "uncleared-early-exit" => {
-            dropped.contains(&claim.draft.span.start) || uncleared.contains(&claim.draft.span.start)
-        }
-        _ => false,
-    };
-    claims.into_iter().map(|(_, claim)| claim).filter(|claim| !is_outranked(claim)).collect()
 }

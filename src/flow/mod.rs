@@ -91,6 +91,10 @@ impl<'a> Flow<'a> {
         self.budget.is_spent()
     }
 
+    pub fn steps(&self) -> usize {
+        self.budget.spent()
+    }
+
     pub fn effects(&self, callee: &Callee) -> Effects {
         self.definitions.effects(callee)
     }

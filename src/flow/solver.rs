@@ -40,6 +40,10 @@ impl Budget {
         !self.is_spent()
     }
 
+    pub fn spent(&self) -> usize {
+        limits::SOLVER_STEPS - self.0.get()
+    }
+
     pub fn is_spent(&self) -> bool {
         self.0.get() == 0
     }

@@ -133,7 +133,7 @@ impl Project {
         let settings = &self.library.settings;
         let parsed = check::parse(file)?;
         let scope = check::scope(&self.library, file, &parsed);
-        let Checked { claims, sites, skipped, failures } = check::check(&scope, &parsed);
+        let Checked { claims, sites, skipped, failures } = check::check(&scope, &parsed)?;
         let fixer = Fixer::new(&scope, &parsed, &self.project_macros);
 
         let mut findings: Vec<Finding> = claims.into_iter().map(|claim| fixer.finding(claim)).collect();
@@ -157,7 +157,7 @@ impl Project {
     fn reads_as_well(&self, before: &FileReport, after: &Source) -> Result<bool, Failure> {
         let file = self.library.add(Arc::new(after.clone()), Skim::of(&after.text));
         let parsed = check::parse(file)?;
-        let checked = check::check(&check::scope(&self.library, file, &parsed), &parsed);
+        let checked = check::check(&check::scope(&self.library, file, &parsed), &parsed)?;
         let strays = parsed.strays();
         let is_balanced = |original: Parsed| strays <= original.strays();
         Ok(checked.skipped.len() <= before.skipped.len()

@@ -6,6 +6,7 @@ use super::token::{Code, Kind, Run};
 
 /// Keeps a long run of comparisons from being scanned once for each `<`.
 const LONGEST_TEMPLATE: usize = 512;
+const DEEPEST_TEMPLATE: usize = 32;
 
 impl Code<'_> {
     /// Whether `<<<` starts at `index`. Formatters sometimes split it.
@@ -32,6 +33,7 @@ impl Code<'_> {
         for index in self.outermost(run.from(open)).take(LONGEST_TEMPLATE) {
             match self.kind(index) {
                 Kind::Less if self.kind(index + 1) == Kind::Less || self.kind_before(index) == Kind::Less => {}
+                Kind::Less if depth == DEEPEST_TEMPLATE => return None,
                 Kind::Less => depth += 1,
                 Kind::Greater if depth > 1 => depth -= 1,
                 Kind::Greater => {

@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::token::{Code, Kind, Run, is_upper_case};
 use crate::api::{self, FamilyId};
+use crate::limits;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Declarator {
@@ -27,8 +28,13 @@ pub struct Declaration {
 impl Code<'_> {
     pub fn declaration(self, run: Run) -> Option<Declaration> {
         let first = self.first_declarator(run)?;
-        let declarators =
-            self.split_commas(run.from(first)).into_iter().filter_map(|part| self.declarator(part)).collect();
+        // Lowering refuses a declaration that gets to the limit.
+        let declarators = self
+            .split_commas(run.from(first))
+            .into_iter()
+            .take(limits::GRAPH_NODES)
+            .filter_map(|part| self.declarator(part))
+            .collect();
         Some(Declaration { specifiers: run.until(first), declarators })
     }
 

@@ -71,6 +71,9 @@ impl Parsed {
             if has_next || !configurations.is_empty() {
                 found.retain(|unit| seen.insert(identity(code, unit)));
             }
+            if units.len() + found.len() > limits::UNITS {
+                return Err(Limit::Units);
+            }
             let functions = found.iter().filter(|unit| has_next && unit.kind == UnitKind::Function);
             let functions = functions.copied().collect();
             units.extend(found.into_iter().map(|unit| (configurations.len(), unit)));

@@ -1,5 +1,7 @@
 //! Splits a body into statements. Their expressions stay runs of tokens until something needs them.
 
+use std::cell::Cell;
+
 use super::token::{Code, Kind, Run, is_upper_case};
 use crate::limits::{self, Limit};
 
@@ -69,7 +71,7 @@ pub enum StatementKind {
 }
 
 pub fn statements(code: Code, run: Run) -> Result<Vec<Statement>, Limit> {
-    Splitter { code, run, at: run.start, depth: 0 }.all()
+    Splitter { code, run, at: run.start, depth: 0, count: &Cell::new(0) }.all()
 }
 
 /// Whether a macro's argument is statements rather than an expression.
@@ -88,6 +90,8 @@ struct Splitter<'a> {
     run: Run,
     at: usize,
     depth: usize,
+    /// The statements so far, at any depth.
+    count: &'a Cell<usize>,
 }
 
 impl Splitter<'_> {
@@ -148,6 +152,9 @@ impl Splitter<'_> {
     fn statement(&mut self) -> Result<Statement, Limit> {
         if self.depth > limits::NESTING {
             return Err(Limit::Nesting);
+        }
+        if self.count.replace(self.count.get() + 1) > limits::GRAPH_NODES {
+            return Err(Limit::GraphSize);
         }
         self.depth += 1;
         // An attribute stays with a declaration, where it may mark the variable as unused.

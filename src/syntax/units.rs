@@ -106,6 +106,9 @@ impl Cutter<'_> {
         let mut head = Head { start: run.start, ..Head::default() };
         let mut index = run.start;
         while index < run.end {
+            if self.units.len() > limits::UNITS {
+                return Err(Limit::Units);
+            }
             let end = match code.kind(index) {
                 Kind::Semicolon => {
                     self.declaration(&head, index, scope);

@@ -30,6 +30,8 @@ pub struct Lowered {
     pub nested: Vec<Unit>,
     /// The offsets of the sites that were understood.
     pub understood: Vec<u32>,
+    /// How much of the limit on events it took.
+    pub cost: usize,
 }
 
 /// A parameter of a function or lambda.
@@ -86,6 +88,7 @@ pub fn lower(
             graph: prune::prune(lowering.graph),
             nested: lowering.nested,
             understood: lowering.understood,
+            cost: most_nodes - lowering.steps_left,
         }),
     }
 }

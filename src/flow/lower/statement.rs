@@ -298,6 +298,7 @@ impl Lowering<'_> {
         let persists = code.has_word(specifiers, &["static", "extern", "thread_local"]);
         let is_scalar = family.is_some() || code.kind(specifiers.end - 1) == Kind::Type;
         self.understand_all(specifiers);
+        self.spend(declaration.declarators.len());
         for declarator in &declaration.declarators {
             let Declarator { name, run, value, is_constructed, is_pointer, is_reference } = *declarator;
             let span = code.span(run.from(name));
