@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::library::{File, Library};
+use super::file::File;
+use super::library::Library;
 use super::scope::Scope;
 use super::wrapper;
 use crate::flow::{self, FileId, Graph, Summary};

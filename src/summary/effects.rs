@@ -1,8 +1,9 @@
 //! What calling a function does, from its body or, with no body in reach, what cannot be ruled out.
 
 use super::definition::{Key, with_bodies};
+use super::file::File;
 use super::guess::{Hint, Hints};
-use super::library::{File, Library};
+use super::library::Library;
 use super::scope::Scope;
 use crate::api::{self, Role};
 use crate::flow::{self, Call, Callee, Effects, Ending, Event, Extent, Flow, NOWHERE, NodeId, Stop, Target};

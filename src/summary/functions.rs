@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::declared::{self, built_in};
 use super::effects::{by_names, either};
+use super::file::File;
 use super::guess::{Hint, Hints, guess};
-use super::library::{File, Found};
+use super::library::Found;
 use super::scope::Scope;
 use super::wrapper;
 use crate::api::FamilyId;

@@ -1,25 +1,22 @@
 //! The files that names resolve in, and the summaries made from them. All of it is lazy and shared by threads.
 
-use std::hash::Hash;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, RwLock};
+use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
+use super::cache::Cache;
 use super::definition::{Key, Made};
+use super::file::File;
 use super::objects::Objects;
 use crate::flow::{Effects, FileId, Summary};
-use crate::limits::Limit;
 use crate::settings::{Declared, Settings};
 use crate::source::Source;
-use crate::syntax::{Definition, Outline, Parsed, Skim};
+use crate::syntax::{Definition, Skim};
 
 /// More definitions of one name than this will not agree, so they are not read.
 const MOST_DEFINERS: usize = 24;
-/// In bytes of text. Keeping the tokens of larger files would cost more memory than it saves time.
-const LARGEST_SPARE: usize = 48 << 10;
 
 /// The project's files on disk.
 pub trait Tree: Send + Sync {
@@ -27,102 +24,6 @@ pub trait Tree: Send + Sync {
     fn find_include(&self, from: &Path, spelled: &str, is_quoted: bool) -> Option<PathBuf>;
     /// The files that may define a name, by a key of [`Skim::defined`], in order.
     fn definers(&self, key: u32) -> Vec<PathBuf>;
-}
-
-pub struct File {
-    pub id: FileId,
-    pub source: Arc<Source>,
-    pub skim: Skim,
-    outline: OnceLock<Outline>,
-    /// What each of the skim's includes resolves to.
-    includes: OnceLock<Vec<Option<FileId>>>,
-    reach: OnceLock<Vec<FileId>>,
-    indexed: OnceLock<()>,
-    /// A parse made for the outline, kept for the lint that is still to come.
-    spare: Mutex<Option<Parsed>>,
-    awaits_lint: AtomicBool,
-    is_header: bool,
-}
-
-impl File {
-    pub fn text(&self) -> &str {
-        &self.source.text
-    }
-
-    /// A file past the limits defines nothing; it is refused when it is linted itself.
-    pub fn outline(&self) -> &Outline {
-        self.outline.get_or_init(|| {
-            let will_be_reused = self.awaits_lint.load(Ordering::Relaxed) && self.text().len() <= LARGEST_SPARE;
-            let Some(parsed) = will_be_reused.then(|| Parsed::whole(self.text()).ok()).flatten() else {
-                return Parsed::heads(self.text()).map(|parsed| Outline::of(self.text(), &parsed)).unwrap_or_default();
-            };
-            let outline = Outline::of(self.text(), &parsed);
-            if let Ok(mut spare) = self.spare.lock() {
-                *spare = Some(parsed);
-            }
-            outline
-        })
-    }
-
-    /// Tells that the file will be linted, so that it is not parsed twice.
-    pub fn expect_lint(&self) {
-        self.awaits_lint.store(true, Ordering::Relaxed);
-    }
-
-    pub fn parse(&self) -> Result<Parsed, Limit> {
-        self.awaits_lint.store(false, Ordering::Relaxed);
-        self.spare.lock().ok().and_then(|mut spare| spare.take()).map_or_else(|| Parsed::whole(self.text()), Ok)
-    }
-
-    /// Spares the outline a second parse.
-    pub fn adopt(&self, parsed: &Parsed) {
-        self.outline.get_or_init(|| Outline::of(self.text(), parsed));
-    }
-
-    pub fn is_header(&self) -> bool {
-        self.is_header
-    }
-}
-
-pub fn is_header(path: &Path) -> bool {
-    let extension = path.extension().unwrap_or_default();
-    !["c", "cc", "cpp", "cxx", "cu", "hip"].iter().any(|source| extension.eq_ignore_ascii_case(source))
-}
-
-/// Computes outside its lock, since computing asks for other entries. A race repeats work and changes nothing.
-pub struct Cache<K, V>(RwLock<FxHashMap<K, V>>);
-
-impl<K, V> Default for Cache<K, V> {
-    fn default() -> Self {
-        Self(RwLock::default())
-    }
-}
-
-impl<K: Hash + Eq, V: Clone> Cache<K, V> {
-    pub fn get<Q: Hash + Eq + ?Sized>(&self, key: &Q) -> Option<V>
-    where
-        K: std::borrow::Borrow<Q>,
-    {
-        self.read(key, V::clone)
-    }
-
-    fn read<Q: Hash + Eq + ?Sized, T>(&self, key: &Q, look: impl FnOnce(&V) -> T) -> Option<T>
-    where
-        K: std::borrow::Borrow<Q>,
-    {
-        self.0.read().expect("no code panics under this lock").get(key).map(look)
-    }
-
-    pub fn update<T>(&self, change: impl FnOnce(&mut FxHashMap<K, V>) -> T) -> T {
-        change(&mut self.0.write().expect("no code panics under this lock"))
-    }
-
-    pub fn get_or(&self, key: K, compute: impl FnOnce() -> V) -> V {
-        self.get(&key).unwrap_or_else(|| {
-            let value = compute();
-            self.update(|entries| entries.entry(key).or_insert(value).clone())
-        })
-    }
 }
 
 pub type Found<'a> = SmallVec<[(&'a File, &'a Definition); 2]>;
@@ -164,12 +65,7 @@ impl Library {
 
     /// Adds text that no `#include` can reach, such as standard input or the result of a fix.
     pub fn add(&self, source: Arc<Source>, skim: Skim) -> &File {
-        let new = |index| {
-            let (outline, includes, reach, indexed, spare, awaits_lint) = Default::default();
-            let (id, is_header) = (FileId(index as u32), is_header(&source.path));
-            File { id, source, skim, outline, includes, reach, indexed, spare, awaits_lint, is_header }
-        };
-        &self.files[self.files.push_with(new)]
+        &self.files[self.files.push_with(|index| File::new(FileId(index as u32), source, skim))]
     }
 
     pub fn loaded(&self, path: &Path) -> Option<&File> {

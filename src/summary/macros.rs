@@ -2,7 +2,8 @@
 
 use super::declared::built_in;
 use super::definition::Made;
-use super::library::{File, Found};
+use super::file::File;
+use super::library::Found;
 use super::scope::Scope;
 use super::wrapper;
 use crate::api::{self, Word};

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::file::File;
 use super::guess::{Hint, Hints};
-use super::library::{File, Found, Library};
+use super::library::{Found, Library};
 use crate::api::{self, FamilyId, Function};
 use crate::flow::{CallStyle, Callee, Constant, Definitions, Effects, FileId, Meaning, Summary};
 use crate::source::Span;

@@ -1,0 +1,42 @@
+//! A table of results that threads share.
+
+use std::hash::Hash;
+use std::sync::RwLock;
+
+use rustc_hash::FxHashMap;
+
+/// Computes outside its lock, since computing asks for other entries. A race repeats work and changes nothing.
+pub struct Cache<K, V>(RwLock<FxHashMap<K, V>>);
+
+impl<K, V> Default for Cache<K, V> {
+    fn default() -> Self {
+        Self(RwLock::default())
+    }
+}
+
+impl<K: Hash + Eq, V: Clone> Cache<K, V> {
+    pub fn get<Q: Hash + Eq + ?Sized>(&self, key: &Q) -> Option<V>
+    where
+        K: std::borrow::Borrow<Q>,
+    {
+        self.read(key, V::clone)
+    }
+
+    pub(super) fn read<Q: Hash + Eq + ?Sized, T>(&self, key: &Q, look: impl FnOnce(&V) -> T) -> Option<T>
+    where
+        K: std::borrow::Borrow<Q>,
+    {
+        self.0.read().expect("no code panics under this lock").get(key).map(look)
+    }
+
+    pub fn update<T>(&self, change: impl FnOnce(&mut FxHashMap<K, V>) -> T) -> T {
+        change(&mut self.0.write().expect("no code panics under this lock"))
+    }
+
+    pub fn get_or(&self, key: K, compute: impl FnOnce() -> V) -> V {
+        self.get(&key).unwrap_or_else(|| {
+            let value = compute();
+            self.update(|entries| entries.entry(key).or_insert(value).clone())
+        })
+    }
+}

@@ -1,0 +1,79 @@
+//! One file of the library, parsed no sooner and no more often than it must be.
+
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use crate::flow::FileId;
+use crate::limits::Limit;
+use crate::source::Source;
+use crate::syntax::{Outline, Parsed, Skim};
+
+/// In bytes of text. Keeping the tokens of larger files would cost more memory than it saves time.
+const LARGEST_SPARE: usize = 48 << 10;
+
+pub struct File {
+    pub id: FileId,
+    pub source: Arc<Source>,
+    pub skim: Skim,
+    outline: OnceLock<Outline>,
+    /// What each of the skim's includes resolves to.
+    pub(super) includes: OnceLock<Vec<Option<FileId>>>,
+    pub(super) reach: OnceLock<Vec<FileId>>,
+    pub(super) indexed: OnceLock<()>,
+    /// A parse made for the outline, kept for the lint that is still to come.
+    spare: Mutex<Option<Parsed>>,
+    awaits_lint: AtomicBool,
+    is_header: bool,
+}
+
+impl File {
+    pub(super) fn new(id: FileId, source: Arc<Source>, skim: Skim) -> Self {
+        let (outline, includes, reach, indexed, spare, awaits_lint) = Default::default();
+        let is_header = is_header(&source.path);
+        Self { id, source, skim, outline, includes, reach, indexed, spare, awaits_lint, is_header }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.source.text
+    }
+
+    /// A file past the limits defines nothing; it is refused when it is linted itself.
+    pub fn outline(&self) -> &Outline {
+        self.outline.get_or_init(|| {
+            let will_be_reused = self.awaits_lint.load(Ordering::Relaxed) && self.text().len() <= LARGEST_SPARE;
+            let Some(parsed) = will_be_reused.then(|| Parsed::whole(self.text()).ok()).flatten() else {
+                return Parsed::heads(self.text()).map(|parsed| Outline::of(self.text(), &parsed)).unwrap_or_default();
+            };
+            let outline = Outline::of(self.text(), &parsed);
+            if let Ok(mut spare) = self.spare.lock() {
+                *spare = Some(parsed);
+            }
+            outline
+        })
+    }
+
+    /// Tells that the file will be linted, so that it is not parsed twice.
+    pub fn expect_lint(&self) {
+        self.awaits_lint.store(true, Ordering::Relaxed);
+    }
+
+    pub fn parse(&self) -> Result<Parsed, Limit> {
+        self.awaits_lint.store(false, Ordering::Relaxed);
+        self.spare.lock().ok().and_then(|mut spare| spare.take()).map_or_else(|| Parsed::whole(self.text()), Ok)
+    }
+
+    /// Spares the outline a second parse.
+    pub fn adopt(&self, parsed: &Parsed) {
+        self.outline.get_or_init(|| Outline::of(self.text(), parsed));
+    }
+
+    pub fn is_header(&self) -> bool {
+        self.is_header
+    }
+}
+
+pub fn is_header(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    !["c", "cc", "cpp", "cxx", "cu", "hip"].iter().any(|source| extension.eq_ignore_ascii_case(source))
+}
