@@ -327,3 +327,11 @@ fn a_header_that_includes_no_driver_header_gets_a_warning_by_number() {
     tree.run("lint --fix").exits(0);
     assert!(tree.read("a.h").contains("STATUS_CHECK_WARN(cuCtxDestroy(c));"));
 }
+
+#[test]
+fn nothing_is_added_inside_an_unclosed_quote() {
+    assert_body_becomes(
+        "auto e = cudaFree(p);\n  if (e) std::cerr << \"no;",
+        "auto e = cudaFree(p);\n  if (e != cudaSuccess) (void)cudaGetLastError();\n  if (e) std::cerr << \"no;",
+    );
+}

@@ -42,12 +42,17 @@ impl Fixer<'_> {
         let is_straight = leading.iter().all(|token| {
             !token.kind.starts_statement() && !matches!(token.kind, Kind::OpenBrace | Kind::Throw | Kind::Hash)
         });
-        (is_straight && self.source.slice(read).ends_with(';')).then(|| self.statement_after(read, statement))
+        (is_straight && self.last_kind(read) == Kind::Semicolon).then(|| self.statement_after(read, statement))
+    }
+
+    /// The text would mislead: an unclosed quote takes in the `;` at the end of its line.
+    fn last_kind(&self, span: Span) -> Kind {
+        syntax::lex_directive(&self.source.text, span).last().map_or(Kind::End, |token| token.kind)
     }
 
     fn in_branch(&self, branch: Branch, statement: &str) -> Option<Vec<Edit>> {
         let is_complete = |span: Span| {
-            self.source.slice(span).ends_with([';', '}'])
+            matches!(self.last_kind(span), Kind::Semicolon | Kind::CloseBrace)
                 && !self.has_directive(Span { start: branch.keyword.start, ..span })
         };
         match failing_side(branch) {
