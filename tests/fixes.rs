@@ -335,3 +335,17 @@ fn nothing_is_added_inside_an_unclosed_quote() {
         "auto e = cudaFree(p);\n  if (e != cudaSuccess) (void)cudaGetLastError();\n  if (e) std::cerr << \"no;",
     );
 }
+
+#[test]
+fn a_directive_on_the_next_line_stays_one() {
+    for directive in ["#pragma unroll", "#undef A", "#define A 1"] {
+        assert_body_becomes(
+            &format!("k<<<1, 1>>>(p);\n{directive}"),
+            &format!("k<<<1, 1>>>(p);\n  CUDA_CHECK_WARN(cudaGetLastError());\n{directive}"),
+        );
+        assert_body_becomes(
+            &format!("if (cudaFree(p)) {{\n{directive}\n    n = 0;\n  }}"),
+            &format!("if (cudaFree(p)) {{\n    (void)cudaGetLastError();\n{directive}\n    n = 0;\n  }}"),
+        );
+    }
+}

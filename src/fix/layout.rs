@@ -36,7 +36,7 @@ impl Fixer<'_> {
 
     fn line(&self, at: u32, indent: &str, statement: &str) -> Edit {
         let mut line = format!("{indent}{statement}");
-        if self.is_in_macro(at) {
+        if self.is_in_macro(at - 1) {
             // Backslashes that are set off by more than one blank stand in a column.
             let above = self.source.slice(self.source.line_span(self.source.line_of(at - 1))).trim_end();
             let column = if above.ends_with("  \\") { above.len() - 2 } else { 0 };

@@ -91,9 +91,9 @@ impl Parsed {
         self.configurations.iter().map(move |tokens| Code { source, tokens })
     }
 
-    /// Characters that mean nothing and brackets without a partner, over all passes.
+    /// Characters that mean nothing, a `#` that starts no line, and brackets without a partner, over all passes.
     pub fn strays(&self) -> usize {
-        self.configurations.iter().flatten().filter(|token| token.kind == Kind::Stray).count()
+        self.configurations.iter().flatten().filter(|token| matches!(token.kind, Kind::Stray | Kind::Hash)).count()
     }
 
     pub fn units<'a>(&'a self, source: &'a str) -> impl Iterator<Item = (Code<'a>, &'a Unit)> {
