@@ -72,6 +72,8 @@ pub struct Parameter {
 
 /// A macro or helper, ready to be spliced into its users.
 #[derive(Clone, Debug)]
+// Threads count their references to it all the time, which must not evict its fields from each other's caches.
+#[repr(align(64))]
 pub struct Summary {
     pub graph: Graph,
     pub is_macro: bool,

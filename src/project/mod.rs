@@ -20,7 +20,9 @@ use crate::syntax::{Parsed, Skim};
 use disk::Disk;
 
 /// In bytes. A header up to this size is kept once read, since some file most likely includes it.
-const LARGEST_KEPT_HEADER: usize = 1 << 20;
+const LARGEST_KEPT_HEADER: usize = 4 << 20;
+/// A header that defines this many names is all but sure to be searched.
+const MANY_NAMES: usize = 400;
 /// In bytes. Larger files are linted first, so that no thread is left alone with one at the end.
 const LARGE_FILE: usize = 128 << 10;
 /// Among this many files, one is sure to have an include that must be searched for.
@@ -47,11 +49,22 @@ impl Project {
     pub fn lint(&self, files: &[PathBuf], tick: &(dyn Fn() + Sync)) -> Report {
         let (headers, sources): (Vec<&PathBuf>, Vec<_>) = files.iter().partition(|path| is_header(path));
         if files.len() >= MANY_FILES {
-            rayon::join(|| self.disk.list(), || headers.par_iter().for_each(|path| self.preload(path)));
+            rayon::join(
+                || self.disk.list(),
+                || headers.par_iter().with_max_len(16).for_each(|path| self.preload(path)),
+            );
         }
+        let open = |path: &&PathBuf| {
+            guarded(path, || {
+                let opened = self.open(path)?;
+                if opened.is_none() && files.len() >= MANY_FILES {
+                    self.outline_early(path);
+                }
+                Ok(opened)
+            })
+        };
         // All are read before any is linted, so that a search of the project need not read them again.
-        let mut opened: Vec<_> =
-            [headers, sources].concat().par_iter().map(|path| guarded(path, || self.open(path))).collect();
+        let mut opened: Vec<_> = [headers, sources].concat().par_iter().with_max_len(16).map(open).collect();
         opened.iter().flatten().flatten().for_each(|file| file.expect_lint());
         // A header that is linted before its users need not be parsed again for them.
         // Neighbours need the same definitions, so each thread gets a part of the tree rather than wait for them.
@@ -113,6 +126,13 @@ impl Project {
             let (source, skim) = read(path)?;
             Ok((source.text.len() <= LARGEST_KEPT_HEADER).then(|| self.library.keep(source, skim)))
         });
+    }
+
+    /// Made on first need, the outline of a large library would hold up every thread that asks for one of its names.
+    fn outline_early(&self, path: &Path) {
+        if let Some(file) = self.library.loaded(path).filter(|file| file.skim.defined.len() >= MANY_NAMES) {
+            file.outline();
+        }
     }
 
     /// `None` for a file that has nothing to do with CUDA, which is then not kept.

@@ -1,16 +1,16 @@
 //! A table of results that threads share.
 
 use std::hash::Hash;
-use std::sync::RwLock;
 
+use crossbeam_utils::sync::ShardedLock;
 use rustc_hash::FxHashMap;
 
 /// Computes outside its lock, since computing asks for other entries. A race repeats work and changes nothing.
-pub struct Cache<K, V>(RwLock<FxHashMap<K, V>>);
+pub struct Cache<K, V>(ShardedLock<FxHashMap<K, V>>);
 
 impl<K, V> Default for Cache<K, V> {
     fn default() -> Self {
-        Self(RwLock::default())
+        Self(ShardedLock::default())
     }
 }
 

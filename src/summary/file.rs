@@ -17,6 +17,7 @@ pub struct File {
     pub source: Arc<Source>,
     pub skim: Skim,
     outline: OnceLock<Outline>,
+    is_outline_begun: AtomicBool,
     /// What each of the skim's includes resolves to.
     pub(super) includes: OnceLock<Vec<Option<FileId>>>,
     pub(super) reach: OnceLock<Vec<FileId>>,
@@ -29,9 +30,9 @@ pub struct File {
 
 impl File {
     pub(super) fn new(id: FileId, source: Arc<Source>, skim: Skim) -> Self {
-        let (outline, includes, reach, indexed, spare, awaits_lint) = Default::default();
+        let (outline, is_outline_begun, includes, reach, indexed, spare, awaits_lint) = Default::default();
         let is_header = is_header(&source.path);
-        Self { id, source, skim, outline, includes, reach, indexed, spare, awaits_lint, is_header }
+        Self { id, source, skim, outline, is_outline_begun, includes, reach, indexed, spare, awaits_lint, is_header }
     }
 
     pub fn text(&self) -> &str {
@@ -51,6 +52,13 @@ impl File {
             }
             outline
         })
+    }
+
+    /// Makes the outline unless another thread is at it. Threads that need the same files then share them out.
+    pub fn begin_outline(&self) {
+        if self.outline.get().is_none() && !self.is_outline_begun.swap(true, Ordering::Relaxed) {
+            self.outline();
+        }
     }
 
     /// Tells that the file will be linted, so that it is not parsed twice.

@@ -170,6 +170,7 @@ impl Library {
             let in_reach = definers.iter().filter(|id| reach.binary_search(id).is_ok());
             files.extend(in_reach.map(|&id| self.file(id)).filter(|file| wanted(file)));
         });
+        files.iter().for_each(|file| file.begin_outline());
         // Ids depend on which thread came first.
         files.sort_unstable_by_key(|file| file.source.path.as_os_str());
         for file in files {
@@ -188,6 +189,7 @@ impl Library {
             .iter()
             .map(|&id| self.file(id))
             .filter(|file| file.source.path.as_os_str() != from.source.path.as_os_str());
+        files.clone().for_each(File::begin_outline);
         files.flat_map(|file| file.outline().named(key).map(move |found| (file, found))).collect()
     }
 }
