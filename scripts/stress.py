@@ -1,0 +1,121 @@
+#!/usr/bin/env python3
+"""Time cudacheck on generated input: hostile files, functions of growing length, and copies of a tree.
+
+Each run has a 2 GiB data limit. Needs Linux and GNU time.
+"""
+
+import argparse
+import json
+import random
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from benchmark import BenchmarkError, Runner, find, print_ratio
+
+CALL = "cudaFree(p);"
+CHECK = "#define CHECK(x) do { if ((x) != cudaSuccess) abort(); } while (0)\n"
+
+
+def function(body: str) -> str:
+    return f"int f(void* p, int n) {{\n{body}\nreturn 0;\n}}\n"
+
+
+def numbered(count: int, *lines: str) -> str:
+    """Each of `lines` in turn, `count` times over, with a number for its `@`."""
+    return "".join(line.replace("@", str(number)) + "\n" for line in lines for number in range(count))
+
+
+def noise(words: list[str]) -> str:
+    return CALL + "".join(random.Random(1).choices(words, k=2_000_000))
+
+
+def doubling_macro() -> str:
+    levels = "".join(f"#define M{level + 1}(x) M{level}(x); M{level}(x)\n" for level in range(60))
+    return "#define M0(x) x\n" + levels + function("M60(cudaFree(p));")
+
+
+STATUS, TEST = "cudaError_t e@ = cudaFree(p);", 'if (e@ != cudaSuccess) puts("no");'
+HOSTILE: dict[str, Callable[[], str]] = {
+    "20,000 `else if`s": lambda: function(numbered(20_000, f"if (n == @) {CALL} else") + ";"),
+    "100,000 nested brackets": lambda: function("(" * 100_000 + "cudaFree(p)" + ")" * 100_000 + ";"),
+    "A 50 MB table beside a CUDA call": lambda: "int t[] = {" + "1234567," * 6_250_000 + "};\n" + function(CALL),
+    "One 300 KB line": lambda: function(CALL * 25_000),
+    "5,000 nested `#if`s": lambda: "#if A\n" * 5000 + function(CALL) + "#endif\n" * 5000,
+    "300 `#if`/`#else` pairs in a function": lambda: function(numbered(300, f"#if A@\n{CALL}\n#else\n{CALL}\n#endif")),
+    "A macro that doubles 60 times": doubling_macro,
+    "2,000 statuses, each tested at once": lambda: function(numbered(2000, STATUS + TEST)),
+    "2,000 statuses, all tested at the end": lambda: function(numbered(2000, STATUS, TEST)),
+    "2 MB of random bytes": lambda: noise([chr(byte) for byte in range(256)]),
+    "2 MB of random characters": lambda: noise([chr(byte) for byte in range(32, 127)] + ["\n"]),
+    "2 million random tokens": lambda: noise([f"{word} " for word in ["cudaFree", "if", "else", *"p(){}<>;,="]]),
+    "14 MB of semicolons": lambda: function(CALL + ";" * 14_000_000),
+}
+
+ALLOCATION = "float* a@; CHECK(cudaMalloc(&a@, 4));"
+GROWING: dict[str, list[str]] = {
+    "Discarded calls": [CALL],
+    "Checked calls": ["CHECK(cudaMemset(p, 0, @));"],
+    "Tested statuses": [STATUS + TEST],
+    "Launches": ["k<<<1, 1>>>(p); if (n > @) CHECK(cudaGetLastError());"],
+    "Leaks": [ALLOCATION],
+    "Allocations, then uses, then releases": [ALLOCATION, "CHECK(cudaMemset(a@, 0, 4));", "CHECK(cudaFree(a@));"],
+    "Managed memory": ["float* a@; cudaMallocManaged(&a@, 4); k<<<1, 1>>>(a@); a@[0] = 1;", "cudaFree(a@);"],
+}
+
+
+def verdict(lint: list[str], folder: Path) -> str:
+    report = json.loads(subprocess.run(lint, cwd=folder, capture_output=True, check=False).stdout)
+    if report["failures"]:
+        return str(report["failures"][0]["message"])
+    summary = report["summary"]
+    return f"analysed, with {summary['findings']} findings and {summary['sites_not_analysed']} calls not parsed"
+
+
+def write(folder: Path, text: str) -> None:
+    folder.mkdir(exist_ok=True)
+    (folder / "a.cu").write_text(text, encoding="latin-1")
+
+
+def stress(runner: Runner, lint: list[str], tree: Path | None, scratch: Path) -> None:
+    print("| Input | Wall s | Peak MB | Result |\n|---|--:|--:|---|")
+    for title, make in HOSTILE.items():
+        write(scratch / "hostile", make())
+        cost = runner.run(lint, scratch / "hostile")
+        print(f"| {title} | {cost.wall_seconds:.2f} | {cost.peak_megabytes:.0f} | {verdict(lint, scratch / 'hostile')} |")
+
+    for title, lines in GROWING.items():
+        for count in (1000, 10_000):
+            write(scratch / str(count), CHECK + function(numbered(count, *lines)))
+        costs = runner.compare(title, scratch, {count: [*lint, count] for count in ("1000", "10000")})
+        print_ratio(costs, "10000", "1000")
+        print(f"- 10000: {verdict(lint, scratch / '10000')}")
+
+    if tree:
+        with tempfile.TemporaryDirectory() as one, tempfile.TemporaryDirectory() as ten:
+            for copy in [Path(one, "0"), *(Path(ten, str(number)) for number in range(10))]:
+                shutil.copytree(tree, copy, symlinks=True, ignore=shutil.ignore_patterns(".git"))
+            costs = runner.compare(f"Copies of {tree.name}", scratch, {"one": [*lint, one], "ten": [*lint, ten]})
+            print_ratio(costs, "ten", "one")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tree", metavar="TREE", type=Path, nargs="?", help="also compare ten copies of it with one")
+    parser.add_argument("--cudacheck", default="target/release/cudacheck", metavar="BIN")
+    arguments = parser.parse_args()
+    try:
+        lint = [find(arguments.cudacheck), "lint", "--format", "json"]
+        with tempfile.TemporaryDirectory() as scratch:
+            stress(Runner(runs=5, timeout=60, data_limit_megabytes=2048), lint, arguments.tree, Path(scratch))
+    except (BenchmarkError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
