@@ -85,7 +85,8 @@ def stress(runner: Runner, lint: list[str], tree: Path | None, scratch: Path) ->
     for title, make in HOSTILE.items():
         write(scratch / "hostile", make())
         cost = runner.run(lint, scratch / "hostile")
-        print(f"| {title} | {cost.wall_seconds:.2f} | {cost.peak_megabytes:.0f} | {verdict(lint, scratch / 'hostile')} |")
+        result = verdict(lint, scratch / "hostile")
+        print(f"| {title} | {cost.wall_seconds:.2f} | {cost.peak_megabytes:.0f} | {result} |")
 
     for title, lines in GROWING.items():
         for count in (1000, 10_000):
