@@ -6,6 +6,8 @@ use std::fmt::Write;
 use std::path::Path;
 use std::{env, fs};
 
+const LISTS: [&str; 3] = ["calls", "cleanups", "codes"];
+
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=rules/families");
     println!("cargo::rerun-if-changed=rules/api");
@@ -22,8 +24,10 @@ fn main() -> Result<(), Box<dyn Error>> {
         let read =
             || -> Result<BTreeMap<String, String>, Box<dyn Error>> { Ok(toml::from_str(&fs::read_to_string(&path)?)?) };
         let lists = read().map_err(|error| format!("{path}: {error}"))?;
-        let [calls, cleanups, codes] =
-            ["calls", "cleanups", "codes"].map(|key| lists.get(key).map_or("", String::as_str));
+        if let Some(unknown) = lists.keys().find(|key| !LISTS.contains(&key.as_str())) {
+            return Err(format!("{path}: unknown key `{unknown}`").into());
+        }
+        let [calls, cleanups, codes] = LISTS.map(|key| lists.get(key).map_or("", String::as_str));
         let names = format!("Names {{ calls: {calls:?}, cleanups: {cleanups:?}, codes: {codes:?} }}");
         write!(table, "({name:?}, {description:?}, {names}),")?;
     }

@@ -178,6 +178,9 @@ fn a_forgotten_flag_makes_no_leak() {
 
 #[test]
 fn too_much_work_for_one_function() {
+    let stores = numbered(4000, |i| format!("cudaError_t e{i} = cudaFree(p);\n"));
+    let tests = numbered(4000, |i| format!("if (e{i}) puts(\"no\");\n"));
+    assert_function_is_refused(&function(&(stores + &tests)), "analysis steps");
     let leaks = numbered(10_000, |i| format!("void* a{i}; (void)cudaMalloc(&a{i}, 4);\n"));
     assert_function_is_refused(&function(&format!("while (n--) {{\n{leaks}}}")), "analysis steps");
 }

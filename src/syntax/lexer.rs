@@ -236,7 +236,10 @@ mod tests {
     #[test]
     fn a_continuation_extends_comments_and_directives() {
         assert_eq!(words("// a \\ \r\nb\nc"), ["c"]);
-        assert_eq!(words("#define A \\\n b /* \n */ c\nd"), ["d"]);
+        let text = "#define A \\\n b /* \n */ c\nd";
+        let directives = lex(text, Span::new(0, text.len())).directives;
+        let lines: Vec<_> = directives.iter().map(|(line, _)| &text[line.range()]).collect();
+        assert_eq!((lines, words(text)), (vec!["#define A \\\n b /* \n */ c"], vec!["d"]));
     }
 
     #[test]
