@@ -16,6 +16,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -150,6 +151,15 @@ def benchmark(arguments: argparse.Namespace) -> None:
             print(f"- the same {len(in_full_run)} findings as in the full run")
 
 
+def exit_code(work: Callable[[], None]) -> int:
+    try:
+        work()
+    except (BenchmarkError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    return 0
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("trees", metavar="TREE", type=Path, nargs="+")
@@ -170,12 +180,7 @@ def main() -> int:
     arguments = parser.parse_args()
     if min(arguments.runs, arguments.timeout, arguments.data_limit) < 1:
         parser.error("--runs, --timeout and --data-limit must be at least 1")
-    try:
-        benchmark(arguments)
-    except (BenchmarkError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 2
-    return 0
+    return exit_code(lambda: benchmark(arguments))
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmark import BenchmarkError, Runner, find, print_ratio
+from benchmark import Runner, exit_code, find, print_ratio
 
 CALL = "cudaFree(p);"
 CHECK = "#define CHECK(x) do { if ((x) != cudaSuccess) abort(); } while (0)\n"
@@ -80,7 +80,9 @@ def write(folder: Path, text: str) -> None:
     (folder / "a.cu").write_text(text, encoding="latin-1")
 
 
-def stress(runner: Runner, lint: list[str], tree: Path | None, scratch: Path) -> None:
+def stress(cudacheck: str, tree: Path | None, scratch: Path) -> None:
+    runner = Runner(runs=5, timeout=60, data_limit_megabytes=2048)
+    lint = [find(cudacheck), "lint", "--format", "json"]
     print("| Input | Wall s | Peak MB | Result |\n|---|--:|--:|---|")
     for title, make in HOSTILE.items():
         write(scratch / "hostile", make())
@@ -108,14 +110,8 @@ def main() -> int:
     parser.add_argument("tree", metavar="TREE", type=Path, nargs="?", help="also compare ten copies of it with one")
     parser.add_argument("--cudacheck", default="target/release/cudacheck", metavar="BIN")
     arguments = parser.parse_args()
-    try:
-        lint = [find(arguments.cudacheck), "lint", "--format", "json"]
-        with tempfile.TemporaryDirectory() as scratch:
-            stress(Runner(runs=5, timeout=60, data_limit_megabytes=2048), lint, arguments.tree, Path(scratch))
-    except (BenchmarkError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 2
-    return 0
+    with tempfile.TemporaryDirectory() as scratch:
+        return exit_code(lambda: stress(arguments.cudacheck, arguments.tree, Path(scratch)))
 
 
 if __name__ == "__main__":

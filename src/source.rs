@@ -80,8 +80,7 @@ pub struct Source {
     byte_order_mark: &'static [u8],
     lines_end_in_cr: bool,
     line_starts: OnceLock<Vec<u32>>,
-    /// `None` for ASCII text.
-    checkpoints: OnceLock<Option<Vec<(usize, usize)>>>,
+    checkpoints: OnceLock<Vec<(usize, usize)>>,
 }
 
 impl Source {
@@ -215,11 +214,9 @@ impl Source {
                 *total = add(*total, chunk);
                 Some(*total)
             });
-            (!bytes.is_ascii()).then(|| std::iter::once((0, 0)).chain(totals).collect())
+            std::iter::once((0, 0)).chain(totals).collect()
         });
-        checkpoints
-            .as_ref()
-            .map_or((offset, offset), |totals| add(totals[offset / STEP], &bytes[offset - offset % STEP..offset]))
+        add(checkpoints[offset / STEP], &bytes[offset - offset % STEP..offset])
     }
 
     fn line_starts(&self) -> &[u32] {

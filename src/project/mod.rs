@@ -28,6 +28,8 @@ const LARGE_FILE: usize = 128 << 10;
 /// Among this many files, one is sure to have an include that must be searched for.
 const MANY_FILES: usize = 64;
 
+type Opened<'a> = Result<Option<&'a File>, Failure>;
+
 pub struct Project {
     disk: Arc<Disk>,
     library: Library,
@@ -47,33 +49,11 @@ impl Project {
 
     /// `files` are absolute. Threads need `limits::STACK_BYTES` of stack. `tick` is called once for each file.
     pub fn lint(&self, files: &[PathBuf], tick: &(dyn Fn() + Sync)) -> Report {
-        let (headers, sources): (Vec<&PathBuf>, Vec<_>) = files.iter().partition(|path| is_header(path));
-        if files.len() >= MANY_FILES {
-            rayon::join(
-                || self.disk.list(),
-                || headers.par_iter().with_max_len(16).for_each(|path| self.preload(path)),
-            );
-        }
-        let open = |path: &&PathBuf| {
-            guarded(path, || {
-                let opened = self.open(path)?;
-                if opened.is_none() && files.len() >= MANY_FILES {
-                    self.outline_early(path);
-                }
-                Ok(opened)
-            })
-        };
         // All are read before any is linted, so that a search of the project need not read them again.
-        let mut opened: Vec<_> = [headers, sources].concat().par_iter().with_max_len(16).map(open).collect();
+        let mut opened = self.open_all(files);
         opened.iter().flatten().flatten().for_each(|file| file.expect_lint());
-        // A header that is linted before its users need not be parsed again for them.
-        // Neighbours need the same definitions, so each thread gets a part of the tree rather than wait for them.
-        let mut places = (0..files.len().div_ceil(rayon::current_num_threads())).cycle();
-        opened.sort_by_cached_key(|opened| {
-            let (file, place) = (opened.as_ref().ok().copied().flatten(), places.next());
-            file.map(|file| (!file.is_header(), file.text().len() < LARGE_FILE, place))
-        });
-        let lint = |opened: Result<Option<&File>, Failure>| {
+        schedule(&mut opened);
+        let lint = |opened: Opened| {
             let report = opened.and_then(|file| match file {
                 Some(file) => guarded(&file.source.path, || self.lint_file(file)),
                 None => Ok(Report::default()),
@@ -120,6 +100,26 @@ impl Project {
         (reports, failures)
     }
 
+    fn open_all(&self, files: &[PathBuf]) -> Vec<Opened<'_>> {
+        let (headers, sources): (Vec<&PathBuf>, Vec<_>) = files.iter().partition(|path| is_header(path));
+        if files.len() >= MANY_FILES {
+            rayon::join(
+                || self.disk.list(),
+                || headers.par_iter().with_max_len(16).for_each(|path| self.preload(path)),
+            );
+        }
+        let open = |path: &&PathBuf| {
+            guarded(path, || {
+                let opened = self.open(path)?;
+                if opened.is_none() && files.len() >= MANY_FILES {
+                    self.outline_early(path);
+                }
+                Ok(opened)
+            })
+        };
+        [headers, sources].concat().par_iter().with_max_len(16).map(open).collect()
+    }
+
     /// Reads a header without following its includes. [`Self::open`] reports what goes wrong.
     fn preload(&self, path: &Path) {
         _ = guarded(path, || {
@@ -135,8 +135,8 @@ impl Project {
         }
     }
 
-    /// `None` for a file that has nothing to do with CUDA, which is then not kept.
-    fn open(&self, path: &Path) -> Result<Option<&File>, Failure> {
+    /// `None` for a file that has nothing to do with CUDA.
+    fn open(&self, path: &Path) -> Opened<'_> {
         if let Some(file) = self.library.loaded(path) {
             self.disk.definers.note(path, &file.skim);
             return Ok((self.library.reaches_cuda(file) || suppress::is_mentioned(file.text())).then_some(file));
@@ -145,7 +145,7 @@ impl Project {
         self.disk.definers.note(path, &skim);
         Ok(match skim.mentions_cuda || suppress::is_mentioned(&source.text) {
             true => Some(self.library.keep(source, skim)),
-            false => self.library.keep_if_it_reaches_cuda(source, skim),
+            false => self.library.keep_if_it_includes_cuda(source, skim),
         })
     }
 
@@ -183,6 +183,17 @@ impl Project {
         Ok(checked.skipped.len() <= before.skipped.len()
             && (strays == 0 || Parsed::whole(&before.source.text).is_ok_and(is_balanced)))
     }
+}
+
+/// Puts files in the order in which the threads take them.
+fn schedule(opened: &mut [Opened]) {
+    // A header that is linted before its users need not be parsed again for them.
+    // Neighbours need the same definitions, so each thread gets a part of the tree rather than wait for them.
+    let mut places = (0..opened.len().div_ceil(rayon::current_num_threads())).cycle();
+    opened.sort_by_cached_key(|opened| {
+        let (file, place) = (opened.as_ref().ok().copied().flatten(), places.next());
+        file.map(|file| (!file.is_header(), file.text().len() < LARGE_FILE, place))
+    });
 }
 
 fn read(path: &Path) -> Result<(Source, Skim), Failure> {

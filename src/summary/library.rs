@@ -128,14 +128,17 @@ impl Library {
 
     /// Whether `file` shows any CUDA, or includes one that does.
     pub fn reaches_cuda(&self, file: &File) -> bool {
-        file.skim.mentions_cuda || self.closure(self.includes(file)).any(|included| included.skim.mentions_cuda)
+        file.skim.mentions_cuda || self.leads_to_cuda(self.includes(file))
     }
 
-    /// Like [`Self::keep`], but drops a file that neither shows CUDA nor includes one that does.
-    pub fn keep_if_it_reaches_cuda(&self, source: Source, skim: Skim) -> Option<&File> {
+    fn leads_to_cuda(&self, includes: &[Option<FileId>]) -> bool {
+        self.closure(includes).any(|included| included.skim.mentions_cuda)
+    }
+
+    /// Like [`Self::keep`], for a file that shows no CUDA: it is dropped unless it includes one that does.
+    pub fn keep_if_it_includes_cuda(&self, source: Source, skim: Skim) -> Option<&File> {
         let includes = self.resolve_all(&source.path, &skim);
-        let reaches = skim.mentions_cuda || self.closure(&includes).any(|included| included.skim.mentions_cuda);
-        let file = reaches.then(|| self.keep(source, skim))?;
+        let file = self.leads_to_cuda(&includes).then(|| self.keep(source, skim))?;
         file.includes.get_or_init(|| includes);
         Some(file)
     }
@@ -157,7 +160,8 @@ impl Library {
         })
     }
 
-    /// The definitions and declarations of a name used `at` an offset, in `file` and what it includes, of which `wanted` picks the files.
+    /// The definitions and declarations of a name used `at` an offset, in `file` and what it includes,
+    /// of which `wanted` picks the files.
     pub fn visible<'a>(&'a self, file: &'a File, key: u64, at: u32, wanted: impl Fn(&File) -> bool) -> Found<'a> {
         let reach = self.reach(file);
         let mut found: Found = SmallVec::new();
