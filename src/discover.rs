@@ -8,8 +8,8 @@ use ignore::{DirEntry, WalkBuilder, WalkState};
 use rustc_hash::FxHashSet;
 
 use crate::config::Excludes;
-use crate::diagnostic::Failure;
 use crate::paths::git_root;
+use crate::report::Failure;
 use crate::source::ReadError;
 
 pub const EXTENSIONS: [&str; 15] =

@@ -6,13 +6,13 @@ use std::sync::{Arc, LazyLock};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::check;
-use crate::diagnostic::{FileReport, Report};
 use crate::fix::{self, Fixer, ProjectMacros};
+use crate::report::{FileReport, Report};
 use crate::settings::Settings;
 use crate::source::{Source, Span};
 use crate::summary::{Library, Tree};
 use crate::syntax::{self, Outline, Parsed, Skim};
-use crate::{limits, suppress};
+use crate::{limits, report::suppress};
 
 const ROOT: &str = "/fuzzing";
 const MAIN: &str = "/fuzzing/main.cu";

@@ -1,12 +1,8 @@
 mod api;
-mod baseline;
-mod changed;
 mod check;
 mod cli;
 mod config;
-mod diagnostic;
 mod discover;
-mod fingerprint;
 mod fix;
 mod flow;
 #[cfg(fuzzing)]
@@ -15,12 +11,12 @@ mod limits;
 mod output;
 mod paths;
 mod project;
+mod report;
 mod rules;
 mod settings;
 mod source;
 mod spelling;
 mod summary;
-mod suppress;
 mod syntax;
 
 pub use cli::run;

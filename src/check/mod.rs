@@ -11,9 +11,9 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use crate::diagnostic::{Failure, SkippedSite};
 use crate::flow::{self, Flow, Graph};
 use crate::limits::{self, Limit};
+use crate::report::{Failure, SkippedSite};
 use crate::rules::{Body, Context, Draft, RULES, Rule};
 use crate::source::Span;
 use crate::summary::{File, Library, Scope};

@@ -1,8 +1,8 @@
 //! Lists the check macros and helpers that a file uses or defines, as the analysis understood them.
 
 use super::macro_bodies;
-use crate::diagnostic::WrapperReport;
 use crate::flow::{Callee, Definitions, Duty, Meaning, Summary};
+use crate::report::WrapperReport;
 use crate::source::Span;
 use crate::summary::{Made, Scope, built_in, describe};
 use crate::syntax::{Code, Kind, Parsed, UnitKind};

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clap::{ArgGroup, Args, ColorChoice, Parser, Subcommand, ValueHint, value_parser};
 
-use crate::diagnostic::Level;
 use crate::output::Format;
+use crate::settings::Level;
 
 const EXIT_CODES: &str = "\
 Exit codes:

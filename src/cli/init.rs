@@ -10,9 +10,9 @@ use anyhow::{Context, Result, ensure};
 use super::args::Scope;
 use super::terminal;
 use super::workspace::Workspace;
-use crate::diagnostic::WrapperReport;
 use crate::discover::Discovered;
 use crate::output::text::inert;
+use crate::report::WrapperReport;
 use crate::{config, paths};
 
 const VENDOR_DIRECTORIES: [&str; 9] =

@@ -7,9 +7,9 @@ use anyhow::Result;
 use super::args::Scope;
 use super::workspace::Workspace;
 use super::{Exit, terminal};
-use crate::diagnostic::WrapperReport;
 use crate::discover::Discovered;
 use crate::output::text::{counted, inert};
+use crate::report::WrapperReport;
 
 pub fn run(paths: &[PathBuf], scope: &Scope) -> Result<Exit> {
     let workspace = Workspace::open(paths, scope)?;

@@ -7,9 +7,9 @@ use anyhow::{Context, Result, anyhow};
 use super::args::Scope;
 use super::terminal;
 use crate::config::{self, Config, compile_commands, globs};
-use crate::diagnostic::Failure;
 use crate::discover::Discovered;
 use crate::project::Project;
+use crate::report::Failure;
 use crate::{discover, limits, paths};
 
 /// Each thread costs about 7 MB, and with this many a run over thousands of files is already short.

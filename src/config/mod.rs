@@ -14,8 +14,8 @@ use toml::Spanned;
 use toml::de::DeTable;
 
 pub use self::globs::Excludes;
-use crate::diagnostic::Level;
 use crate::rules::{self, RULES};
+use crate::settings::Level;
 use crate::settings::{Declared, FixSettings, Settings};
 use crate::source::Source;
 use crate::{api, paths, spelling};

@@ -2,8 +2,8 @@
 
 use super::header::Form;
 use super::{Fixer, Refusal, insert};
-use crate::diagnostic::{Edit, Fix};
 use crate::flow::Branch;
+use crate::report::{Edit, Fix};
 use crate::rules::Clear;
 use crate::source::Span;
 use crate::syntax::{self, Kind};

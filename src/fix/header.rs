@@ -4,7 +4,7 @@
 //! without one, and a file needs only the family whose macro it expands.
 
 use crate::api::{self, FamilyId};
-use crate::diagnostic::GeneratedMacro;
+use crate::report::GeneratedMacro;
 use crate::rules::Wrap;
 
 pub const FILE_NAME: &str = "cuda_check_warn.h";

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::header::FILE_NAME;
 use super::{Fixer, Refusal, insert};
-use crate::diagnostic::Edit;
+use crate::report::Edit;
 use crate::source::Source;
 use crate::syntax::{ArmId, Parsed, WHOLE_FILE};
 

@@ -1,7 +1,7 @@
 //! Places new statements in the style of the lines around them.
 
 use super::{Fixer, insert};
-use crate::diagnostic::Edit;
+use crate::report::Edit;
 use crate::source::Span;
 
 impl Fixer<'_> {

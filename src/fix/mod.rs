@@ -16,8 +16,8 @@ use rustc_hash::FxHashMap;
 
 use crate::api::{self, FamilyId};
 use crate::check::Claim;
-use crate::diagnostic::{Edit, Finding, Fix, GeneratedMacro};
 use crate::flow::Dropped;
+use crate::report::{Edit, Finding, Fix, GeneratedMacro};
 use crate::rules::{Remedy, Wrap};
 use crate::source::{Source, Span};
 use crate::summary::Scope;
@@ -66,12 +66,19 @@ impl<'a> Fixer<'a> {
     }
 
     pub fn finding(&self, Claim { rule, draft, function }: Claim) -> Finding {
+        let step = |label: &crate::report::Label| crate::report::Step {
+            source: self.scope.file.source.clone(),
+            span: label.span,
+            message: label.message.clone(),
+        };
         Finding {
             rule: rule.name,
             level: rule.level,
             span: draft.span,
             fix: self.fix(&draft.remedy).map_err(Into::into),
             message: draft.message,
+            trace: draft.labels.iter().map(step).collect(),
+            moved_from: Vec::new(),
             labels: draft.labels,
             help: draft.help,
             statement: draft.statement,

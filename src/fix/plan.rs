@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::header::{self, FILE_NAME, PREAMBLE};
 use super::include::{after_preamble, lines_at};
-use crate::diagnostic::{Edit, Failure, FileReport, Fix, Report};
+use crate::report::{Edit, Failure, FileReport, Fix, Report};
 use crate::source::{ReadError, Source};
 use crate::syntax::Parsed;
 

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use super::{Change, Plan};
-use crate::diagnostic::Failure;
+use crate::report::Failure;
 
 impl Plan {
     /// Returns the changes that were written, and why the others were not.

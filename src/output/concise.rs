@@ -6,7 +6,7 @@ use anstyle::{AnsiColor, Style};
 
 use super::text::{inert, inert_path};
 use super::{Located, Run};
-use crate::diagnostic::Level;
+use crate::settings::Level;
 
 pub fn write(out: &mut dyn Write, run: &Run, color: bool) -> io::Result<()> {
     super::write_each(out, run, run.working_directory, "", |out, Located { path, source, finding }| {

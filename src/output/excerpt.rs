@@ -3,7 +3,7 @@
 use std::ops::{Range, RangeInclusive};
 
 use super::text::inert;
-use crate::diagnostic::{Edit, Finding};
+use crate::report::{Edit, Finding};
 use crate::source::{Source, Span};
 
 /// A longer line is cut to this many bytes around its label.

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use super::text::inert;
 use super::{Located, Run};
-use crate::diagnostic::Level;
+use crate::settings::Level;
 
 pub fn write(out: &mut dyn Write, run: &Run) -> io::Result<()> {
     super::write_each(out, run, run.repository, "", |out, Located { path, source, finding }| {

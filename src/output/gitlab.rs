@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::Run;
-use crate::diagnostic::Level;
-use crate::{fingerprint, paths};
+use crate::settings::Level;
+use crate::{paths, report::fingerprint};
 
 #[derive(Serialize)]
 struct Issue<'a> {

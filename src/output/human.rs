@@ -12,7 +12,8 @@ use miette::{
 use super::excerpt::{self, Excerpt};
 use super::text::inert;
 use super::{Located, Run};
-use crate::diagnostic::{Finding, Level};
+use crate::report::Finding;
+use crate::settings::Level;
 
 pub fn write(out: &mut dyn Write, run: &Run, color: bool) -> io::Result<()> {
     let theme = if color { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };

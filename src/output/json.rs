@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use super::summary::Summary;
 use super::{Located, Run};
-use crate::diagnostic::Level;
 use crate::fix::header;
+use crate::settings::Level;
 use crate::source::{Source, Span};
 
 const VERSION: u32 = 1;

@@ -16,8 +16,8 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use crate::diagnostic::{Edit, Finding, Fix, Report};
 use crate::paths;
+use crate::report::{Edit, Finding, Fix, Report};
 use crate::source::Source;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]

@@ -8,10 +8,11 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{Run, page};
-use crate::diagnostic::{Failure, Finding, Level, Report};
+use crate::report::{Failure, Finding, Report};
 use crate::rules::{RULES, Rule};
+use crate::settings::Level;
 use crate::source::{Source, Span};
-use crate::{fingerprint, paths};
+use crate::{paths, report::fingerprint};
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
@@ -192,7 +193,7 @@ impl<'a> Place<'a> {
         }
     }
 
-    fn fix(&self, fix: &'a crate::diagnostic::Fix) -> Fix<'a> {
+    fn fix(&self, fix: &'a crate::report::Fix) -> Fix<'a> {
         let mut description = fix.title.to_string();
         if !fix.safe {
             description += " (this can change behaviour)";

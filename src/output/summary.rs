@@ -7,7 +7,8 @@ use serde::Serialize;
 
 use super::Run;
 use super::text::{counted, inert_path};
-use crate::diagnostic::{Finding, Level};
+use crate::report::Finding;
+use crate::settings::Level;
 
 #[derive(Serialize)]
 pub struct Summary {

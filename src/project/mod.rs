@@ -10,12 +10,12 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use crate::check::{self, Checked};
-use crate::diagnostic::{Failure, FileReport, Finding, Report, WrapperReport};
 use crate::fix::{self, Fixer, Plan, ProjectMacros};
+use crate::report::suppress;
+use crate::report::{Failure, FileReport, Finding, Report, WrapperReport};
 use crate::settings::Settings;
 use crate::source::Source;
 use crate::summary::{File, Library, is_header};
-use crate::suppress;
 use crate::syntax::{Parsed, Skim};
 use disk::Disk;
 

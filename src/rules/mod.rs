@@ -17,7 +17,7 @@ mod unread_status;
 
 pub use context::{Body, Clear, Context, Draft, Remedy, Wrap};
 
-use crate::diagnostic::Level;
+use crate::settings::Level;
 
 /// Under which choices of `#if` arms a finding must show.
 #[derive(Clone, Copy, PartialEq, Eq)]

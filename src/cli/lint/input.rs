@@ -8,10 +8,10 @@ use anyhow::{Context, Result, anyhow, ensure};
 use crate::cli::args::Lint;
 use crate::cli::progress;
 use crate::cli::workspace::Workspace;
-use crate::diagnostic::Report;
 use crate::discover::Discovered;
 use crate::limits;
 use crate::project::Project;
+use crate::report::Report;
 use crate::source::Source;
 
 pub enum Input {

@@ -14,14 +14,14 @@ use self::input::Input;
 use super::args::Lint;
 use super::workspace::Workspace;
 use super::{Exit, terminal};
-use crate::baseline::Baseline;
-use crate::changed::Changes;
-use crate::diagnostic::{Failure, Report};
 use crate::fix::{Change, Plan};
 use crate::output::summary::{self, Summary};
 use crate::output::text::counted;
 use crate::output::{self, Format, Run, sarif};
 use crate::project::Project;
+use crate::report::baseline::Baseline;
+use crate::report::changed::Changes;
+use crate::report::{Failure, Report};
 use crate::{config, discover, paths};
 
 pub fn run(arguments: &Lint) -> Result<Exit> {

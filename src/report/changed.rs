@@ -8,8 +8,8 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, anyhow, ensure};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::diagnostic::Report;
-use crate::{discover, suppress};
+use crate::report::Report;
+use crate::{discover, report::suppress};
 
 /// The user's own git settings must not change what is parsed. Other markers keep content apart from headers.
 const DIFF: &str = "diff --unified=0 --inter-hunk-context=0 --text --find-renames --no-color --no-ext-diff \

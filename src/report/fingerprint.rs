@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::diagnostic::Finding;
+use crate::report::Finding;
 use crate::source::{Source, Span};
 
 /// How much of a statement, and of the code on each side of it, counts. Baselines depend on both.

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use memchr::memmem;
 
-use crate::diagnostic::{Finding, Label};
+use crate::report::{Finding, Label};
 use crate::rules::{self, RULES};
 use crate::source::{Source, Span};
 use crate::spelling;
@@ -191,6 +191,8 @@ fn note(span: Span, message: String, help: &'static str) -> Finding {
         level: rules::find(UNUSED_SUPPRESSION).expect("the rule is in the table").level,
         span,
         message,
+        trace: Vec::new(),
+        moved_from: Vec::new(),
         labels: vec![Label { span, message: "has no effect".into() }],
         help: help.into(),
         fix: Err("only its author knows what the comment was meant for".into()),

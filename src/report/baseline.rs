@@ -8,9 +8,9 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::diagnostic::{FileReport, Report};
-use crate::fingerprint::{Context, Essence, Identity};
 use crate::paths;
+use crate::report::fingerprint::{Context, Essence, Identity};
+use crate::report::{FileReport, Report};
 use crate::source::Source;
 
 const VERSION: u64 = 1;

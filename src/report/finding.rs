@@ -4,33 +4,33 @@ use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
+use crate::settings::Level;
 use crate::source::{Source, Span};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum Level {
-    Note,
-    Warning,
-    Error,
-}
-
-impl Level {
-    pub fn name(self) -> &'static str {
-        match self {
-            Level::Note => "note",
-            Level::Warning => "warning",
-            Level::Error => "error",
-        }
-    }
-}
 
 /// A place in the finding's own file that helps to make it one.
 #[derive(Clone, Debug)]
 pub struct Label {
     pub span: Span,
     pub message: Cow<'static, str>,
+}
+
+/// One step of a finding's story, in any file.
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub source: Arc<Source>,
+    pub span: Span,
+    pub message: Cow<'static, str>,
+}
+
+/// A rule and place under which the same cause can also be reported. What accepts it there accepts it here.
+#[derive(Clone, Debug)]
+pub struct Alias {
+    pub rule: &'static str,
+    pub source: Arc<Source>,
+    pub statement: Span,
+    pub function: Arc<str>,
 }
 
 /// Replaces `span` of the finding's file with `text`.
@@ -69,6 +69,10 @@ pub struct Finding {
     pub message: String,
     /// The failing path, in the order in which it runs. One label has the finding's own span.
     pub labels: Vec<Label>,
+    /// The labels and the steps in other files together, in the order in which they run.
+    pub trace: Vec<Step>,
+    /// The causes that this finding was moved from, such as the launches that a call leaves unchecked.
+    pub moved_from: Vec<Alias>,
     pub help: Cow<'static, str>,
     /// The fix, or why there is none.
     pub fix: Result<Fix, Cow<'static, str>>,

@@ -1,0 +1,9 @@
+//! Findings, and what decides which of them a user sees.
+
+pub mod baseline;
+pub mod changed;
+mod finding;
+pub mod fingerprint;
+pub mod suppress;
+
+pub use finding::*;
