@@ -1,12 +1,13 @@
 //! cudacheck's own JSON. A field may be added within a version, but never changed or removed.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use serde::Serialize;
 
 use super::summary::Summary;
-use super::{Located, Run};
+use super::{Located, Run, trace};
 use crate::fix::header;
 use crate::settings::Level;
 use crate::source::{Source, Span};
@@ -24,6 +25,7 @@ struct Finding<'a> {
     function: &'a str,
     help: &'a str,
     labels: Vec<Label<'a>>,
+    trace: Vec<Step<'a>>,
     fix: Option<Fix<'a>>,
     no_fix_reason: Option<&'a str>,
 }
@@ -38,6 +40,14 @@ struct Range {
 
 #[derive(Serialize)]
 struct Label<'a> {
+    #[serde(flatten)]
+    range: Range,
+    message: &'a str,
+}
+
+#[derive(Serialize)]
+struct Step<'a> {
+    path: Cow<'a, str>,
     #[serde(flatten)]
     range: Range,
     message: &'a str,
@@ -98,7 +108,7 @@ pub fn write(out: &mut dyn Write, run: &Run) -> io::Result<()> {
         let needs = located.finding.fix.as_ref().ok().and_then(|fix| fix.needs.as_deref());
         let generated_macro = needs.map(|generated| macro_indices[&(generated.header.as_os_str(), &generated.name)]);
         out.push(b'\n');
-        Ok(serde_json::to_writer(out, &finding(located, generated_macro))?)
+        Ok(serde_json::to_writer(out, &finding(run, located, generated_macro))?)
     })?;
     write!(out, "\n]")?;
 
@@ -123,8 +133,14 @@ fn field(out: &mut dyn Write, name: &str, value: &impl Serialize) -> io::Result<
     Ok(serde_json::to_writer(out, value)?)
 }
 
-fn finding(Located { path, source, finding }: Located, generated_macro: Option<usize>) -> Finding {
+fn finding<'a>(run: &Run, located: Located<'a>, generated_macro: Option<usize>) -> Finding<'a> {
+    let Located { path, source, finding } = located;
     let labels = finding.labels.iter().map(|label| Label { range: range(source, label.span), message: &label.message });
+    let trace = trace::steps(source, finding).map(|step| Step {
+        path: if step.is_in(source) { path.into() } else { run.shown(&step.source.path).into() },
+        range: range(step.source, step.span),
+        message: step.message,
+    });
     let fix = finding.fix.as_ref().ok().map(|fix| {
         let edits = super::all_edits(fix).into_iter();
         let edits = edits.map(|edit| Edit { range: range(source, edit.span), text: &edit.text }).collect();
@@ -139,6 +155,7 @@ fn finding(Located { path, source, finding }: Located, generated_macro: Option<u
         function: &finding.function,
         help: &finding.help,
         labels: labels.collect(),
+        trace: trace.collect(),
         fix,
         no_fix_reason: finding.fix.as_ref().err().map(|reason| &**reason),
     }

@@ -10,6 +10,7 @@ pub mod page;
 pub mod sarif;
 pub mod summary;
 pub mod text;
+mod trace;
 
 use std::io::{self, Write};
 use std::path::Path;
