@@ -2,6 +2,7 @@
 
 mod support;
 
+use support::cases::{Case, repository};
 use support::{FAULTY, Tree, windows_encodings};
 
 const OLD: &str = "\
@@ -76,6 +77,15 @@ fn the_stored_form_is_stable() {
         tree.write("base.json", bytes);
         tree.run("lint --baseline base.json").exits(0);
     }
+}
+
+/// A project as a user of version 1 of the stored formats left it. Never edit it to make this pass.
+#[test]
+fn released_settings_comments_and_baseline_still_cover_every_finding() {
+    let tree = Case::read(&repository("testdata/released/1")).tree();
+    assert_eq!(tree.run("lint --format json --baseline baseline.json").exits(0).findings(), [""; 0]);
+    let without_baseline = tree.run("lint --format json").exits(1).findings();
+    assert!(without_baseline.iter().all(|finding| finding.starts_with("src/accepted.cu:")), "{without_baseline:?}");
 }
 
 #[test]
