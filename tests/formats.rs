@@ -69,6 +69,20 @@ fn json_has_places_totals_and_reasons() {
     assert_eq!(report["generated_macros"][0]["header"], "../cuda_check_warn.h");
 }
 
+#[test]
+fn json_traces_every_finding_a_note_about_a_comment_included() {
+    let tree = Tree::new(&[("a.cu", &format!("{SAMPLE}// cudacheck: ignore[missing-free]\n"))]);
+    let report = tree.run("lint --format json").json();
+    let findings = report["findings"].as_array().unwrap();
+    assert_eq!(findings[3]["rule"], "unused-suppression");
+    for finding in findings {
+        let mut labels = finding["labels"].as_array().unwrap().clone();
+        labels.iter_mut().for_each(|label| label["path"] = json!("a.cu"));
+        assert!(!labels.is_empty());
+        assert_eq!(finding["trace"], json!(labels));
+    }
+}
+
 /// Applies `edits`, each a start line and column, an end line and column, and a text. `width` measures a character.
 fn edited(text: &str, edits: Vec<[&Value; 5]>, width: fn(char) -> usize) -> String {
     let offset = |line: &Value, column: &Value| {

@@ -1,8 +1,9 @@
-//! Cuts the few, short, printable lines that show a finding out of a file of any size.
+//! Cuts the few, short, printable lines that show a finding out of files of any size.
 
 use std::ops::{Range, RangeInclusive};
 
 use super::text::inert;
+use super::trace::{self, Step};
 use crate::report::{Edit, Finding};
 use crate::source::{Source, Span};
 
@@ -19,13 +20,15 @@ const CUT: &str = "…";
 pub struct Excerpt<'a> {
     /// The lines of all blocks, each ending in a newline.
     pub text: String,
-    pub blocks: Vec<Block>,
+    /// Those of the finding's file from top to bottom, then one for each step in another file, in running order.
+    pub blocks: Vec<Block<'a>>,
     pub marks: Vec<Mark<'a>>,
 }
 
 /// Consecutive lines.
 #[derive(Debug)]
-pub struct Block {
+pub struct Block<'a> {
+    pub source: &'a Source,
     pub lines: RangeInclusive<usize>,
     /// In [`Excerpt::text`].
     pub bytes: Range<usize>,
@@ -42,7 +45,15 @@ pub struct Mark<'a> {
 }
 
 impl<'a> Excerpt<'a> {
-    pub fn of(source: &Source, finding: &'a Finding) -> Self {
+    pub fn of(source: &'a Source, finding: &'a Finding) -> Self {
+        let mut excerpt = Self::default();
+        excerpt.push_labels(source, finding);
+        let elsewhere = trace::steps(source, finding).filter(|step| !step.is_in(source));
+        elsewhere.take(MOST_LABELS).for_each(|step| excerpt.push_step(step));
+        excerpt
+    }
+
+    fn push_labels(&mut self, source: &'a Source, finding: &'a Finding) {
         let own = finding.labels.iter().position(|label| label.span == finding.span);
         let others = finding.labels.iter().enumerate().filter(|&(index, _)| Some(index) != own).take(MOST_LABELS);
         let mut labels = vec![(finding.span, own.map_or("", |index| &finding.labels[index].message))];
@@ -53,18 +64,22 @@ impl<'a> Excerpt<'a> {
         let focus_of = |labels: &[(Span, &str)]| {
             labels.iter().find(|(span, _)| *span == finding.span).or(labels.first()).map(|(span, _)| span.start)
         };
-        let mut excerpt = Self::default();
         for mut near in labels.chunk_by(|upper, lower| line_of(lower) - line_of(upper) <= GAP_LINES + 1) {
             let lines = line_of(&near[0])..=line_of(&near[near.len() - 1]);
-            let (start, focus) = (excerpt.text.len(), focus_of(near).unwrap_or_default());
+            let (start, focus) = (self.text.len(), focus_of(near).unwrap_or_default());
             for line in lines.clone() {
                 let on_line;
                 (on_line, near) = near.split_at(near.partition_point(|label| line_of(label) == line));
-                excerpt.push_line(source, source.line_span(line).range(), focus_of(on_line), on_line);
+                self.push_line(source, source.line_span(line).range(), focus_of(on_line), on_line);
             }
-            excerpt.blocks.push(Block { lines, bytes: start..excerpt.text.len(), focus });
+            self.blocks.push(Block { source, lines, bytes: start..self.text.len(), focus });
         }
-        excerpt
+    }
+
+    fn push_step(&mut self, Step { source, span, message }: Step<'a>) {
+        let (start, line) = (self.text.len(), source.line_of(span.start));
+        self.push_line(source, source.line_span(line).range(), Some(span.start), &[(span, message)]);
+        self.blocks.push(Block { source, lines: line..=line, bytes: start..self.text.len(), focus: span.start });
     }
 
     fn push_line(&mut self, source: &Source, line: Range<usize>, focus: Option<u32>, labels: &[(Span, &'a str)]) {

@@ -9,7 +9,7 @@ use miette::{
     SourceCode, SourceSpan, SpanContents,
 };
 
-use super::excerpt::{self, Excerpt};
+use super::excerpt::{self, Block, Excerpt};
 use super::text::inert;
 use super::{Located, Run};
 use crate::report::Finding;
@@ -21,7 +21,7 @@ pub fn write(out: &mut dyn Write, run: &Run, color: bool) -> io::Result<()> {
     let style = if color { AnsiColor::Green.on_default() } else { Style::new() };
     super::write_each(out, run, run.working_directory, "", |out, located| {
         let mut drawing = String::with_capacity(1024);
-        handler.render_report(&mut drawing, &Drawn::new(located)).map_err(io::Error::other)?;
+        handler.render_report(&mut drawing, &Drawn::new(run, located)).map_err(io::Error::other)?;
         out.extend(drawing.as_bytes());
         write_fix(out, located, style)?;
         writeln!(out)
@@ -47,10 +47,14 @@ struct Drawn<'a> {
 }
 
 impl<'a> Drawn<'a> {
-    fn new(Located { path, source, finding }: Located<'a>) -> Self {
+    fn new(run: &Run, Located { path, source, finding }: Located<'a>) -> Self {
         let excerpt = Excerpt::of(source, finding);
-        let places = excerpt.blocks.iter().map(|block| source.position(block.focus));
-        let titles = places.map(|place| format!("{}:{}:{}", inert(path), place.line, place.column)).collect();
+        let title = |block: &Block| {
+            let path = if std::ptr::eq(block.source, source) { path } else { &run.shown(&block.source.path) };
+            let place = block.source.position(block.focus);
+            format!("{}:{}:{}", inert(path), place.line, place.column)
+        };
+        let titles = excerpt.blocks.iter().map(title).collect();
         Self { finding, excerpt, titles }
     }
 }
@@ -89,11 +93,13 @@ impl Diagnostic for Drawn<'_> {
 }
 
 impl SourceCode for Drawn<'_> {
-    /// Gives the whole block that holds `span`, whatever context is asked for.
+    /// Gives the whole block that holds `span`, whatever context is asked for. It refuses a span that leaves its block:
+    /// miette joins blocks by their line numbers, even those of different files.
     fn read_span(&self, span: &SourceSpan, _: usize, _: usize) -> Result<Box<dyn SpanContents<'_> + '_>, MietteError> {
+        let holds_span =
+            |block: &Block| block.bytes.start <= span.offset() && span.offset() + span.len() < block.bytes.end;
         let mut blocks = self.excerpt.blocks.iter().zip(&self.titles);
-        let (block, title) =
-            blocks.find(|(block, _)| block.bytes.contains(&span.offset())).ok_or(MietteError::OutOfBounds)?;
+        let (block, title) = blocks.find(|(block, _)| holds_span(block)).ok_or(MietteError::OutOfBounds)?;
         let text = self.excerpt.text[block.bytes.clone()].as_bytes();
         let (first_line, line_count) = (block.lines.start() - 1, block.lines.clone().count());
         Ok(Box::new(MietteSpanContents::new_named(

@@ -9,6 +9,8 @@ mod json;
 pub mod page;
 pub mod sarif;
 pub mod summary;
+#[cfg(test)]
+mod tests;
 pub mod text;
 mod trace;
 

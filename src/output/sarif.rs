@@ -1,5 +1,6 @@
 //! SARIF 2.1.0, as GitHub code scanning reads it.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -7,7 +8,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Run, page};
+use super::{Run, page, trace};
 use crate::report::{Failure, Finding, Report};
 use crate::rules::{RULES, Rule};
 use crate::settings::Level;
@@ -61,9 +62,9 @@ struct PhysicalLocation<'a> {
     region: Region,
 }
 
-#[derive(Clone, Copy, Serialize)]
+#[derive(Serialize)]
 struct Artifact<'a> {
-    uri: &'a str,
+    uri: Cow<'a, str>,
 }
 
 #[derive(Serialize)]
@@ -138,7 +139,7 @@ pub fn write(out: &mut dyn Write, run: &Run) -> io::Result<()> {
     let mut separator = "\n";
     for file in &run.report.files {
         let uri = uri(run.repository, &file.source.path);
-        let place = Place { run, source: &file.source, artifact: Artifact { uri: &uri } };
+        let place = Place { run, source: &file.source, uri: &uri };
         for (finding, id) in file.findings.iter().zip(fingerprint::unique_ids(&uri, &file.source, &file.findings)) {
             out.write_all(std::mem::replace(&mut separator, ",\n").as_bytes())?;
             out.write_all(&serde_json::to_vec(&place.result(finding, id))?)?;
@@ -173,24 +174,30 @@ fn notification(run: &Run, failure: &Failure) -> Value {
 struct Place<'a> {
     run: &'a Run<'a>,
     source: &'a Source,
-    artifact: Artifact<'a>,
+    uri: &'a str,
 }
 
 impl<'a> Place<'a> {
     fn result(&self, finding: &'a Finding, id: String) -> SarifResult<'a> {
-        let steps =
-            finding.labels.iter().map(|label| Step { location: self.location(label.span, Some(&label.message)) });
-        let has_path = finding.labels.len() > 1;
         SarifResult {
             rule_id: finding.rule,
             rule_index: RULES.iter().position(|rule| rule.name == finding.rule),
             level: finding.level,
             message: message(&format!("{}. Help: {}.", finding.message, finding.help)),
-            locations: [self.location(finding.span, None)],
+            locations: [self.location(self.source, finding.span, None)],
             partial_fingerprints: Fingerprints { statement: id },
-            code_flows: has_path.then(|| [CodeFlow { thread_flows: [ThreadFlow { locations: steps.collect() }] }]),
+            code_flows: self.code_flow(finding).map(|flow| [flow]),
             fixes: finding.fix.as_ref().ok().map(|fix| [self.fix(fix)]),
         }
+    }
+
+    /// `None` where the flow would only repeat the result's own location.
+    fn code_flow(&self, finding: &Finding) -> Option<CodeFlow<'a>> {
+        let steps = || trace::steps(self.source, finding);
+        let has_path = steps().count() > 1 || steps().any(|step| !step.is_in(self.source));
+        let locations =
+            steps().map(|step| Step { location: self.location(step.source, step.span, Some(step.message)) });
+        has_path.then(|| CodeFlow { thread_flows: [ThreadFlow { locations: locations.collect() }] })
     }
 
     fn fix(&self, fix: &'a crate::report::Fix) -> Fix<'a> {
@@ -203,26 +210,33 @@ impl<'a> Place<'a> {
             description += &format!("; `cudacheck lint --fix` defines `{}` in {header}", generated.name);
         }
         let replacements = super::all_edits(fix).into_iter().map(|edit| Replacement {
-            deleted_region: self.region(edit.span),
+            deleted_region: region(self.source, edit.span),
             inserted_content: Content { text: &edit.text },
         });
-        let change = ArtifactChange { artifact_location: self.artifact, replacements: replacements.collect() };
+        let change =
+            ArtifactChange { artifact_location: self.artifact(self.source), replacements: replacements.collect() };
         Fix { description: message(&description), artifact_changes: [change] }
     }
 
-    fn location(&self, span: Span, text: Option<&str>) -> Location<'a> {
-        let physical_location = PhysicalLocation { artifact_location: self.artifact, region: self.region(span) };
+    fn location(&self, source: &Source, span: Span, text: Option<&str>) -> Location<'a> {
+        let physical_location =
+            PhysicalLocation { artifact_location: self.artifact(source), region: region(source, span) };
         Location { physical_location, message: text.map(message) }
     }
 
-    fn region(&self, span: Span) -> Region {
-        let (start, end) = (self.source.position(span.start), self.source.position(span.end));
-        Region {
-            start_line: start.line,
-            start_column: start.utf16_column,
-            end_line: end.line,
-            end_column: end.utf16_column,
-        }
+    fn artifact(&self, source: &Source) -> Artifact<'a> {
+        let is_own = source.path.as_os_str() == self.source.path.as_os_str();
+        Artifact { uri: if is_own { self.uri.into() } else { uri(self.run.repository, &source.path).into() } }
+    }
+}
+
+fn region(source: &Source, span: Span) -> Region {
+    let (start, end) = (source.position(span.start), source.position(span.end));
+    Region {
+        start_line: start.line,
+        start_column: start.utf16_column,
+        end_line: end.line,
+        end_column: end.utf16_column,
     }
 }
 

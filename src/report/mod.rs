@@ -4,6 +4,8 @@ pub mod baseline;
 pub mod changed;
 mod finding;
 pub mod fingerprint;
+#[cfg(test)]
+pub mod sample;
 pub mod suppress;
 
 pub use finding::*;
