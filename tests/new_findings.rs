@@ -57,6 +57,23 @@ fn the_same_statement_in_another_function_or_file_is_new() {
 }
 
 #[test]
+fn an_entry_follows_its_finding_to_a_sibling_rule_and_back() {
+    let checked_late = FAULTY.replace('}', "  if (cudaGetLastError() != cudaSuccess) abort();\n}");
+    let tested = |reaction: &str| {
+        format!("void f(void* p) {{\n  if (cudaHostRegister(p, 1, 0) != cudaSuccess) {reaction};\n}}\n")
+    };
+    for [one, other] in [[FAULTY, &checked_late], [&tested("puts(\"failed\")"), &tested("throw 1")]] {
+        for (before, after) in [(one, other), (other, one)] {
+            let tree = with_baseline(before);
+            let found_before = tree.findings("");
+            tree.write("src/a.cu", after);
+            assert_ne!(tree.findings(""), found_before);
+            tree.run("lint --baseline base.json").exits(0).says("no findings (1 in the baseline)");
+        }
+    }
+}
+
+#[test]
 fn fix_leaves_accepted_findings_alone() {
     let tree = with_baseline(OLD);
     tree.write("src/a.cu", OLD.replace("  finish", "  cudaFree(p);\n  finish"));

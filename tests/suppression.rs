@@ -48,6 +48,48 @@ fn it_silences_no_other_statement_or_rule() {
     assert_eq!(findings("cudaFree(p); puts(\"// cudacheck: ignore[unchecked-cleanup]\");"), ["2 unchecked-cleanup"]);
 }
 
+const LATE_CHECK: &str = "if (cudaGetLastError() != cudaSuccess) abort();";
+/// A statement, the rule that reports it, and a sibling of that rule.
+const VERDICTS: [(&str, &str, &str); 4] = [
+    ("if (cudaHostRegister(p, 1, 0) != cudaSuccess) puts(\"failed\");", "uncleared-error", "uncleared-early-exit"),
+    ("if (cudaHostRegister(p, 1, 0) != cudaSuccess) throw 1;", "uncleared-early-exit", "uncleared-error"),
+    ("cudaFree(p);", "unchecked-cleanup", "status-via-last-error"),
+    ("cudaSetDevice(0);", "unchecked-call", "status-via-last-error"),
+];
+
+#[test]
+fn a_comment_follows_its_finding_to_a_sibling_rule() {
+    for (statement, rule, sibling) in VERDICTS {
+        assert_eq!(findings(statement), [format!("2 {rule}")]);
+        assert_eq!(findings(&format!("{statement}  // cudacheck: ignore[{sibling}]")), [""; 0], "{statement}");
+    }
+    assert_eq!(findings(&format!("cudaFree(p);\n{LATE_CHECK}")), ["2 status-via-last-error"]);
+    for sibling in ["unchecked-call", "unchecked-cleanup"] {
+        assert_eq!(findings(&format!("// cudacheck: ignore[{sibling}]\ncudaFree(p);\n{LATE_CHECK}")), [""; 0]);
+    }
+}
+
+#[test]
+fn a_file_ignore_hides_no_sibling_rule() {
+    for (statement, rule, sibling) in VERDICTS {
+        let found = findings(&format!("// cudacheck: file-ignore[{sibling}]\n{statement}"));
+        assert_eq!(found, ["2 unused-suppression".to_owned(), format!("3 {rule}")]);
+    }
+}
+
+#[test]
+fn a_comment_that_its_own_rule_uses_hides_no_sibling_rule() {
+    let both = format!("cudaFree(p); {LATE_CHECK} cudaSetDevice(0);");
+    assert_eq!(findings(&both), ["2 status-via-last-error", "2 unchecked-call"]);
+    assert_eq!(findings(&format!("{both}  // cudacheck: ignore[unchecked-call]")), ["2 status-via-last-error"]);
+}
+
+#[test]
+fn a_sibling_rule_named_beside_the_right_one_is_idle() {
+    let comment = "// cudacheck: ignore[unchecked-cleanup, status-via-last-error]";
+    assert_eq!(findings(&format!("cudaFree(p);  {comment}")), ["2 unused-suppression"]);
+}
+
 #[test]
 fn a_comment_without_effect_gets_a_note() {
     let comments = [

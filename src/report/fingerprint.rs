@@ -2,12 +2,32 @@
 
 use std::ops::Range;
 
-use crate::report::Finding;
+use crate::report::{Alias, Finding};
 use crate::source::{Source, Span};
 
 /// How much of a statement, and of the code on each side of it, counts. Baselines depend on both.
 const STATEMENT_BYTES: usize = 240;
 const CONTEXT_BYTES: usize = 40;
+
+/// A rule at a statement: a finding, or what one was moved from.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Cause<'a> {
+    rule: &'static str,
+    statement: Span,
+    function: &'a str,
+}
+
+impl<'a> From<&'a Finding> for Cause<'a> {
+    fn from(finding: &'a Finding) -> Self {
+        Self { rule: finding.rule, statement: finding.statement, function: &finding.function }
+    }
+}
+
+impl<'a> From<&'a Alias> for Cause<'a> {
+    fn from(alias: &'a Alias) -> Self {
+        Self { rule: alias.rule, statement: alias.statement, function: &alias.function }
+    }
+}
 
 /// What identical findings of one file have in common.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -44,19 +64,19 @@ impl Essence {
         essence
     }
 
-    pub fn identity(&self, finding: &Finding) -> Identity {
+    pub fn identity(&self, cause: Cause) -> Identity {
         // A formatter may add braces too. A context keeps them: nothing else may stand between two twins.
-        let code = self.bytes[self.range(finding.statement)].iter().filter(|byte| !b"{}".contains(byte));
+        let code = self.bytes[self.range(cause.statement)].iter().filter(|byte| !b"{}".contains(byte));
         let code: Vec<u8> = code.copied().take(STATEMENT_BYTES).collect();
         Identity {
-            function: finding.function.split_whitespace().collect(),
-            rule: finding.rule.to_owned(),
+            function: cause.function.split_whitespace().collect(),
+            rule: cause.rule.to_owned(),
             code: String::from_utf8_lossy(&code).into_owned(),
         }
     }
 
-    pub fn context(&self, finding: &Finding) -> Context {
-        let Range { start, end } = self.range(finding.statement);
+    pub fn context(&self, cause: Cause) -> Context {
+        let Range { start, end } = self.range(cause.statement);
         let before = &self.bytes[start.saturating_sub(CONTEXT_BYTES)..start];
         let after = &self.bytes[end..self.bytes.len().min(end + CONTEXT_BYTES)];
         [before, after].map(|code| hash(&[code]) as u32)
@@ -73,7 +93,7 @@ pub fn unique_ids(path: &str, source: &Source, findings: &[Finding]) -> Vec<Stri
     let essence = Essence::new(source);
     let mut counts = rustc_hash::FxHashMap::<u64, usize>::default();
     let id = |finding| {
-        let Identity { function, rule, code } = essence.identity(finding);
+        let Identity { function, rule, code } = essence.identity(Cause::from(finding));
         let shared = hash(&[path.as_bytes(), function.as_bytes(), rule.as_bytes(), code.as_bytes()]);
         format!("{shared:016x}:{}", counts.entry(shared).and_modify(|count| *count += 1).or_insert(1))
     };

@@ -6,6 +6,7 @@ mod finding;
 pub mod fingerprint;
 #[cfg(test)]
 pub mod sample;
+mod siblings;
 pub mod suppress;
 
 pub use finding::*;

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use memchr::memmem;
 
-use crate::report::{Finding, Label};
+use crate::report::{Finding, Label, siblings};
 use crate::rules::{self, RULES};
 use crate::source::{Source, Span};
 use crate::spelling;
@@ -38,18 +38,19 @@ pub fn apply(
     let Directives { ignores, mut notes } = Directives::read(source, comments);
     let deliberate = nolint_lines(source, comments).into_iter();
     let deliberate = deliberate.flat_map(|lines| DISCARD_RULES.map(|rule| (rule, lines.clone())));
-    let silenced = Coverage::new(ignores.iter().map(|ignore| (ignore.rule, ignore.lines.clone())).chain(deliberate));
-    let found = Coverage::new(findings.iter().map(|finding| (finding.rule, statement_lines(source, finding))));
+    let silenced_rules = silenced_rules(source, &ignores, findings);
+    let by_comments = ignores.iter().zip(&silenced_rules);
+    let by_comments = by_comments.flat_map(|(ignore, rules)| rules.iter().map(|&rule| (rule, ignore.lines.clone())));
+    let silenced = Coverage::new(by_comments.chain(deliberate));
 
     let before = findings.len();
     findings.retain(|finding| !silenced.touches(finding.rule, &statement_lines(source, finding)));
     let removed = before - findings.len();
 
     if is_enabled(UNUSED_SUPPRESSION) {
-        let is_idle = |ignore: &&Ignore| {
-            ignore.rule != UNUSED_SUPPRESSION && is_enabled(ignore.rule) && !found.touches(ignore.rule, &ignore.lines)
-        };
-        notes.extend(ignores.iter().filter(is_idle).map(|ignore| {
+        let idle =
+            ignores.iter().zip(&silenced_rules).filter(|(ignore, rules)| rules.is_empty() && is_enabled(ignore.rule));
+        notes.extend(idle.map(|(ignore, _)| {
             let message = format!("this comment silences no `{}` finding", ignore.rule);
             note(ignore.name, message, "remove it, or move it onto or above the statement that it is meant for")
         }));
@@ -59,6 +60,29 @@ pub fn apply(
         findings.sort_by_key(|finding| (finding.span, finding.rule));
     }
     removed
+}
+
+/// For each of `ignores`, the rules whose findings it silences.
+///
+/// That is its own rule, where that has a finding. Otherwise the finding may have moved, so a comment on a statement
+/// takes those of a sibling rule that have no comment of their own. A `file-ignore` would hide too much that way.
+fn silenced_rules(source: &Source, ignores: &[Ignore], findings: &[Finding]) -> Vec<Vec<&'static str>> {
+    let places = || findings.iter().map(|finding| (finding.rule, statement_lines(source, finding)));
+    let on_statements = ignores.iter().filter(|ignore| ignore.lines != WHOLE_FILE);
+    let commented = Coverage::new(on_statements.map(|ignore| (ignore.rule, ignore.lines.clone())));
+    let found = Coverage::new(places());
+    let uncommented = Coverage::new(places().filter(|(rule, lines)| !commented.touches(rule, lines)));
+    let rules_of = |Ignore { rule, lines, .. }: &Ignore| {
+        // The notes do not exist yet.
+        if *rule == UNUSED_SUPPRESSION || found.touches(rule, lines) {
+            vec![*rule]
+        } else if *lines == WHOLE_FILE {
+            Vec::new()
+        } else {
+            siblings::of(rule).iter().copied().filter(|sibling| uncommented.touches(sibling, lines)).collect()
+        }
+    };
+    ignores.iter().map(rules_of).collect()
 }
 
 /// The lines on which a comment, or a change, concerns `finding`.

@@ -1,23 +1,29 @@
 //! A stored list of accepted findings, so that only new ones are reported.
 
+mod matching;
+#[cfg(test)]
+mod tests;
+
 use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context as _, Result, ensure};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::paths;
-use crate::report::fingerprint::{Context, Essence, Identity};
-use crate::report::{FileReport, Report};
+use crate::report::Report;
+use crate::report::fingerprint::{Cause, Context, Essence, Identity};
 use crate::source::Source;
 
 const VERSION: u64 = 1;
 
 /// By path from the root.
 #[derive(Default)]
-pub struct Baseline(BTreeMap<String, BTreeMap<Identity, Accepted>>);
+pub struct Baseline(BTreeMap<String, Entries>);
+
+/// What is accepted in one file.
+type Entries = BTreeMap<Identity, Accepted>;
 
 #[derive(Default)]
 struct Accepted {
@@ -41,11 +47,11 @@ impl Baseline {
     pub fn of(report: &Report, root: &Path) -> Self {
         let files = report.files.par_iter().map(|file| {
             let essence = Essence::new(&file.source);
-            let mut groups = BTreeMap::<_, Accepted>::new();
-            for finding in &file.findings {
-                let accepted = groups.entry(essence.identity(finding)).or_default();
+            let mut groups = Entries::new();
+            for cause in file.findings.iter().map(Cause::from) {
+                let accepted = groups.entry(essence.identity(cause)).or_default();
                 accepted.count += 1;
-                accepted.contexts.push(essence.context(finding));
+                accepted.contexts.push(essence.context(cause));
             }
             (paths::portable(root, &file.source.path), groups)
         });
@@ -89,48 +95,6 @@ impl Baseline {
 
     /// Removes the accepted findings from `report` and returns their number.
     pub fn subtract_from(&self, report: &mut Report, root: &Path) -> usize {
-        let subtract_file = |file: &mut FileReport| {
-            self.0.get(&paths::portable(root, &file.source.path)).map_or(0, |groups| subtract(groups, file))
-        };
-        report.files.par_iter_mut().map(subtract_file).sum()
+        report.files.par_iter_mut().map(|file| matching::subtract(self, file, root)).sum()
     }
-}
-
-fn subtract(groups: &BTreeMap<Identity, Accepted>, file: &mut FileReport) -> usize {
-    let essence = Essence::new(&file.source);
-    let mut present = FxHashMap::<Identity, Vec<usize>>::default();
-    for (index, finding) in file.findings.iter().enumerate() {
-        present.entry(essence.identity(finding)).or_default().push(index);
-    }
-    let mut is_new = vec![true; file.findings.len()];
-    for (identity, indices) in present {
-        let Some(accepted) = groups.get(&identity) else { continue };
-        let contexts: Vec<_> = indices.iter().map(|&index| essence.context(&file.findings[index])).collect();
-        for old in oldest_first(&contexts, &accepted.contexts).into_iter().take(accepted.count) {
-            is_new[indices[old]] = false;
-        }
-    }
-    let mut verdicts = is_new.iter();
-    file.findings.retain(|_| verdicts.next() == Some(&true));
-    is_new.len() - file.findings.len()
-}
-
-/// Indices into `present`: first those with an accepted finding's code on both sides, then on one, then the rest.
-fn oldest_first(present: &[Context], accepted: &[Context]) -> Vec<usize> {
-    let likenesses: [fn(Context) -> Context; 3] = [|both| both, |[before, _]| [before, 0], |[_, after]| [0, after]];
-    let mut order = Vec::with_capacity(present.len());
-    let mut unmatched: Vec<usize> = (0..present.len()).collect();
-    let mut unclaimed = accepted.to_vec();
-    for likeness in likenesses {
-        let mut by_likeness = BTreeMap::<Context, Vec<Context>>::new();
-        for context in unclaimed {
-            by_likeness.entry(likeness(context)).or_default().push(context);
-        }
-        let mut claims =
-            |index: &mut usize| by_likeness.get_mut(&likeness(present[*index])).and_then(Vec::pop).is_some();
-        order.extend(unmatched.extract_if(.., &mut claims));
-        unclaimed = by_likeness.into_values().flatten().collect();
-    }
-    order.extend(unmatched);
-    order
 }

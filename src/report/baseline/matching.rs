@@ -1,0 +1,103 @@
+//! Decides which findings a baseline's entries cover.
+//!
+//! Each file's findings are matched on their own, so that a file gets the same answer alone as with its tree.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Baseline, Entries};
+use crate::paths;
+use crate::report::fingerprint::{Cause, Context, Essence, Identity};
+use crate::report::{Alias, FileReport, siblings};
+use crate::source::Source;
+
+/// Removes the findings of `file` that are accepted, and returns their number.
+pub fn subtract(baseline: &Baseline, file: &mut FileReport, root: &Path) -> usize {
+    let mut is_accepted = vec![false; file.findings.len()];
+    let mut accepted_causes = FxHashSet::default();
+    for (path, (source, causes)) in causes_by_file(file) {
+        let Some(entries) = baseline.0.get(&paths::portable(root, path)) else { continue };
+        let is_covered = cover(entries, source, &causes);
+        if path == file.source.path {
+            is_accepted.copy_from_slice(&is_covered[..file.findings.len()]);
+        }
+        let covered = causes.into_iter().zip(is_covered).filter(|&(_, is_covered)| is_covered);
+        accepted_causes.extend(covered.map(|(cause, _)| (path.as_os_str(), cause)));
+    }
+    let was_accepted = |alias: &Alias| accepted_causes.contains(&(alias.source.path.as_os_str(), Cause::from(alias)));
+    for (finding, is_accepted) in file.findings.iter().zip(&mut is_accepted) {
+        *is_accepted |= !finding.moved_from.is_empty() && finding.moved_from.iter().all(was_accepted);
+    }
+    let mut verdicts = is_accepted.iter();
+    file.findings.retain(|_| verdicts.next() == Some(&false));
+    is_accepted.len() - file.findings.len()
+}
+
+/// The findings of `file` in order, then their aliases. An alias comes once, however many findings moved from it, so
+/// that it uses up one entry.
+fn causes_by_file(file: &FileReport) -> BTreeMap<&Path, (&Source, Vec<Cause<'_>>)> {
+    let own_path = file.source.path.as_path();
+    let own: Vec<Cause> = file.findings.iter().map(Cause::from).collect();
+    let mut seen: FxHashSet<_> = own.iter().map(|&cause| (own_path.as_os_str(), cause)).collect();
+    let mut by_file = BTreeMap::from([(own_path, (&*file.source, own))]);
+    for alias in file.findings.iter().flat_map(|finding| &finding.moved_from) {
+        if seen.insert((alias.source.path.as_os_str(), alias.into())) {
+            let (_, causes) = by_file.entry(&alias.source.path).or_insert((&alias.source, Vec::new()));
+            causes.push(alias.into());
+        }
+    }
+    by_file
+}
+
+/// For each of `causes`, which are in `source`, whether an entry covers it.
+fn cover(entries: &Entries, source: &Source, causes: &[Cause]) -> Vec<bool> {
+    let essence = Essence::new(source);
+    let mut twins = BTreeMap::<Identity, Vec<usize>>::new();
+    for (index, &cause) in causes.iter().enumerate() {
+        twins.entry(essence.identity(cause)).or_default().push(index);
+    }
+    let mut is_covered = vec![false; causes.len()];
+    let mut unclaimed = FxHashMap::<&Identity, usize>::default();
+    let mut claim = |identity: &Identity, indices: &[usize]| {
+        let Some((identity, accepted)) = entries.get_key_value(identity) else { return };
+        let unclaimed = unclaimed.entry(identity).or_insert(accepted.count);
+        let open: Vec<usize> = indices.iter().copied().filter(|&index| !is_covered[index]).collect();
+        let contexts: Vec<_> = open.iter().map(|&index| essence.context(causes[index])).collect();
+        for old in oldest_first(&contexts, &accepted.contexts).into_iter().take(*unclaimed) {
+            is_covered[open[old]] = true;
+            *unclaimed -= 1;
+        }
+    };
+    // An entry goes to its own rule first, and only what is left of it to a sibling.
+    for (identity, indices) in &twins {
+        claim(identity, indices);
+    }
+    for (identity, indices) in &twins {
+        for &sibling in siblings::of(&identity.rule) {
+            claim(&Identity { rule: sibling.to_owned(), ..identity.clone() }, indices);
+        }
+    }
+    is_covered
+}
+
+/// Indices into `present`: first those with an accepted finding's code on both sides, then on one, then the rest.
+fn oldest_first(present: &[Context], accepted: &[Context]) -> Vec<usize> {
+    let likenesses: [fn(Context) -> Context; 3] = [|both| both, |[before, _]| [before, 0], |[_, after]| [0, after]];
+    let mut order = Vec::with_capacity(present.len());
+    let mut unmatched: Vec<usize> = (0..present.len()).collect();
+    let mut unclaimed = accepted.to_vec();
+    for likeness in likenesses {
+        let mut by_likeness = BTreeMap::<Context, Vec<Context>>::new();
+        for context in unclaimed {
+            by_likeness.entry(likeness(context)).or_default().push(context);
+        }
+        let mut claims =
+            |index: &mut usize| by_likeness.get_mut(&likeness(present[*index])).and_then(Vec::pop).is_some();
+        order.extend(unmatched.extract_if(.., &mut claims));
+        unclaimed = by_likeness.into_values().flatten().collect();
+    }
+    order.extend(unmatched);
+    order
+}
