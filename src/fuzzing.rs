@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
+use encoding_rs::{GBK, SHIFT_JIS, UTF_8, UTF_16LE, WINDOWS_1252};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::check;
@@ -23,10 +24,14 @@ const HEADER_MARK: &[u8] = b"\n// header\n";
 static POOL: LazyLock<ThreadPool> =
     LazyLock::new(|| ThreadPoolBuilder::new().num_threads(1).stack_size(limits::STACK_BYTES).build().unwrap());
 
-/// Decoding loses no byte, and tokens and comments are in order and do not split a character.
+/// An edit keeps every other byte, and tokens and comments are in order and do not split a character.
 pub fn lex(bytes: &[u8]) {
-    let Ok(source) = Source::decode(MAIN.into(), bytes.to_vec()) else { return };
-    assert_eq!(source.encode().as_deref(), Some(bytes));
+    let decode = |encoding| Source::decode(MAIN.into(), bytes.to_vec(), encoding);
+    for source in [UTF_8, WINDOWS_1252, GBK, SHIFT_JIS, UTF_16LE].into_iter().flat_map(decode) {
+        let semicolons = source.text.match_indices(';').map(|(at, same)| (Span::new(at, at + 1), same));
+        assert_eq!(source.spliced(&semicolons.collect::<Vec<_>>()).unwrap().bytes(), bytes);
+    }
+    let Ok(source) = decode(UTF_8) else { return };
     let lexed = syntax::lex(&source.text, Span::new(0, source.text.len()));
     assert_in_order(&source, lexed.tokens.iter().map(|token| token.span));
     assert_in_order(&source, lexed.comments.iter().copied());
@@ -59,7 +64,7 @@ pub fn fix(bytes: &[u8]) {
     POOL.install(|| {
         let Some(before) = lint(source, header.clone()) else { return };
         let report = Report { files: vec![before.report], ..Report::default() };
-        let plan = fix::plan(&report, true, &|_, _| Ok(()));
+        let plan = fix::plan(&report, true, UTF_8, &|_, _| Ok(()));
         let Some(change) = plan.changes.into_iter().find(|change| change.after.path == Path::new(MAIN)) else { return };
         let text = change.after.text.clone();
         let is_clean = lint(change.after, header).is_some_and(|after| after.is_clean);
@@ -78,7 +83,10 @@ fn assert_in_order(source: &Source, spans: impl Iterator<Item = Span>) {
 
 fn split(bytes: &[u8]) -> Option<(Source, Option<Source>)> {
     let (main, header) = bytes.split_at(memchr::memmem::find(bytes, HEADER_MARK).unwrap_or(bytes.len()));
-    Some((Source::decode(MAIN.into(), main.to_vec()).ok()?, Source::decode(HEADER.into(), header.to_vec()).ok()))
+    Some((
+        Source::decode(MAIN.into(), main.to_vec(), UTF_8).ok()?,
+        Source::decode(HEADER.into(), header.to_vec(), UTF_8).ok(),
+    ))
 }
 
 struct OneHeader(Option<Source>);

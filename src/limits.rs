@@ -4,6 +4,8 @@
 pub const READ_BYTES: usize = 128 << 20;
 /// The largest file that is lexed. A larger one passes only if it has nothing to do with CUDA.
 pub const LEXED_BYTES: usize = 16 << 20;
+/// NUL characters in a text file.
+pub const STRAY_NULS: usize = 4;
 /// Nested brackets, statements and operators in a function.
 pub const NESTING: usize = 256;
 /// Nested `#if`s.

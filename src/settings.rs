@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use encoding_rs::{Encoding, UTF_8};
 use globset::GlobSet;
 use serde::{Deserialize, Serialize};
 
@@ -33,6 +34,8 @@ pub struct Settings {
     pub levels: BTreeMap<&'static str, Level>,
     /// Absolute, in search order.
     pub include_dirs: Vec<PathBuf>,
+    /// Of the sources that have no byte order mark.
+    pub encoding: &'static Encoding,
     pub allow_void_cast: bool,
     pub fix: FixSettings,
     /// What macros and functions do, by name. It wins over definitions and the built-in table.
@@ -47,6 +50,7 @@ impl Settings {
             per_path_ignores: Vec::new(),
             levels: BTreeMap::new(),
             include_dirs: Vec::new(),
+            encoding: UTF_8,
             allow_void_cast: true,
             fix: FixSettings::default(),
             wrappers: BTreeMap::new(),

@@ -238,6 +238,30 @@ fn every_other_byte_stays() {
 }
 
 #[test]
+fn a_fix_is_spliced_between_characters_of_any_encoding() {
+    let among_words =
+        |text: &str| text.replace("(p)", "(/* 解放 */ p)").replace("\n  ", "\n  /* 表示 */ ").replace('\n', "\r\n");
+    let save = |label: &str, text: &str| match encoding_rs::Encoding::for_label(label.as_bytes()).unwrap() {
+        encoding if encoding == encoding_rs::UTF_16BE => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        encoding => encoding.encode(text).0.into_owned(),
+    };
+    for (saved_as, setting) in
+        [("gbk", "utf-8"), ("gbk", "gbk"), ("sjis", "utf-8"), ("sjis", "sjis"), ("utf-16be", "utf-16be")]
+    {
+        let [before, after] = [FAULTY, FIXED].map(|text| save(saved_as, &among_words(text)));
+        let tree = Tree::new(&[("cudacheck.toml", &format!("encoding = '{setting}'"))]);
+        tree.write("a.cu", &before);
+
+        let mut from_stdin = tree.command("lint --fix --stdin-filename a.cu -");
+        let piped = from_stdin.stdin(fs::File::open(tree.path("a.cu")).unwrap()).output().unwrap();
+        assert_eq!(piped.stdout, after, "{saved_as} as {setting}");
+
+        tree.run("lint --fix").exits(0);
+        assert_eq!(fs::read(tree.path("a.cu")).unwrap(), after, "{saved_as} as {setting}");
+    }
+}
+
+#[test]
 fn added_lines_follow_the_files_line_ends_and_indentation() {
     let macro_with = |clear: &str| {
         format!("#define TRY(p) \\\r\n\tif (cudaFree(p)) {{ \\\r\n{clear}\t\tputs(\"no\"); \\\r\n\t}}\r\n")

@@ -81,6 +81,7 @@ fn a_mistake_is_reported_with_its_place_and_the_nearest_name() {
         ("fix.check-macro = ''", "1:19: `fix.check-macro` must be the name of a macro"),
         ("fix.launch-check = 'CHECK();'", "1:20: `fix.launch-check` must be one statement"),
         ("fix.header = 'a\"b.h'", "1:14: `fix.header` must be a file's path"),
+        ("encoding = 'klingon'", "1:12: `klingon` is not an encoding; expected a label such as `utf-8`"),
         ("exclude = [\n'é", "2:"),
     ];
     for (settings, message) in mistakes {
@@ -96,6 +97,15 @@ fn settings_saved_on_windows_are_read() {
         tree.write("cudacheck.toml", bytes);
         tree.run("lint").exits(0);
     }
+}
+
+#[test]
+fn a_malformed_byte_in_the_settings_matters_only_outside_comments() {
+    let tree = Tree::new(&[("a.cu", FAULTY)]);
+    tree.write("cudacheck.toml", b"# donn\xE9es\nignore = ['unchecked-cleanup']\n");
+    tree.run("lint --format json").exits(0);
+    tree.write("cudacheck.toml", b"# donn\xE9es\nexclude = ['donn\xE9es']\n");
+    tree.run("lint").exits(2).says("cudacheck.toml:2:17: this is not valid UTF-8");
 }
 
 /// Only the search path tells which `check.h` is meant, and only one of them checks nothing.
@@ -132,6 +142,16 @@ fn include_directories_come_from_the_compilation_database() {
         tree.write(format!("{place}compile_commands.json"), json!([entry]).to_string());
         tree.run("lint").exits(1);
         tree.run("lint --no-config").exits(0);
+    }
+}
+
+#[test]
+fn a_compilation_database_saved_on_windows_is_read_whatever_the_sources_encoding() {
+    for bytes in windows_encodings(r#"[{"directory": ".", "command": "nvcc \"-Ilax dir\""}]"#) {
+        let tree = two_headers();
+        tree.write("cudacheck.toml", "encoding = 'shift_jis'");
+        tree.write("compile_commands.json", bytes);
+        assert_eq!(tree.findings("."), ["src/a.cu:3 unchecked-cleanup"]);
     }
 }
 

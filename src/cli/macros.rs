@@ -14,7 +14,8 @@ use crate::report::WrapperReport;
 pub fn run(paths: &[PathBuf], scope: &Scope) -> Result<Exit> {
     let workspace = Workspace::open(paths, scope)?;
     let Discovered { files, mut failures, .. } = workspace.files();
-    let (wrappers, more_failures) = workspace.in_pool(|| Ok(workspace.project().wrappers(&files)))?;
+    let project = workspace.project();
+    let (wrappers, more_failures) = workspace.in_pool(|| Ok(project.wrappers(&files)))?;
     failures.extend(more_failures);
     terminal::to_stdout(|out| {
         for WrapperReport { name, defined_at, origin, family, behaviour } in &wrappers {
@@ -25,6 +26,9 @@ pub fn run(paths: &[PathBuf], scope: &Scope) -> Result<Exit> {
         }
         Ok(())
     })?;
+    for misread in project.misread_files().iter().filter(|misread| !failures.contains(misread)) {
+        terminal::warning(&workspace.describe(misread));
+    }
     failures.iter().for_each(|failure| terminal::error(&workspace.describe(failure)));
     terminal::inform(&format!("Found {} in {}.", counted(wrappers.len(), "wrapper"), counted(files.len(), "file")));
     Ok(if failures.is_empty() { Exit::Clean } else { Exit::Trouble })

@@ -37,8 +37,7 @@ pub fn include_dirs(database: &Path) -> Result<Vec<PathBuf>> {
     let mut scan = Scan::default();
     for entry in serde_json::from_str::<Vec<Entry>>(&source.text)? {
         let directory = database.with_file_name("").join(&*entry.directory);
-        let arguments = entry.arguments.iter().map(|argument| Cow::from(argument.as_str()));
-        scan.arguments(&directory, &mut arguments.chain(words(&entry.command)), true);
+        scan.arguments(&directory, &mut entry.arguments.into_iter().chain(words(&entry.command, cfg!(windows))), true);
     }
     let mut seen = FxHashSet::default();
     scan.directories.retain(|directory| seen.insert(directory.clone()) && directory.is_dir());
@@ -52,12 +51,12 @@ struct Scan {
 }
 
 impl Scan {
-    fn arguments<'a>(&mut self, base: &Path, arguments: &mut dyn Iterator<Item = Cow<'a, str>>, follow_files: bool) {
+    fn arguments(&mut self, base: &Path, arguments: &mut dyn Iterator<Item = String>, follow_files: bool) {
         while let Some(argument) = arguments.next() {
             let mut flags = INCLUDE_FLAGS.iter().chain(&OPTIONS_FILE_FLAGS);
             let Some(flag) = flags.find(|flag| argument.starts_with(**flag)) else { continue };
             let path = match argument[flag.len()..].trim_start_matches('=') {
-                "" => base.join(&*arguments.next().unwrap_or_default()),
+                "" => base.join(arguments.next().unwrap_or_default()),
                 attached => base.join(attached),
             };
             if !self.seen.insert(path.clone().into_os_string()) {
@@ -66,42 +65,35 @@ impl Scan {
             if INCLUDE_FLAGS.contains(flag) {
                 self.directories.push(paths::absolute(base, &path));
             } else if follow_files && let Ok(options) = Source::read(&path) {
-                self.arguments(base, &mut words(&options.text), false);
+                self.arguments(base, &mut words(&options.text, cfg!(windows)).into_iter(), false);
             }
         }
     }
 }
 
-/// Splits a command line. A backslash escapes only a quote or a space, so Windows paths stay whole.
-fn words(mut command: &str) -> impl Iterator<Item = Cow<'_, str>> {
-    std::iter::from_fn(move || {
-        command = command.trim_ascii_start();
-        let is_special = |byte: u8| byte.is_ascii_whitespace() || matches!(byte, b'"' | b'\'' | b'\\');
-        let (plain, rest) = command.split_at(command.bytes().position(is_special).unwrap_or(command.len()));
-        if !rest.starts_with(['"', '\'', '\\']) {
-            command = rest;
-            return (!plain.is_empty()).then_some(plain.into());
-        }
-        let (mut word, mut quote, mut characters) = (plain.to_owned(), None, rest.chars());
-        while let Some(character) = characters.next() {
-            match character {
-                '\\' if characters.as_str().starts_with(['"', '\'', ' ']) => word.extend(characters.next()),
-                '"' | '\'' if quote.is_none() => quote = Some(character),
-                _ if quote == Some(character) => quote = None,
-                _ if quote.is_none() && character.is_ascii_whitespace() => break,
-                _ => word.push(character),
-            }
-        }
-        command = characters.as_str();
-        Some(word.into())
-    })
+/// Splits a command line as a shell does. On Windows a backslash escapes only a quote, so paths stay whole.
+fn words(command: &str, on_windows: bool) -> Vec<String> {
+    let mut command = command.replace('\r', "");
+    if on_windows {
+        command = command.replace('\\', r"\\").replace(r#"\\""#, r#"\""#);
+    }
+    shlex::Shlex::new(&command).collect()
 }
 
 #[cfg(test)]
 mod tests {
+    use super::words;
+
     #[test]
     fn splits_quoted_words() {
-        let words: Vec<_> = super::words(r#" cc -DV=\"1\" -I"a b" '-Ic d' -Ie\ f -IC:\x\y "#).collect();
-        assert_eq!(words, ["cc", r#"-DV="1""#, "-Ia b", "-Ic d", "-Ie f", r"-IC:\x\y"]);
+        let command = r#" cc -DV=\"1\" -I"a b" '-Ic d' -Ie\ f "#;
+        assert_eq!(words(command, false), ["cc", r#"-DV="1""#, "-Ia b", "-Ic d", "-Ie f"]);
+        assert_eq!(words("-Ia\r\n-Ib\r\n", false), ["-Ia", "-Ib"]);
+    }
+
+    #[test]
+    fn windows_paths_stay_whole() {
+        let command = r#"cl -DV=\"1\" -IC:\x\y -I"\\host\a b""#;
+        assert_eq!(words(command, true), ["cl", r#"-DV="1""#, r"-IC:\x\y", r"-I\\host\a b"]);
     }
 }

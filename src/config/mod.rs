@@ -9,6 +9,7 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Error, Result, anyhow};
+use encoding_rs::Encoding;
 use serde::Deserialize;
 use toml::Spanned;
 use toml::de::DeTable;
@@ -50,6 +51,12 @@ pub fn rule_named(name: &str) -> Result<&'static str> {
     rules::find(name).map(|rule| rule.name).ok_or_else(|| anyhow!("`{name}` is not a rule{}", hint()))
 }
 
+fn encoding_named(label: &str) -> Result<&'static Encoding> {
+    const EXAMPLES: &str = "`utf-8`, `latin1`, `gbk`, `shift_jis`, `big5`, `euc-kr` or `utf-16le`";
+    Encoding::for_label_no_replacement(label.as_bytes())
+        .ok_or_else(|| anyhow!("`{label}` is not an encoding; expected a label such as {EXAMPLES}"))
+}
+
 type Text = Spanned<String>;
 
 #[derive(Default, Deserialize)]
@@ -59,6 +66,7 @@ struct File {
     ignore: Vec<Text>,
     exclude: Vec<Text>,
     include_dirs: Vec<PathBuf>,
+    encoding: Option<Text>,
     allow_void_cast: Option<bool>,
     per_path_ignores: BTreeMap<Text, Vec<Text>>,
     levels: BTreeMap<Text, Level>,
@@ -74,6 +82,7 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn config(&self, root: PathBuf) -> Result<Config> {
+        self.check_bytes()?;
         let file: File = toml::from_str(&self.source.text)
             .map_err(|error| self.error(error.span().map_or(0, |span| span.start), reword(error.message())))?;
         let mut config = Config::new(root);
@@ -88,6 +97,9 @@ impl Reader<'_> {
         let excluded = file.exclude.iter().map(|pattern| self.parse(pattern, globs::entry));
         config.excludes.add(&settings.root, excluded.collect::<Result<_>>()?)?;
         settings.include_dirs = file.include_dirs.iter().map(|path| paths::absolute(&settings.root, path)).collect();
+        if let Some(label) = &file.encoding {
+            settings.encoding = self.parse(label, encoding_named)?;
+        }
         settings.allow_void_cast = file.allow_void_cast.unwrap_or(settings.allow_void_cast);
         for (pattern, rules) in &file.per_path_ignores {
             settings.per_path_ignores.push((self.parse(pattern, globs::subtree)?, self.rules(rules)?));
@@ -106,6 +118,21 @@ impl Reader<'_> {
             }
         }
         Ok(config)
+    }
+
+    /// A path with a malformed byte would match nothing, in silence. In a comment one does no harm.
+    fn check_bytes(&self) -> Result<()> {
+        let mut lines = self
+            .source
+            .text
+            .split_inclusive('\n')
+            .scan(0, |start, line| Some((std::mem::replace(start, *start + line.len()), line)));
+        let malformed =
+            |(start, line): (usize, &str)| Some(start + line.split('#').next()?.find(char::REPLACEMENT_CHARACTER)?);
+        match lines.find_map(malformed).filter(|_| self.source.is_malformed()) {
+            Some(at) => Err(self.error(at, "this is not valid UTF-8; save the file as UTF-8")),
+            None => Ok(()),
+        }
     }
 
     /// These values end up in the user's source files.

@@ -1,19 +1,21 @@
 //! A change as a patch for `git apply`, in the file's own bytes.
 
+use gix_quote::ansi_c::quote;
 use similar::{Algorithm, ChangeTag};
 
 use super::Change;
+use crate::source::Source;
 
 impl Change {
     pub fn diff(&self, display_path: &str) -> Vec<u8> {
-        let before = self.before.as_ref().and_then(|source| source.encode()).unwrap_or_default();
-        let after = self.after.encode().unwrap_or_default();
-        let [old, new] =
-            [&before, &after].map(|bytes| bytes.split_inclusive(|&byte| byte == b'\n').collect::<Vec<_>>());
-        let (from, to) = (quoted("a/", display_path), quoted("b/", display_path));
+        let (before, after) = (self.before.as_deref().map_or(&[][..], Source::bytes), self.after.bytes());
+        let [old, new] = [before, after].map(|bytes| bytes.split_inclusive(|&byte| byte == b'\n').collect::<Vec<_>>());
+        let [from, to] = ["a", "b"].map(|side| quote(format!("{side}/{display_path}").as_str().into()).to_string());
+        // As in git's own patches, a tab shows where a name with a space ends.
+        let tab = if display_path.contains(' ') { "\t" } else { "" };
         let header = match self.before {
-            Some(_) => format!("diff --git {from} {to}\n--- {from}\n+++ {to}\n"),
-            None => format!("diff --git {from} {to}\nnew file mode 100644\n--- /dev/null\n+++ {to}\n"),
+            Some(_) => format!("diff --git {from} {to}\n--- {from}{tab}\n+++ {to}{tab}\n"),
+            None => format!("diff --git {from} {to}\nnew file mode 100644\n--- /dev/null\n+++ {to}{tab}\n"),
         };
         let mut patch = header.into_bytes();
         for hunk in similar::group_diff_ops(similar::capture_diff_slices(Algorithm::Myers, &old, &new), 3) {
@@ -38,14 +40,4 @@ impl Change {
         }
         patch
     }
-}
-
-/// As git writes a path that is more than plain letters.
-fn quoted(prefix: &str, path: &str) -> String {
-    let is_plain = |byte: u8| byte.is_ascii_graphic() && byte != b'"' && byte != b'\\';
-    let escaped: String = path
-        .bytes()
-        .map(|byte| if is_plain(byte) || byte == b' ' { char::from(byte).to_string() } else { format!("\\{byte:03o}") })
-        .collect();
-    if path.bytes().all(is_plain) { format!("{prefix}{path}") } else { format!("\"{prefix}{escaped}\"") }
 }

@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use encoding_rs::Encoding;
 use rayon::prelude::*;
 
 use super::header::{self, FILE_NAME, PREAMBLE};
 use super::include::{after_preamble, lines_at};
 use crate::report::{Edit, Failure, FileReport, Fix, Report};
-use crate::source::{ReadError, Source};
+use crate::source::{ReadError, Source, Span, SpliceError};
 use crate::syntax::Parsed;
 
 pub struct Change {
@@ -34,6 +35,7 @@ type Names<'a> = BTreeSet<&'a str>;
 pub fn plan(
     report: &Report,
     unsafe_fixes: bool,
+    encoding: &'static Encoding,
     verify: &(dyn Fn(&FileReport, &Source) -> Result<(), String> + Sync),
 ) -> Plan {
     let mut plan = Plan::default();
@@ -52,7 +54,7 @@ pub fn plan(
     for (path, names) in headers {
         let fixed_itself =
             plan.changes.iter().position(|change| change.after.path == path).map(|index| plan.changes.remove(index));
-        match define(&path, &names, fixed_itself) {
+        match define(&path, encoding, &names, fixed_itself) {
             Ok(change) => first.extend(change),
             Err(error) => {
                 plan.changes.retain(|change| !change.needs.contains(&path));
@@ -82,16 +84,15 @@ fn fix_file<'a>(
     fixes.first()?;
     let generated = || fixes.iter().filter_map(|fix| fix.needs.as_deref());
     let include = generated().find_map(|needed| needed.include.as_ref()).map(std::slice::from_ref);
-    let after = file.source.with_text(apply(&file.source.text, fixes.iter().map(|fix| fix.edits.as_slice()), include));
-    let checked = verify(file, &after)
-        .and_then(|()| after.encode().ok_or_else(|| "its encoding cannot hold the new text".into()));
-    if let Err(reason) = checked {
-        return Some(Err(Failure {
-            path: file.source.path.clone(),
-            line: None,
-            message: format!("was left as it is: {reason}"),
-        }));
-    }
+    let applied = apply(&file.source, fixes.iter().map(|fix| fix.edits.as_slice()), include);
+    let verified = applied.map_err(|error| error.to_string()).and_then(|after| verify(file, &after).map(|()| after));
+    let after = match verified {
+        Ok(after) => after,
+        Err(reason) => {
+            let message = format!("was left as it is: {reason}");
+            return Some(Err(Failure { path: file.source.path.clone(), line: None, message }));
+        }
+    };
     let mut needs: Vec<PathBuf> = generated().map(|needed| needed.header.clone()).take(1).collect();
     // A compiler looks beside whichever of a linked file's paths it was given.
     let real = std::fs::canonicalize(&after.path)
@@ -110,7 +111,11 @@ fn fix_file<'a>(
 }
 
 /// Edits at one offset nest like brackets: what closes comes first, then what opens, the wider first.
-fn apply<'a>(text: &str, fixes: impl Iterator<Item = &'a [Edit]>, include: Option<&'a [Edit]>) -> String {
+fn apply<'a>(
+    source: &Source,
+    fixes: impl Iterator<Item = &'a [Edit]>,
+    include: Option<&'a [Edit]>,
+) -> Result<Source, SpliceError> {
     let distinct: BTreeSet<&[Edit]> = fixes.collect();
     let mut edits: Vec<_> = include.into_iter().flatten().map(|edit| ((edit.span.start, 0, 0), edit)).collect();
     for fix in distinct {
@@ -126,28 +131,34 @@ fn apply<'a>(text: &str, fixes: impl Iterator<Item = &'a [Edit]>, include: Optio
         }));
     }
     edits.sort();
-    let (mut result, mut copied) = (String::with_capacity(text.len() + 32 * edits.len()), 0);
+    let (mut disjoint, mut end) = (Vec::new(), 0);
     for (_, edit) in edits {
-        if let Some(between) = text.get(copied..edit.span.start as usize) {
-            result.extend([between, &edit.text]);
-            copied = edit.span.end as usize;
+        if end <= edit.span.start {
+            disjoint.push((edit.span, edit.text.as_str()));
+            end = edit.span.end;
         }
     }
-    result + &text[copied..]
+    source.spliced(&disjoint)
 }
 
 /// The change that makes the header at `path` define `names`, unless it does already.
-fn define(path: &Path, names: &Names, fixed_itself: Option<Change>) -> Result<Option<Change>, ReadError> {
+fn define(
+    path: &Path,
+    encoding: &'static Encoding,
+    names: &Names,
+    fixed_itself: Option<Change>,
+) -> anyhow::Result<Option<Change>> {
     let names: Vec<&str> = names.iter().copied().collect();
-    let mut change = match (fixed_itself, Source::read(path)) {
+    let mut change = match (fixed_itself, Source::read_as(path, encoding)) {
         (Some(change), _) => change,
         (None, Ok(source)) => {
             Change { after: source.clone(), before: Some(Arc::new(source)), fixed: 0, needs: Vec::new() }
         }
         (None, Err(ReadError::Io(error))) if error.kind() == std::io::ErrorKind::NotFound => {
-            Change { before: None, after: Source::new(path.into(), PREAMBLE.into()), fixed: 0, needs: Vec::new() }
+            let after = Source::decode(path.into(), Vec::new(), encoding)?.spliced(&[(Span::at(0), PREAMBLE)])?;
+            Change { before: None, after, fixed: 0, needs: Vec::new() }
         }
-        (None, Err(error)) => return Err(error),
+        (None, Err(error)) => return Err(error.into()),
     };
     let (source, missing) = (&change.after, header::missing_definitions(&change.after.text, &names));
     if !missing.is_empty() {
@@ -157,7 +168,7 @@ fn define(path: &Path, names: &Names, fixed_itself: Option<Change>) -> Result<Op
             .filter(|_| change.fixed > 0)
             .map(|parsed| after_preamble(source, &parsed).0);
         let edit = lines_at(source, above_code.unwrap_or(source.text.len() as u32), &missing);
-        change.after = source.with_text(apply(&source.text, std::iter::empty(), Some(&[edit])));
+        change.after = source.spliced(&[(edit.span, &edit.text)])?;
     }
     change.needs.retain(|needed| needed != path);
     Ok((change.fixed > 0 || !missing.is_empty()).then_some(change))

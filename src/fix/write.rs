@@ -32,10 +32,10 @@ impl Plan {
 
 impl Change {
     fn write(&self) -> io::Result<()> {
-        let bytes = self.after.encode().ok_or_else(|| io::Error::other("its encoding cannot hold the new text"))?;
+        let bytes = self.after.bytes();
         let Some(before) = &self.before else {
             self.after.path.parent().map(fs::create_dir_all).transpose()?;
-            return Ok(_ = staged(&self.after.path, &bytes)?.persist_noclobber(&self.after.path)?);
+            return Ok(_ = staged(&self.after.path, bytes)?.persist_noclobber(&self.after.path)?);
         };
         // Renaming over a symbolic link would replace the link.
         let path = fs::canonicalize(&self.after.path)?;
@@ -43,10 +43,10 @@ impl Change {
         if metadata.permissions().readonly() {
             return Err(io::Error::other("it is read-only"));
         }
-        let replacement = staged(&path, &bytes)?;
+        let replacement = staged(&path, bytes)?;
         keep_owner(replacement.as_file(), &metadata);
         replacement.as_file().set_permissions(metadata.permissions())?;
-        if Some(fs::read(&path)?) != before.encode() {
+        if fs::read(&path)? != before.bytes() {
             return Err(io::Error::other("it changed since it was read"));
         }
         Ok(_ = replacement.persist(&path)?)
@@ -87,8 +87,12 @@ mod tests {
         let path = folder.path().join("a.cu");
         fs::write(&path, "old").unwrap();
         let before = Arc::new(Source::read(&path).unwrap());
-        let change =
-            Change { after: before.with_text("fixed".into()), before: Some(before), fixed: 1, needs: Vec::new() };
+        let change = Change {
+            after: Source::new(path.clone(), "fixed".into()),
+            before: Some(before),
+            fixed: 1,
+            needs: Vec::new(),
+        };
         fs::write(&path, "edited meanwhile").unwrap();
 
         let plan = Plan { changes: vec![change], failures: Vec::new() };

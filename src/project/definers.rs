@@ -5,6 +5,7 @@ use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use encoding_rs::Encoding;
 use rustc_hash::FxHashMap;
 
 use crate::source::Source;
@@ -34,18 +35,20 @@ impl Definers {
     }
 
     /// The files under `root` that may define the name with this key, in order.
-    pub fn of(&self, root: &Path, key: u32) -> Vec<PathBuf> {
+    pub fn of(&self, root: &Path, encoding: &'static Encoding, key: u32) -> Vec<PathBuf> {
         let paths = self.sources.get_or_init(|| discover::project_sources(root, rayon::current_num_threads()));
-        let Index { first, links } = self.index.get_or_init(|| self.make_index(paths));
+        let Index { first, links } = self.index.get_or_init(|| self.make_index(paths, encoding));
         let link = |at: u32| links[at as usize];
         let found = std::iter::successors(first.get(&key).copied().map(link), |(_, next)| next.map(link));
         found.map(|(file, _)| paths[file as usize].clone()).collect()
     }
 
-    fn make_index(&self, paths: &[PathBuf]) -> Index {
+    fn make_index(&self, paths: &[PathBuf], encoding: &'static Encoding) -> Index {
         let threads = rayon::current_num_threads();
         let names_in = |path: &PathBuf| {
-            self.noted.get(path.as_os_str()).or_else(|| Some(syntax::defined_names(&Source::read(path).ok()?.text)))
+            self.noted
+                .get(path.as_os_str())
+                .or_else(|| Some(syntax::defined_names(&Source::read_as(path, encoding).ok()?.text)))
         };
         // On threads of its own: a rayon job that waited here could otherwise be given a job that waits for it.
         let names: Vec<_> = std::thread::scope(|scope| {

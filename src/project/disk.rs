@@ -1,20 +1,26 @@
 //! Finds includes and definitions among the files under the root. Each listing is made on first need.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
+use encoding_rs::Encoding;
 use rustc_hash::FxHashMap;
 use walkdir::WalkDir;
 
+use super::ambiguity;
 use super::definers::Definers;
-use crate::source::Source;
+use crate::report::Failure;
+use crate::source::{ReadError, Source};
 use crate::summary::{Cache, Tree};
 use crate::{discover, paths};
 
 pub struct Disk {
     root: PathBuf,
     include_dirs: Vec<PathBuf>,
+    encoding: &'static Encoding,
+    pub misread: Mutex<BTreeSet<Failure>>,
     /// By file name. Ignore rules do not apply, since they hide generated headers.
     listing: OnceLock<FxHashMap<OsString, Vec<PathBuf>>>,
     pub definers: Definers,
@@ -22,14 +28,30 @@ pub struct Disk {
 }
 
 impl Disk {
-    pub fn new(root: PathBuf, include_dirs: Vec<PathBuf>) -> Self {
+    pub fn new(root: PathBuf, include_dirs: Vec<PathBuf>, encoding: &'static Encoding) -> Self {
         Self {
             root,
             include_dirs,
+            encoding,
+            misread: Mutex::default(),
             listing: OnceLock::new(),
             definers: Definers::default(),
             in_include_dirs: Cache::default(),
         }
+    }
+
+    /// Notes a file that may be in another encoding, since nothing else names one that is only included.
+    pub fn source(&self, path: &Path) -> Result<Source, Failure> {
+        let failure = |error: &ReadError| Failure { path: path.into(), line: None, message: error.to_string() };
+        let source = Source::read_as(path, self.encoding);
+        let misread = match &source {
+            Ok(source) => ambiguity::find(source),
+            Err(error) => matches!(error, ReadError::Nuls | ReadError::NotUtf16(_)).then(|| failure(error)),
+        };
+        if let Some(misread) = misread {
+            self.misread.lock().unwrap().insert(misread);
+        }
+        source.map_err(|error| failure(&error))
     }
 
     /// Makes the listing now, so that no thread has to wait for it later.
@@ -71,7 +93,7 @@ impl Disk {
 
 impl Tree for Disk {
     fn read(&self, path: &Path) -> Option<Source> {
-        Source::read(path).ok()
+        self.source(path).ok()
     }
 
     fn find_include(&self, from: &Path, spelled: &str, is_quoted: bool) -> Option<PathBuf> {
@@ -95,6 +117,6 @@ impl Tree for Disk {
     }
 
     fn definers(&self, key: u32) -> Vec<PathBuf> {
-        self.definers.of(&self.root, key)
+        self.definers.of(&self.root, self.encoding, key)
     }
 }

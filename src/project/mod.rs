@@ -1,5 +1,6 @@
 //! Runs the analysis over files on disk, in parallel.
 
+mod ambiguity;
 mod definers;
 mod disk;
 
@@ -38,7 +39,7 @@ pub struct Project {
 
 impl Project {
     pub fn new(settings: Settings) -> Self {
-        let disk = Arc::new(Disk::new(settings.root.clone(), settings.include_dirs.clone()));
+        let disk = Arc::new(Disk::new(settings.root.clone(), settings.include_dirs.clone(), settings.encoding));
         Self { library: Library::new(settings, disk.clone()), disk, project_macros: ProjectMacros::default() }
     }
 
@@ -69,9 +70,14 @@ impl Project {
         gather(vec![guarded(&path, || self.lint_file(self.library.add(Arc::new(source), skim)))])
     }
 
+    /// The files read so far, linted or not, that may be in another encoding.
+    pub fn misread_files(&self) -> Vec<Failure> {
+        self.disk.misread.lock().unwrap().iter().cloned().collect()
+    }
+
     /// Applies the fixes of `report` in memory.
     pub fn plan_fixes(&self, report: &Report, unsafe_fixes: bool) -> Plan {
-        fix::plan(report, unsafe_fixes, &|before, after| {
+        fix::plan(report, unsafe_fixes, self.library.settings.encoding, &|before, after| {
             let verdict = guarded(&after.path, || self.reads_as_well(before, after));
             if matches!(verdict, Ok(true)) {
                 Ok(())
@@ -120,10 +126,16 @@ impl Project {
         [headers, sources].concat().par_iter().with_max_len(16).map(open).collect()
     }
 
+    fn read(&self, path: &Path) -> Result<(Source, Skim), Failure> {
+        let source = self.disk.source(path)?;
+        let skim = Skim::of(&source.text);
+        Ok((source, skim))
+    }
+
     /// Reads a header without following its includes. [`Self::open`] reports what goes wrong.
     fn preload(&self, path: &Path) {
         _ = guarded(path, || {
-            let (source, skim) = read(path)?;
+            let (source, skim) = self.read(path)?;
             Ok((source.text.len() <= LARGEST_KEPT_HEADER).then(|| self.library.keep(source, skim)))
         });
     }
@@ -141,7 +153,7 @@ impl Project {
             self.disk.definers.note(path, &file.skim);
             return Ok((self.library.reaches_cuda(file) || suppress::is_mentioned(file.text())).then_some(file));
         }
-        let (source, skim) = read(path)?;
+        let (source, skim) = self.read(path)?;
         self.disk.definers.note(path, &skim);
         Ok(match skim.mentions_cuda || suppress::is_mentioned(&source.text) {
             true => Some(self.library.keep(source, skim)),
@@ -153,10 +165,14 @@ impl Project {
         let settings = &self.library.settings;
         let parsed = check::parse(file)?;
         let scope = check::scope(&self.library, file, &parsed);
-        let Checked { claims, sites, skipped, failures } = check::check(&scope, &parsed)?;
+        let Checked { claims, sites, skipped, mut failures } = check::check(&scope, &parsed)?;
         let fixer = Fixer::new(&scope, &parsed, &self.project_macros);
 
         let mut findings: Vec<Finding> = claims.into_iter().map(|claim| fixer.finding(claim)).collect();
+        if let Some(failure) = ambiguity::find(&file.source) {
+            findings.iter_mut().for_each(|finding| finding.fix = Err(ambiguity::NO_FIX.into()));
+            failures.push(failure);
+        }
         let is_enabled = |rule: &str| settings.is_enabled(rule, &file.source.path);
         let suppressed = if suppress::is_mentioned(file.text()) {
             suppress::apply(&file.source, &parsed.comments, &mut findings, &is_enabled)
@@ -194,13 +210,6 @@ fn schedule(opened: &mut [Opened]) {
         let (file, place) = (opened.as_ref().ok().copied().flatten(), places.next());
         file.map(|file| (!file.is_header(), file.text().len() < LARGE_FILE, place))
     });
-}
-
-fn read(path: &Path) -> Result<(Source, Skim), Failure> {
-    let source =
-        Source::read(path).map_err(|error| Failure { path: path.into(), line: None, message: error.to_string() })?;
-    let skim = Skim::of(&source.text);
-    Ok((source, skim))
 }
 
 /// A panic costs one file.

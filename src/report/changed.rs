@@ -45,7 +45,7 @@ impl Changes {
             pathspec.push(file.canonicalize().ok()?.strip_prefix(&real_top).ok()?);
             Some(pathspec)
         }));
-        let edited = edited_lines(&git(&top, arguments)?, &real_top);
+        let edited = edited_lines(&git(&top, arguments)?, &real_top)?;
 
         let others = git(&top, ["ls-files", "--others", "--exclude-standard", "-z"])?;
         let names = others.split(|&byte| byte == 0).filter(|name| !name.is_empty());
@@ -86,17 +86,18 @@ fn git(directory: &Path, arguments: impl IntoIterator<Item: AsRef<std::ffi::OsSt
     Ok(output.stdout)
 }
 
-fn edited_lines(diff: &[u8], top: &Path) -> FxHashMap<PathBuf, Vec<Range<usize>>> {
+fn edited_lines(diff: &[u8], top: &Path) -> Result<FxHashMap<PathBuf, Vec<Range<usize>>>> {
     let mut files: Vec<(PathBuf, Vec<Range<usize>>)> = Vec::new();
     for line in diff.split(|&byte| byte == b'\n') {
         if let Some(name) = line.strip_prefix(b"+++ ") {
-            let name = unquote(name.strip_suffix(b"\t").unwrap_or(name));
+            let name = name.strip_suffix(b"\t").unwrap_or(name);
+            let (name, _) = gix_quote::ansi_c::undo(name.into()).map_err(|error| anyhow!("git's diff: {error}"))?;
             files.push((top.join(path_from(name.strip_prefix(b"b/").unwrap_or(&name))), Vec::new()));
         } else if let (Some(header), Some((_, ranges))) = (line.strip_prefix(b"@@ "), files.last_mut()) {
             ranges.extend(added_lines(&String::from_utf8_lossy(header)));
         }
     }
-    files.into_iter().collect()
+    Ok(files.into_iter().collect())
 }
 
 /// `header` is like `-3,0 +4,2 @@`.
@@ -105,24 +106,6 @@ fn added_lines(header: &str) -> Option<Range<usize>> {
     let (first, count) = added.split_once(',').unwrap_or((added, "1"));
     let (first, count): (usize, usize) = (first.parse().ok()?, count.parse().ok()?);
     (count > 0).then_some(first..first + count)
-}
-
-/// Git writes an unusual name as a C string.
-fn unquote(name: &[u8]) -> Vec<u8> {
-    let [b'"', quoted @ .., b'"'] = name else { return name.to_vec() };
-    let mut rest = quoted.iter().copied();
-    let mut bytes = Vec::new();
-    while let Some(byte) = rest.next() {
-        let escaped = if byte == b'\\' { rest.next() } else { None };
-        bytes.push(match escaped {
-            None => byte,
-            Some(first @ b'0'..=b'3') => rest.by_ref().take(2).fold(first & 7, |value, digit| value << 3 | digit & 7),
-            Some(letter) => {
-                b"abtnvfr".iter().position(|&known| known == letter).map_or(letter, |index| 7 + index as u8)
-            }
-        });
-    }
-    bytes
 }
 
 #[cfg(unix)]

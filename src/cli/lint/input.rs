@@ -45,7 +45,8 @@ impl Input {
             .read_to_end(&mut bytes)
             .context("standard input cannot be read")?;
         let excluded = force_exclude && workspace.config.excludes.cover(&path);
-        let source = Source::decode(path, bytes).map_err(|error| anyhow!("standard input {error}"))?;
+        let source = Source::decode(path, bytes, workspace.config.settings.encoding)
+            .map_err(|error| anyhow!("standard input {error}"))?;
         Ok(Self::Stdin { source, excluded })
     }
 

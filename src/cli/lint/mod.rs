@@ -73,7 +73,7 @@ impl LintRun<'_> {
         if arguments.diff || arguments.fix {
             let plan = pass.project.plan_fixes(&pass.report, arguments.unsafe_fixes);
             if arguments.diff {
-                return self.print_diff(&plan, &pass.report);
+                return self.print_diff(&plan, &pass);
             }
             let failures;
             (fixed, failures) = self.apply(plan)?;
@@ -133,18 +133,18 @@ impl LintRun<'_> {
                 fixed += change.fixed;
                 *source = change.after;
             }
-            terminal::print(&source.encode().context("the fixed text does not fit the input's encoding")?)?;
+            terminal::print(source.bytes())?;
         }
         failures.extend(write_failures);
         Ok((fixed, failures))
     }
 
-    fn print_diff(&self, plan: &Plan, report: &Report) -> Result<Exit> {
+    fn print_diff(&self, plan: &Plan, pass: &Pass) -> Result<Exit> {
         let repository = self.workspace.repository();
         let diff = |change: &Change| change.diff(&paths::portable(repository, &change.after.path));
         let written = self.deliver(|out| plan.changes.iter().try_for_each(|change| out.write_all(&diff(change))));
-        let failures = [&report.failures[..], &plan.failures].concat();
-        self.tell_failures(&failures);
+        let failures = [&pass.report.failures[..], &plan.failures].concat();
+        self.tell_failures(&pass.project, &failures);
         written?;
         let fixed = counted(plan.changes.iter().map(|change| change.fixed).sum(), "finding");
         terminal::inform(&format!("Would fix {fixed} and change {}.", counted(plan.changes.len(), "file")));
@@ -157,7 +157,7 @@ impl LintRun<'_> {
         let run = Run { report, baselined: pass.baselined, fixed, working_directory, repository };
         let color = terminal::use_color(arguments.color, arguments.output_file.is_none() && !self.stdout_is_taken());
         let written = self.deliver(|out| output::write(out, arguments.format, &run, color));
-        self.tell_failures(&report.failures);
+        self.tell_failures(&pass.project, &report.failures);
         written?;
         if arguments.format == Format::Sarif {
             sarif::size_warning(report).inspect(|warning| terminal::warning(warning));
@@ -184,7 +184,10 @@ impl LintRun<'_> {
         self.arguments.fix && !self.arguments.diff && matches!(self.input, Input::Stdin { .. })
     }
 
-    fn tell_failures(&self, failures: &[Failure]) {
+    fn tell_failures(&self, project: &Project, failures: &[Failure]) {
+        for misread in project.misread_files().iter().filter(|misread| !failures.contains(misread)) {
+            terminal::warning(&self.workspace.describe(misread));
+        }
         failures.iter().for_each(|failure| terminal::error(&self.workspace.describe(failure)));
     }
 
