@@ -11,13 +11,7 @@ use crate::config::Excludes;
 use crate::paths::git_root;
 use crate::report::Failure;
 use crate::source::ReadError;
-
-pub const EXTENSIONS: [&str; 15] =
-    ["cu", "cuh", "c", "cc", "cpp", "cxx", "h", "hh", "hpp", "hxx", "inl", "inc", "ipp", "tpp", "hip"];
-
-pub fn is_source(path: &Path) -> bool {
-    path.extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))
-}
+use crate::vfs::is_source;
 
 /// Every source under `root` that `.gitignore` does not hide, sorted. It runs on threads of its own.
 pub fn project_sources(root: &Path, threads: usize) -> Vec<PathBuf> {

@@ -6,14 +6,16 @@ use std::sync::{Arc, LazyLock};
 use encoding_rs::{GBK, SHIFT_JIS, UTF_8, UTF_16LE, WINDOWS_1252};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::check;
-use crate::fix::{self, Fixer, ProjectMacros};
-use crate::report::{FileReport, Report};
+use crate::analysis::Program;
+use crate::fix::{self, ProjectMacros};
+use crate::host::Linter;
+use crate::index::Index;
+use crate::lang::cpp::syntax::{self, Outline, Parsed, Skim};
+use crate::limits;
+use crate::report::Report;
 use crate::settings::Settings;
 use crate::source::{Source, Span};
-use crate::summary::{Library, Tree};
-use crate::syntax::{self, Outline, Parsed, Skim};
-use crate::{limits, report::suppress};
+use crate::vfs::Tree;
 
 const ROOT: &str = "/fuzzing";
 const MAIN: &str = "/fuzzing/main.cu";
@@ -50,10 +52,10 @@ pub fn lex(bytes: &[u8]) {
 pub fn check(bytes: &[u8]) {
     let Some((source, header)) = split(bytes) else { return };
     let Some(linted) = POOL.install(|| lint(source, header)) else { return };
-    for finding in &linted.report.findings {
+    for (file, finding) in linted.report.files.iter().flat_map(|file| file.findings.iter().map(move |it| (file, it))) {
         let edits = finding.fix.iter().flat_map(|fix| &fix.edits).map(|edit| edit.span);
         for span in finding.labels.iter().map(|label| label.span).chain(edits).chain([finding.span]) {
-            assert_in_order(&linted.report.source, [span].into_iter());
+            assert_in_order(&file.source, [span].into_iter());
         }
     }
 }
@@ -63,8 +65,7 @@ pub fn fix(bytes: &[u8]) {
     let Some((source, header)) = split(bytes) else { return };
     POOL.install(|| {
         let Some(before) = lint(source, header.clone()) else { return };
-        let report = Report { files: vec![before.report], ..Report::default() };
-        let plan = fix::plan(&report, true, UTF_8, &|_, _| Ok(()));
+        let plan = fix::plan(&before.report, true, UTF_8, &|_, _| Ok(()));
         let Some(change) = plan.changes.into_iter().find(|change| change.after.path == Path::new(MAIN)) else { return };
         let text = change.after.text.clone();
         let is_clean = lint(change.after, header).is_some_and(|after| after.is_clean);
@@ -89,40 +90,44 @@ fn split(bytes: &[u8]) -> Option<(Source, Option<Source>)> {
     ))
 }
 
-struct OneHeader(Option<Source>);
+struct OneHeader {
+    header: Option<Source>,
+    paths: [PathBuf; 1],
+}
 
 impl Tree for OneHeader {
     fn read(&self, _: &Path) -> Option<Source> {
-        self.0.clone()
+        self.header.clone()
     }
 
     fn find_include(&self, _: &Path, _: &str, _: bool) -> Option<PathBuf> {
         Some(HEADER.into())
     }
 
-    fn definers(&self, _: u32) -> Vec<PathBuf> {
-        vec![HEADER.into()]
+    fn sources(&self) -> &[PathBuf] {
+        &self.paths
     }
 }
 
 struct Linted {
-    report: FileReport,
+    report: Report,
     /// Every site was analysed, and every bracket has its partner.
     is_clean: bool,
 }
 
 fn lint(source: Source, header: Option<Source>) -> Option<Linted> {
-    let library = Library::new(Settings::new(ROOT.into()), Arc::new(OneHeader(header)));
+    let tree = Arc::new(OneHeader { header, paths: [HEADER.into()] });
+    let program = Program::new(Index::new(Settings::new(ROOT.into()), tree));
     let skim = Skim::of(&source.text);
-    let file = library.add(Arc::new(source), skim);
-    let parsed = check::parse(file).ok()?;
-    let scope = check::scope(&library, file, &parsed);
-    let checked = check::check(&scope, &parsed).ok()?;
-    let project_macros = ProjectMacros::default();
-    let fixer = Fixer::new(&scope, &parsed, &project_macros);
+    let file = program.index.keep(source, skim);
+    let linter = Linter { program: &program, project_macros: &ProjectMacros::default() };
+    let mut linted = linter.lint(file, |_| true).ok()?;
+    let mut moves = std::mem::take(&mut linted.moves);
+    moves.retain(|moved| moved.to.file == file.id);
+    moves.sort_by_key(|moved| moved.to.draft.span);
+    linter.receive(&mut linted, moves).ok()?;
 
-    let mut findings = checked.claims.into_iter().map(|claim| fixer.finding(claim)).collect();
-    suppress::apply(&file.source, &parsed.comments, &mut findings, &|_| true);
-    let is_clean = parsed.strays() == 0 && checked.skipped.is_empty() && checked.failures.is_empty();
-    Some(Linted { report: FileReport { source: file.source.clone(), findings, skipped: checked.skipped }, is_clean })
+    let report = linter.report(linted);
+    let is_all_read = report.failures.is_empty() && report.files.iter().all(|file| file.skipped.is_empty());
+    Some(Linted { is_clean: is_all_read && file.parse().ok()?.strays() == 0, report })
 }

@@ -1,22 +1,24 @@
+mod analysis;
 mod api;
-mod check;
+mod cache;
 mod cli;
 mod config;
 mod discover;
 mod fix;
-mod flow;
 #[cfg(fuzzing)]
 pub mod fuzzing;
+mod host;
+mod index;
+mod ir;
+mod lang;
 mod limits;
 mod output;
 mod paths;
-mod project;
 mod report;
 mod rules;
 mod settings;
 mod source;
 mod spelling;
-mod summary;
-mod syntax;
+mod vfs;
 
 pub use cli::run;

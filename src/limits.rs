@@ -12,12 +12,10 @@ pub const NESTING: usize = 256;
 pub const IF_NESTING: usize = 256;
 /// Passes over a file, each with one arm of every `#if`.
 pub const CONFIGURATIONS: usize = 128;
-/// Macros and helpers that call each other, followed from one use.
-pub const SUMMARY_DEPTH: u8 = 12;
-/// Functions that call each other, followed to learn what a call does.
-pub const CALL_DEPTH: u8 = 3;
-/// The longest called function whose flow is followed. Each further level of calls gets a quarter of it.
-pub const HELPER_BYTES: usize = 4096;
+/// Macros and helpers that hand an argument on to each other, followed from one use.
+pub const WRAPPER_DEPTH: u8 = 24;
+/// Events in a function that is spliced into its callers although nothing shows that it is given a status.
+pub const SHORT_HELPER_NODES: usize = 200;
 /// Definitions of one name that are read in one file. For a macro, they are the last ones before its use.
 pub const DEFINITIONS: usize = 256;
 /// Events in one function's flow graph, with its macros expanded.
@@ -52,7 +50,7 @@ pub enum Limit {
     #[error("needs more than the limit of {CONFIGURATIONS} passes to see every `#if` arm")]
     Configurations,
     #[error(
-        "gives a CUDA call to a macro that expands past the limit of {MACRO_NODES} events or {SUMMARY_DEPTH} levels"
+        "gives a CUDA call to a macro that expands past the limit of {MACRO_NODES} events or {WRAPPER_DEPTH} levels"
     )]
     MacroExpansion,
     #[error("is longer than the limit of {GRAPH_NODES} events")]

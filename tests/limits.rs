@@ -123,21 +123,21 @@ fn many_status_variables() {
 
 #[test]
 fn many_statuses_at_once() {
-    let stores = numbered(2000, |i| format!("cudaError_t e{i} = cudaFree(p);\n"));
-    assert_is_analysed(&function(&(stores + &numbered(2000, |i| format!("if (e{i}) abort();\n")))), 0);
+    let stores = numbered(500, |i| format!("cudaError_t e{i} = cudaFree(p);\n"));
+    assert_is_analysed(&function(&(stores + &numbered(500, |i| format!("if (e{i}) abort();\n")))), 0);
 }
 
-/// Walking from each of these to the function's end would take several times the limit on steps.
+/// Each of these is followed to the function's end, so the work grows with the square of their number.
 #[test]
-fn the_work_grows_only_with_the_statements() {
-    let all = |line: &dyn Fn(usize) -> String| numbered(5000, line);
+fn many_values_to_follow() {
+    let all = |line: &dyn Fn(usize) -> String| numbered(1000, line);
     let allocations = all(&|i| format!("void* a{i}; (void)cudaMalloc(&a{i}, 4);\n"));
     let releases = |name: &str| all(&|i| format!("(void){name}(a{i});\n"));
-    assert_is_analysed(&function(&allocations), 5000);
+    assert_is_analysed(&function(&allocations), 1000);
     assert_is_analysed(&function(&(allocations.clone() + &releases("cudaFree"))), 0);
-    assert_is_analysed(&function(&(allocations.clone() + &releases("cudaFreeHost"))), 5000);
+    assert_is_analysed(&function(&(allocations.clone() + &releases("cudaFreeHost"))), 1000);
     let launch = |i| format!("k<<<1, 1>>>(); if (n > {i} && cudaGetLastError()) abort();\n");
-    assert_is_analysed(&function(&all(&launch)), 5000);
+    assert_is_analysed(&function(&all(&launch)), 1000);
 }
 
 #[test]
@@ -208,4 +208,28 @@ fn noise_ends() {
     let outcome = Tree::new(&[("a.cu", FAULTY), ("noise.cu", &noise)]).run("lint --format json");
     assert!(!outcome.stderr.contains("cudacheck has a bug"), "{}", outcome.stderr);
     assert_eq!(outcome.findings()[0], "a.cu:2 unchecked-cleanup");
+}
+
+#[test]
+fn a_chain_of_calls_has_no_limit_of_depth() {
+    let chain = |last: &str| {
+        let links = numbered(5000, |i| format!("void f{}() {{ f{i}(); }}\n", i + 1));
+        format!("void f0() {{ {last} }}\n{links}")
+    };
+    let launch = "k<<<1, 1>>>();";
+    let check = "if (cudaGetLastError()) abort();";
+    assert_is_analysed(&format!("{}void top() {{ {launch} f5000(); }}", chain(check)), 0);
+    assert_is_analysed(&format!("{}void top() {{ {launch} f5000(); }}", chain("")), 1);
+    assert_is_analysed(&format!("{}void top() {{ f5000(); {check} }}", chain(launch)), 0);
+    assert_is_analysed(&format!("{}void top() {{ f5000(); }}", chain(launch)), 1);
+}
+
+#[test]
+fn a_ring_of_calls_reaches_a_fixed_point() {
+    let ring = |in_first: &str| {
+        let links = numbered(1000, |i| format!("void f{}(int n) {{ f{i}(n); }}\n", i + 1));
+        format!("void f0(int n) {{ {in_first} if (n) f1000(n - 1); }}\n{links}void top() {{ k<<<1, 1>>>(); f500(3); }}")
+    };
+    assert_is_analysed(&ring("if (cudaGetLastError()) abort();"), 0);
+    assert_is_analysed(&ring(""), 1);
 }

@@ -173,3 +173,12 @@ fn changed_since_needs_a_repository_and_a_commit() {
     tree.run("lint --changed-since nowhere").exits(2).says("git knows no commit `nowhere`");
     tree.run("lint --changed-since=--stat").exits(2).says("git knows no commit `--stat`");
 }
+
+#[test]
+fn an_entry_holds_whichever_encoding_read_its_text() {
+    let tree = with_baseline("void f(void* p) {\n  cudaMemcpy(p, \"caf\u{e9}s\", 5, kind);\n}\n");
+    tree.write("src/a.cu", b"void f(void* p) {\n  cudaMemcpy(p, \"caf\xe9s\", 5, kind);\n}\n");
+    tree.run("lint --baseline base.json").exits(0).says("(1 in the baseline)");
+    tree.write("src/a.cu", b"void f(void* p) {\n  cudaMemcpy(p, \"th\xe9\", 5, kind);\n}\n");
+    tree.run("lint --baseline base.json").exits(1);
+}

@@ -5,12 +5,9 @@ mod support;
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
-use support::Tree;
-use support::cases::{Case, assert_each_case, differences};
+use support::{Tree, seeded};
 
-fn seeded() -> Rng {
-    Rng::with_seed(std::env::var("CUDACHECK_TEST_SEED").map_or(1, |seed| seed.parse().unwrap()))
-}
+use support::cases::{Case, assert_each_case, differences};
 
 /// Words, and single characters between them.
 fn pieces(text: &str) -> Vec<&str> {
@@ -140,7 +137,6 @@ fn a_fix_never_breaks_the_parse_of_a_mutant() {
     });
 }
 
-/// A long function is walked with shortcuts, and a short one without.
 #[test]
 fn a_function_has_the_same_findings_at_any_length() {
     let mut rng = seeded();

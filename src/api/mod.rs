@@ -1,6 +1,7 @@
 //! What each name of CUDA and its libraries means. Nothing is matched by prefix.
 
 mod tables;
+mod words;
 
 use std::sync::LazyLock;
 
@@ -9,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use tables::{Description, Names};
 pub use tables::{LastError, Resource, Warn};
+pub use words::{Hint, Hints};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FamilyId(u8);
@@ -41,6 +43,18 @@ pub struct Family {
     pub warn: Option<&'static Warn>,
 }
 
+impl Family {
+    pub fn code_name(&self, code: i64) -> Option<&'static str> {
+        self.codes.iter().find(|&&(_, number)| number == code).map(|&(name, _)| name)
+    }
+
+    /// Whether a code does no harm when it stays recorded.
+    pub fn is_harmless(&self, code: i64) -> bool {
+        let harmless = |name: &str| self.last_error.is_some_and(|last| last.harmless.iter().any(|known| known == name));
+        self.codes.iter().any(|&(name, number)| number == code && harmless(name))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     Cleanup,
@@ -71,6 +85,16 @@ pub struct Function {
 impl Function {
     pub fn is(&self, role: Role) -> bool {
         self.roles & (1 << role as u16) != 0
+    }
+
+    /// Whether it writes a resource or the current device through its first argument.
+    pub fn writes_handle(&self) -> bool {
+        self.acquires.is_some() || self.is(Role::GetsDevice)
+    }
+
+    /// Whether its first argument is a resource to release or a device to switch to.
+    pub fn reads_handle(&self) -> bool {
+        self.is(Role::Releases) || self.is(Role::SetsDevice)
     }
 }
 
@@ -132,14 +156,24 @@ impl Api {
         }
     }
 
+    /// The function that one of the toolkit's pointer types, like `PFN_cuMemFree_v3020`, is for.
+    pub fn function_of_pointer_type(&self, name: &str) -> Option<&Function> {
+        self.function(name.strip_prefix("PFN_")?.split('_').next()?)
+    }
+
+    /// Whether pasting onto `start` could give a name of the tables.
+    pub fn starts_like_a_name(&self, start: &[u8]) -> bool {
+        start == b"cu" || self.openings.find(start).is_some_and(|found| found.start() == 0)
+    }
+
     /// Whether `text` holds any word of the tables, comments and strings included.
     pub fn is_mentioned(&self, text: &str) -> bool {
         let bytes = text.as_bytes();
         let in_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
         self.openings.find_iter(bytes).map(|found| found.start()).any(|start| {
             let starts_word = start == 0 || !in_word(&bytes[start - 1]);
-            starts_word
-                && self.word(&text[start..][..bytes[start..].iter().take_while(|b| in_word(b)).count()]).is_some()
+            let word = || &text[start..][..bytes[start..].iter().take_while(|byte| in_word(byte)).count()];
+            (starts_word && self.word(word()).is_some()) || bytes[..start].ends_with(b"PFN_")
         })
     }
 

@@ -41,6 +41,16 @@ pub enum Command {
         #[command(flatten)]
         scope: Scope,
     },
+    /// Print a file's flow graphs and summaries, to debug a finding; the format is not stable
+    Dump {
+        /// The source file
+        file: PathBuf,
+        /// Print only the functions and macros of this name
+        #[arg(long, value_name = "NAME")]
+        function: Option<String>,
+        #[command(flatten)]
+        scope: Scope,
+    },
     /// Write a cudacheck.toml that fits this tree
     Init,
     /// Print a completion script for a shell

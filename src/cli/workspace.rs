@@ -8,7 +8,7 @@ use super::args::Scope;
 use super::terminal;
 use crate::config::{self, Config, compile_commands, globs};
 use crate::discover::Discovered;
-use crate::project::Project;
+use crate::host::Project;
 use crate::report::Failure;
 use crate::{discover, limits, paths};
 

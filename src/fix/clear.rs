@@ -2,11 +2,11 @@
 
 use super::header::Form;
 use super::{Fixer, Refusal, insert};
-use crate::flow::Branch;
+use crate::ir::Branch;
+use crate::lang::cpp::edit;
 use crate::report::{Edit, Fix};
 use crate::rules::Clear;
 use crate::source::Span;
-use crate::syntax::{self, Kind};
 
 impl Fixer<'_> {
     pub(super) fn clear(&self, clear: &Clear) -> Result<Fix, Refusal> {
@@ -38,21 +38,13 @@ impl Fixer<'_> {
     fn after_last_read(&self, clear: &Clear, statement: &str) -> Option<Edit> {
         let (read, in_block) = clear.last_read?;
         let failing = failing_side(clear.branch?).filter(|failing| in_block && failing.contains(read))?;
-        let leading = syntax::lex_directive(&self.source.text, Span { start: failing.start + 1, end: read.end });
-        let is_straight = leading.iter().all(|token| {
-            !token.kind.starts_statement() && !matches!(token.kind, Kind::OpenBrace | Kind::Throw | Kind::Hash)
-        });
-        (is_straight && self.last_kind(read) == Kind::Semicolon).then(|| self.statement_after(read, statement))
-    }
-
-    /// The text would mislead: an unclosed quote takes in the `;` at the end of its line.
-    fn last_kind(&self, span: Span) -> Kind {
-        syntax::lex_directive(&self.source.text, span).last().map_or(Kind::End, |token| token.kind)
+        edit::is_straight(&self.source.text, Span { start: failing.start + 1, end: read.end })
+            .then(|| self.statement_after(read, statement))
     }
 
     fn in_branch(&self, branch: Branch, statement: &str) -> Option<Vec<Edit>> {
         let is_complete = |span: Span| {
-            matches!(self.last_kind(span), Kind::Semicolon | Kind::CloseBrace)
+            edit::is_whole_statement(&self.source.text, span)
                 && !self.has_directive(Span { start: branch.keyword.start, ..span })
         };
         match failing_side(branch) {

@@ -1,5 +1,6 @@
 //! Turns a rule's remedy into edits, and edits into new files. Only `write` touches the disk.
 
+mod candidates;
 mod choice;
 mod clear;
 mod diff;
@@ -14,14 +15,15 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::api::{self, FamilyId};
-use crate::check::Claim;
-use crate::flow::Dropped;
-use crate::report::{Edit, Finding, Fix, GeneratedMacro};
+use crate::analysis::Summaries;
+use crate::api::FamilyId;
+use crate::index::Scope;
+use crate::ir::Dropped;
+use crate::lang::cpp::edit;
+use crate::lang::cpp::syntax::Parsed;
+use crate::report::{Edit, Fix, GeneratedMacro};
 use crate::rules::{Remedy, Wrap};
 use crate::source::{Source, Span};
-use crate::summary::Scope;
-use crate::syntax::{Parsed, Token};
 pub use choice::ProjectMacros;
 use header::Form;
 pub use plan::{Change, Plan, plan};
@@ -31,6 +33,7 @@ type Refusal = &'static str;
 
 /// Writes the fixes of one file.
 pub struct Fixer<'a> {
+    summaries: &'a Summaries<'a>,
     scope: &'a Scope<'a>,
     source: &'a Source,
     parsed: &'a Parsed,
@@ -52,8 +55,14 @@ fn insert(at: u32, text: impl Into<String>) -> Edit {
 }
 
 impl<'a> Fixer<'a> {
-    pub fn new(scope: &'a Scope<'a>, parsed: &'a Parsed, project_macros: &'a ProjectMacros) -> Self {
+    pub fn new(
+        summaries: &'a Summaries<'a>,
+        scope: &'a Scope<'a>,
+        parsed: &'a Parsed,
+        project_macros: &'a ProjectMacros,
+    ) -> Self {
         Self {
+            summaries,
             scope,
             source: &scope.file.source,
             parsed,
@@ -65,35 +74,16 @@ impl<'a> Fixer<'a> {
         }
     }
 
-    pub fn finding(&self, Claim { rule, draft, function }: Claim) -> Finding {
-        let step = |label: &crate::report::Label| crate::report::Step {
-            source: self.scope.file.source.clone(),
-            span: label.span,
-            message: label.message.clone(),
-        };
-        Finding {
-            rule: rule.name,
-            level: rule.level,
-            span: draft.span,
-            fix: self.fix(&draft.remedy).map_err(Into::into),
-            message: draft.message,
-            trace: draft.labels.iter().map(step).collect(),
-            moved_from: Vec::new(),
-            labels: draft.labels,
-            help: draft.help,
-            statement: draft.statement,
-            function,
-        }
-    }
-
-    fn fix(&self, remedy: &Remedy) -> Result<Fix, Refusal> {
+    pub fn fix(&self, remedy: &Remedy) -> Result<Fix, Refusal> {
         match remedy {
             Remedy::None(reason) => Err(reason),
             Remedy::Wrap(wrap) => self.wrap(wrap),
             Remedy::Clear(clear) => self.clear(clear),
-            Remedy::SwapCheck { check, wrap } => {
+            Remedy::SwapCheck { statement, wrap } => {
+                let check = edit::sole_wrapper(&self.source.text, *statement, wrap.expression)
+                    .ok_or("the check is more than one wrapper around the call")?;
                 let MacroChoice { name, needs } = self.warn_macro(wrap)?;
-                let edits = vec![Edit { span: *check, text: name.to_string() }];
+                let edits = vec![Edit { span: check, text: name.to_string() }];
                 Ok(Fix { title: format!("use `{name}`, which does not throw").into(), safe: false, edits, needs })
             }
             &Remedy::CheckLaunch { launch, statement, in_block, family } => {
@@ -111,18 +101,15 @@ impl<'a> Fixer<'a> {
     /// Library headers declare the runtime's status type without its functions.
     fn require_runtime(&self, family: FamilyId, at: Span) -> Result<(), Refusal> {
         let is_in_reach = *self.sees_runtime.get_or_init(|| {
-            let calls = |token: &Token| {
-                api::get()
-                    .function(self.source.slice(token.span))
-                    .is_some_and(|function| function.family.last_error.is_some())
-            };
-
             let is_for_nvcc = self.source.path.extension().is_some_and(|extension| {
                 ["cu", "cuh", "hip"].iter().any(|known| extension.eq_ignore_ascii_case(known))
             });
             is_for_nvcc
-                || self.scope.files().any(|file| file.skim.includes.iter().any(|(path, _)| path.contains("_runtime")))
-                || self.parsed.configurations(&self.source.text).flat_map(|code| code.tokens).any(calls)
+                || self
+                    .scope
+                    .files()
+                    .any(|file| file.skim.listing.includes.iter().any(|(path, _)| path.contains("_runtime")))
+                || edit::calls_runtime(&self.source.text, self.parsed)
         });
         let is_safe = is_in_reach || family.last_error.is_none() || self.is_in_macro(at.start);
         is_safe.then_some(()).ok_or("the file may not see the runtime's functions: include its header, and run again")

@@ -8,10 +8,10 @@ use encoding_rs::Encoding;
 use rayon::prelude::*;
 
 use super::header::{self, FILE_NAME, PREAMBLE};
-use super::include::{after_preamble, lines_at};
+use super::include::lines_at;
+use crate::lang::cpp::{edit::after_preamble, syntax::Parsed};
 use crate::report::{Edit, Failure, FileReport, Fix, Report};
 use crate::source::{ReadError, Source, Span, SpliceError};
-use crate::syntax::Parsed;
 
 pub struct Change {
     /// `None` for a new file.

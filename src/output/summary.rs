@@ -15,6 +15,7 @@ pub struct Summary {
     files: usize,
     sites: usize,
     sites_not_analysed: usize,
+    limits_reached: usize,
     findings: usize,
     errors: usize,
     warnings: usize,
@@ -35,6 +36,7 @@ impl Summary {
             files: report.files_checked,
             sites: report.sites,
             sites_not_analysed: report.files.iter().map(|file| file.skipped.len()).sum(),
+            limits_reached: report.limits_reached.len(),
             findings: count(|_| true),
             errors: count(|finding| finding.level == Level::Error),
             warnings: count(|finding| finding.level == Level::Warning),
@@ -71,7 +73,7 @@ impl Display for Summary {
     }
 }
 
-/// Findings by rule, most first, and each site that was not analysed.
+/// Findings by rule, most first, each site that was not analysed, and each limit that was reached.
 pub fn statistics(run: &Run) -> String {
     let mut by_rule = BTreeMap::<&str, (usize, usize)>::new();
     for finding in super::findings(run.report) {
@@ -91,6 +93,9 @@ pub fn statistics(run: &Run) -> String {
             let _ =
                 writeln!(text, "{}:{}:{}: not analysed: {}", inert_path(&path), place.line, place.column, site.reason);
         }
+    }
+    for (path, line) in &run.report.limits_reached {
+        let _ = writeln!(text, "{}:{line}: a limit left part of what this does unknown", inert_path(&run.shown(path)));
     }
     text
 }

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::report::Report;
-use crate::{discover, report::suppress};
+use crate::{report::suppress, vfs};
 
 /// The user's own git settings must not change what is parsed. Other markers keep content apart from headers.
 const DIFF: &str = "diff --unified=0 --inter-hunk-context=0 --text --find-renames --no-color --no-ext-diff \
@@ -38,8 +38,8 @@ impl Changes {
         let real_top = top.canonicalize()?;
 
         let mut arguments: Vec<OsString> = DIFF.split(' ').chain([base.trim(), "--"]).map(Into::into).collect();
-        arguments.extend(discover::EXTENSIONS.map(|extension| format!(":(icase)*.{extension}").into()));
-        let other_files = files.iter().filter(|file| !discover::is_source(file));
+        arguments.extend(vfs::EXTENSIONS.map(|extension| format!(":(icase)*.{extension}").into()));
+        let other_files = files.iter().filter(|file| !vfs::is_source(file));
         arguments.extend(other_files.filter_map(|file| {
             let mut pathspec = OsString::from(":(literal)");
             pathspec.push(file.canonicalize().ok()?.strip_prefix(&real_top).ok()?);

@@ -117,6 +117,8 @@ pub struct Report {
     pub sites: usize,
     /// Findings that a comment silenced.
     pub suppressed: usize,
+    /// The file and line of each function or macro of which a limit left something unknown. Sorted.
+    pub limits_reached: Vec<(PathBuf, usize)>,
 }
 
 /// What one check macro or helper was understood to do.

@@ -1,9 +1,13 @@
-use super::context::{Body, Context, Draft};
-use crate::flow::{Allocator, Event};
-use crate::syntax::UnitKind;
+use super::context::Context;
+use super::draft::Draft;
+use crate::analysis::{Allocator, Body};
+use crate::ir::{Event, FunctionKind};
 
 pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
-    if body.is_main() || body.is_device || !matches!(body.unit.kind, UnitKind::Function | UnitKind::Lambda) {
+    if body.function.is_main()
+        || body.function.is_device
+        || !matches!(body.function.kind, FunctionKind::Function | FunctionKind::Lambda)
+    {
         return;
     }
     for acquired in body.flow.acquisitions() {
@@ -12,17 +16,13 @@ pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
             continue;
         };
         let (node, exit) = (&body.graph[acquired.node], &body.graph[exit]);
-        let name = context.quote(body.graph[acquired.var].name);
+        let name = context.quote(body.graph[acquired.place].span);
         let when = if matches!(exit.event, Event::Return(_)) {
             format!("the `return` on line {}", context.line(exit.span))
         } else {
             "the end of the function".into()
         };
-        let draft = Draft::new(
-            node.span,
-            node.statement,
-            format!("`{name}`, {}, is not released before {when}", resource.what),
-        );
+        let draft = Draft::at(node, format!("`{name}`, {}, is not released before {when}", resource.what));
         let draft = draft.label(node.span, "acquired here").label(exit.span, "lost here");
         drafts.push(
             draft.help(format!(

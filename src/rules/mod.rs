@@ -1,23 +1,30 @@
 //! The table of rules.
 
 mod call_in_assert;
-mod classes;
 mod context;
 mod device_not_restored;
 mod discarded;
 mod double_evaluation;
+mod draft;
 mod managed_access;
 mod mismatched_free;
 mod missing_free;
+mod remedy;
 mod status_mismatch;
 mod throwing_cleanup;
 mod unchecked_launch;
 mod uncleared;
 mod unread_status;
 
-pub use context::{Body, Clear, Context, Draft, Remedy, Wrap};
+pub use context::Context;
+pub use draft::{Draft, Moved};
+pub use remedy::{Clear, Remedy, Wrap};
 
+use crate::analysis::Body;
 use crate::settings::Level;
+
+/// The rule whose findings can move to another file.
+pub const UNCHECKED_LAUNCH: &str = "unchecked-launch";
 
 /// Under which choices of `#if` arms a finding must show.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,18 +1,21 @@
-use super::context::{Body, Context, Draft};
-use crate::flow::{Constant, Event, Usage};
+use super::context::Context;
+use super::draft::Draft;
+use crate::analysis::Body;
+use crate::ir::{Constant, Event, Usage};
 
 pub fn check(_context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
     let graph = body.graph;
     let mut families = None;
     for node in &graph.nodes {
-        let (var, taken_for, verb) = match node.event {
+        let (place, taken_for, verb) = match node.event {
             Event::Test(ref test) if let Constant::Code(family, _) = test.constant => {
-                (test.var, family, "compared with a")
+                (test.place, family, "compared with a")
             }
-            Event::Use { var, usage: Usage::Decode(family) } => (var, family, "decoded as a"),
+            Event::Use { place, usage: Usage::Decode(family) } => (place, family, "decoded as a"),
             _ => continue,
         };
-        let Some((actual, source)) = families.get_or_insert_with(|| body.flow.families())[var.0 as usize].only() else {
+        let Some((actual, source)) = families.get_or_insert_with(|| body.flow.families())[place.0 as usize].only()
+        else {
             continue;
         };
         // A portability header maps one runtime's names onto the other's.
@@ -21,11 +24,8 @@ pub fn check(_context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
         if actual == taken_for || is_portable || is_inside_wrapper || graph.portable_uses.contains(&node.span) {
             continue;
         }
-        let mut draft = Draft::new(
-            node.span,
-            node.statement,
-            format!("a `{}` is {verb} `{}`", actual.status_types[0], taken_for.status_types[0]),
-        );
+        let mut draft =
+            Draft::at(node, format!("a `{}` is {verb} `{}`", actual.status_types[0], taken_for.status_types[0]));
         if let Some(source) = source {
             draft = draft.label(graph[source].span, format!("this returns a `{}`", actual.status_types[0]));
         }

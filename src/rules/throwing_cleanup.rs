@@ -1,73 +1,65 @@
-use super::context::{Body, Context, Draft, Remedy, Wrap};
-use crate::flow::{Call, Dropped, Event, NodeId};
-use crate::source::Span;
+use super::context::Context;
+use super::draft::Draft;
+use super::remedy::{Remedy, Wrap};
+use crate::analysis::{Body, ThrowingCheck};
+use crate::ir::{Call, Dropped, NoThrow, Node};
 
 pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
-    let Some(place) = body.must_not_throw else { return };
-    let before = drafts.len();
-    let draft = |span: Span, statement, what: String| {
-        Draft::new(span, statement, format!("{what} throws on failure, in {place}"))
-            .label(span, "an exception from here ends the process")
+    let Some(reason) = body.function.no_throw else { return };
+    let mut checks = body.flow.throwing_checks().peekable();
+    if checks.peek().is_none()
+        || (reason == NoThrow::Destructor && context.scope.destructor_may_throw(body.function.scope))
+    {
+        return;
+    }
+    let place = match reason {
+        NoThrow::Destructor => "a destructor",
+        NoThrow::Declared => "a `noexcept` function",
+        NoThrow::Deleter => "a smart pointer's deleter",
+        NoThrow::Deallocate => "an allocator's `deallocate`, which destructors call",
+    };
+    let draft = |at: &Node, what: String| {
+        Draft::at(at, format!("{what} throws on failure, in {place}"))
+            .label(at.span, "an exception from here ends the process")
             .help("log the failure and carry on: after a kernel fault, and at exit, every release fails")
     };
-    for (id, node) in body.graph.iter().filter(|&(id, _)| body.flow.is_reachable(id)) {
-        match &node.event {
-            Event::Call(call) => {
-                let Some(outcome) = body.flow.throwing_check(id, call) else { continue };
-                let thrown = &body.graph[outcome.at];
-                let check = if thrown.is_spliced { thrown } else { &body.graph[outcome.trail.test.unwrap_or(id)] };
-                let what = if node.is_spliced {
-                    format!("`{}`", context.text(call.name))
-                } else {
-                    format!("the check of `{}`", context.text(call.name))
-                };
-                drafts.push(draft(check.span, check.statement, what).remedy(swap(context, body, id, call, outcome.at)));
-            }
-            Event::Invoke { callee, is_caught: false, .. } if body.flow.effects(callee).throws_on_failure => {
-                let name = context.scope.library.file(callee.file).source.slice(callee.name);
-                let remedy = Remedy::None("the check is in a function that other callers share");
-                drafts.push(draft(node.span, node.statement, format!("a CUDA check in `{name}`")).remedy(remedy));
-            }
-            _ => {}
+    // In `pool().release(p)` both calls may throw, and the last is the one that the statement is about.
+    let mut checks: Vec<_> = checks.collect();
+    checks.reverse();
+    checks.dedup_by_key(|found| match *found {
+        ThrowingCheck::InCallee { node, .. } => Ok(body.graph[node].statement),
+        ThrowingCheck::Own { node, .. } => Err(node),
+    });
+    drafts.extend(checks.into_iter().rev().map(|found| match found {
+        ThrowingCheck::Own { node, call, test, throw } => {
+            let (thrown, name) = (&body.graph[throw], context.text(call.name));
+            let check = if thrown.is_spliced { thrown } else { &body.graph[test.unwrap_or(node)] };
+            let what = if body.graph[node].is_spliced { format!("`{name}`") } else { format!("the check of `{name}`") };
+            draft(check, what).remedy(swap(&body.graph[node], call, thrown))
         }
-    }
-    if drafts.len() > before
-        && body.unit.is_destructor
-        && context.inherits_throwing_destructor(context.text(body.unit.scope))
-    {
-        drafts.truncate(before);
-    }
+        ThrowingCheck::InCallee { node, call, check } => {
+            let name = call.callee().map(|callee| callee.name).unwrap_or_default();
+            draft(&body.graph[node], format!("a CUDA check in `{name}`"))
+                .step(check, "a failure of this is thrown")
+                .remedy(Remedy::None("the check is in a function that other callers share"))
+        }
+    }));
 }
 
 /// Only `CHECK(call);` can be swapped: anything more would be lost.
-fn swap(context: &Context, body: &Body, id: NodeId, call: &Call, thrown: NodeId) -> Remedy {
-    let (node, check) = (&body.graph[id], &body.graph[thrown]);
-    if node.is_spliced
-        || call.varies
-        || !check.is_spliced
-        || !check.span.contains(node.span)
-        || check.span.start != check.statement.start
-    {
+fn swap(node: &Node, call: &Call, check: &Node) -> Remedy {
+    let wraps_call = check.is_spliced && check.span.contains(node.span) && check.span.start == check.statement.start;
+    let Some(family) = call.family.filter(|_| wraps_call && !node.is_spliced && !call.varies && !call.is_assembled)
+    else {
         return Remedy::None("the check is more than one wrapper around the call");
-    }
-    let name =
-        context.text(Span { end: node.span.start, ..check.span }).trim_end().strip_suffix('(').map(str::trim_end);
-    let closes = context.text(Span { start: node.span.end, ..check.span }).trim() == ")";
-    let ends_statement = context.text(Span { start: check.span.end, ..check.statement }).trim() == ";";
-    match name.filter(|name| closes && ends_statement && !name.contains('(')) {
-        Some(name) => {
-            let function = call.function().map(|function| function.name);
-            let position = Dropped::Statement(check.in_block);
-            let wrap = Wrap {
-                expression: node.span,
-                position,
-                family: call.family,
-                function,
-                takes_check_macro: false,
-                is_safe: false,
-            };
-            Remedy::SwapCheck { check: Span { end: check.span.start + name.len() as u32, ..check.span }, wrap }
-        }
-        None => Remedy::None("the check is more than one wrapper around the call"),
-    }
+    };
+    let wrap = Wrap {
+        expression: node.span,
+        position: Dropped::Statement(check.in_block),
+        family,
+        function: call.api().map(|function| function.name),
+        takes_check_macro: false,
+        is_safe: false,
+    };
+    Remedy::SwapCheck { statement: check.statement, wrap }
 }

@@ -1,71 +1,108 @@
-use super::context::{Body, Context, Draft, Link, Remedy};
+use super::context::Context;
+use super::draft::{Draft, Moved};
+use super::remedy::Remedy;
+use crate::analysis::{Blame, Body, Caller, UncheckedCall, UncheckedPath};
 use crate::api;
-use crate::flow::{Event, Miss, NodeId};
-use crate::syntax::{UnitKind, name_key};
+use crate::ir::{Event, Launch, NodeId};
+use crate::vfs::Location;
 
-/// How many callers deep a check is looked for.
-const CALLER_DEPTH: usize = 4;
+const REFUSED: &str = "if this is refused, the kernel does not run and only the last error shows it";
+const GETS_HERE_FIRST: &str = "a path gets here before any check";
 
 pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
-    let mut callers_check = None;
-    for (id, node) in body.graph.iter().filter(|_| !body.is_device) {
-        let Event::Launch(file, written) = node.event else { continue };
+    let mut blame = None;
+    for (id, node) in body.graph.iter().filter(|_| !body.function.is_device) {
+        let Event::Launch(launch) = &node.event else { continue };
         // A launch in one of this file's macros is reported there. Another file's can only be judged here.
-        let is_ours = !node.is_spliced || (file != context.file && body.unit.kind != UnitKind::Macro);
-        let Some(miss) = is_ours.then(|| body.flow.miss(id)).flatten().filter(|_| body.flow.is_reachable(id)) else {
-            continue;
+        let is_ours = !node.is_spliced || (launch.written.file != body.function.id.file && !body.function.is_macro());
+        let Some(path) = is_ours.then(|| body.unchecked_path(id, launch.needs)).flatten() else { continue };
+        let blame = match body.next_last_error_use(id, launch.needs) {
+            _ if !body.flow.is_reachable(id) => continue,
+            next if next.is_cleared || !next.is_left => &Blame::Function,
+            _ if body.function.is_macro() => {
+                if do_users_check(context, launch) {
+                    continue;
+                } else {
+                    &Blame::Function
+                }
+            }
+            _ => blame.get_or_insert_with(|| context.file.callers.blame(body)),
         };
-        let is_covered = !body.flow.outlook_after(id).is_cleared
-            && match body.unit.kind {
-                UnitKind::Macro => context
-                    .linked(Link::Holds(written.start))
-                    .all(|(user, at)| user.is_device || is_checked(context, user, at, 1)),
-                _ => *callers_check.get_or_insert_with(|| do_callers_check(context, body, 1)),
-            };
-        if is_covered {
-            continue;
-        }
-        let mut words = context.text(node.span).split(['<', '(', ',']).map(str::trim);
-        let kernel =
-            words.find(|word| api::get().word(word).is_none() && !word.ends_with("KERNEL_NAME")).unwrap_or_default();
-        let named = if kernel.is_empty() || kernel.contains('\n') { "a kernel".into() } else { format!("`{kernel}`") };
-        let mut draft = Draft::new(node.span, node.statement, format!("the launch of {named} is not checked"))
-            .label(node.span, "if this is refused, the kernel does not run and only the last error shows it");
-        if let Miss::At(exit) = miss {
-            draft = draft.label(body.graph[exit].span, "a path gets here before any check");
-        }
-        let getter = context.launch_family.last_error.map_or("", |last| &last.get);
-        let remedy = match node.is_spliced {
-            true => Remedy::None("the launch is in another file's macro"),
-            false => Remedy::CheckLaunch {
-                launch: node.span,
-                statement: node.statement,
-                in_block: node.in_block,
-                family: context.launch_family,
-            },
+        let calls = match blame {
+            Blame::Nobody => continue,
+            Blame::Function => &[],
+            Blame::Calls(calls) => calls.as_slice(),
         };
-        drafts.push(
-            draft
-                .help(format!("check `{getter}()` after the launch; a synchronize does not report a refused one"))
-                .remedy(remedy),
-        );
+        let moves_to = calls.iter().map(|call| at_call(context, body.location(id), call)).collect();
+        drafts.push(Draft { moves_to, ..at_launch(context, body, id, launch, path) });
     }
 }
 
-fn is_checked(context: &Context, body: &Body, node: NodeId, depth: usize) -> bool {
-    body.flow.miss(node).is_none()
-        || (!body.flow.outlook_after(node).is_cleared
-            && (body.unit.kind == UnitKind::Macro || do_callers_check(context, body, depth + 1)))
+/// For a launch in a macro: whether every use in this file is checked, there or by all the callers.
+fn do_users_check(context: &Context, launch: &Launch) -> bool {
+    context.file.uses_of(launch.written.span.start).iter().all(|&(user, at)| {
+        let Event::Launch(expanded) = &user.graph[at].event else { return true };
+        let is_left_to_others =
+            || user.function.is_macro() || matches!(context.file.callers.blame(user), Blame::Nobody);
+        user.function.is_device
+            || user.unchecked_path(at, expanded.needs).is_none()
+            || (!user.next_last_error_use(at, expanded.needs).is_cleared && is_left_to_others())
+    })
 }
 
-fn do_callers_check(context: &Context, body: &Body, depth: usize) -> bool {
-    let is_named = body.unit.name.start < body.unit.name.end;
-    let by_name = context.linked(Link::Call(name_key(context.text(body.unit.name).as_bytes())));
-    let mut callers: Vec<_> = by_name.filter(|(caller, _)| is_named && !std::ptr::eq(*caller, body)).collect();
-    if callers.is_empty() && body.unit.kind == UnitKind::Lambda {
-        callers.extend(context.linked(Link::Holds(body.span().start)));
+fn help(context: &Context, place: &str) -> String {
+    let getter = context.launch_family.last_error.map_or("", |last| &last.get);
+    format!(
+        "check `{getter}()` after the {place}; a synchronize does not report a refused {}",
+        if place == "launch" { "one" } else { "launch" }
+    )
+}
+
+fn at_launch(context: &Context, body: &Body, id: NodeId, launch: &Launch, path: UncheckedPath) -> Draft {
+    let node = &body.graph[id];
+    let mut words = context.text(node.span).split(['<', '(', ',']).map(str::trim);
+    let kernel =
+        words.find(|word| api::get().word(word).is_none() && !word.ends_with("KERNEL_NAME")).unwrap_or_default();
+    let named = if kernel.is_empty() || kernel.contains('\n') { "a kernel".into() } else { format!("`{kernel}`") };
+    let mut draft = Draft::at(node, format!("the launch of {named} is not checked")).label(node.span, REFUSED);
+    let mut remedy = Remedy::CheckLaunch {
+        launch: node.span,
+        statement: node.statement,
+        in_block: node.in_block,
+        family: context.launch_family,
+    };
+    if node.is_spliced {
+        draft = draft.step(launch.written, "the macro launches here");
+        remedy = Remedy::None("the launch is in another file's macro");
     }
-    depth <= CALLER_DEPTH
-        && !callers.is_empty()
-        && callers.into_iter().take(64).all(|(caller, node)| is_checked(context, caller, node, depth))
+    if let UncheckedPath::To(exit) = path {
+        draft = draft.label(body.graph[exit].span, GETS_HERE_FIRST);
+    }
+    draft.help(help(context, "launch")).remedy(remedy)
+}
+
+fn at_call(
+    context: &Context,
+    launch: Location,
+    UncheckedCall { call, through, counterexample }: &UncheckedCall,
+) -> Moved {
+    let Caller { span, statement, in_block, within, .. } = *call;
+    let name = context.text_at(Location { span: call.name, ..call.location() });
+    let is_name = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    let named = if is_name { format!("`{name}`") } else { "this".into() };
+    let mut draft = Draft::new(span, statement, format!("the launch that {named} makes is not checked here"))
+        .label(span, "other callers check the last error after this, and this one does not");
+    for &inner in through {
+        draft = draft.step(inner, "it calls this, and leaves the check to its callers");
+    }
+    draft = draft.step(launch, REFUSED);
+    if let Some(exit) = call.unchecked_exit {
+        draft = draft.label(exit, GETS_HERE_FIRST);
+    }
+    let remedy = match call.is_statement && statement.start == span.start {
+        true => Remedy::CheckLaunch { launch: span, statement, in_block, family: context.launch_family },
+        false => Remedy::None("the call is not a statement of its own"),
+    };
+    let draft = draft.step(*counterexample, "this call is checked").help(help(context, "call")).remedy(remedy);
+    Moved { file: within.id.file, function: within.name, draft }
 }

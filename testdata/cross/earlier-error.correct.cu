@@ -8,6 +8,7 @@ static void pin(void* pages) {
     (void)cudaGetLastError();
     fprintf(stderr, "not pinned: %s\n", cudaGetErrorName(status));
   }
+  MUST(cudaDeviceSynchronize());
 }
 
 static void release(void* buffer) {

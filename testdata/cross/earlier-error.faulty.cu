@@ -4,6 +4,7 @@
 static void pin(void* pages) {
   cudaError_t status = cudaHostRegister(pages, 4096, cudaHostRegisterDefault);  // expect: uncleared-error
   if (status != cudaSuccess) fprintf(stderr, "not pinned: %s\n", cudaGetErrorName(status));
+  MUST(cudaDeviceSynchronize());
 }
 
 static void release(void* buffer) {

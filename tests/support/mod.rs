@@ -165,3 +165,7 @@ pub fn windows_encodings(text: &str) -> [Vec<u8>; 2] {
     let text = format!("\u{feff}{}", text.replace('\n', "\r\n"));
     [text.clone().into_bytes(), text.encode_utf16().flat_map(u16::to_le_bytes).collect()]
 }
+
+pub fn seeded() -> fastrand::Rng {
+    fastrand::Rng::with_seed(std::env::var("CUDACHECK_TEST_SEED").map_or(1, |seed| seed.parse().unwrap()))
+}

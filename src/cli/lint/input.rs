@@ -9,8 +9,8 @@ use crate::cli::args::Lint;
 use crate::cli::progress;
 use crate::cli::workspace::Workspace;
 use crate::discover::Discovered;
+use crate::host::Project;
 use crate::limits;
-use crate::project::Project;
 use crate::report::Report;
 use crate::source::Source;
 

@@ -15,14 +15,14 @@ use super::args::Lint;
 use super::workspace::Workspace;
 use super::{Exit, terminal};
 use crate::fix::{Change, Plan};
+use crate::host::Project;
 use crate::output::summary::{self, Summary};
 use crate::output::text::counted;
 use crate::output::{self, Format, Run, sarif};
-use crate::project::Project;
 use crate::report::baseline::Baseline;
 use crate::report::changed::Changes;
 use crate::report::{Failure, Report};
-use crate::{config, discover, paths};
+use crate::{config, paths, vfs};
 
 pub fn run(arguments: &Lint) -> Result<Exit> {
     let stdin_path = input::stdin_path(arguments)?;
@@ -206,7 +206,7 @@ impl LintRun<'_> {
         let (output_file, write_baseline) = (absolute(output_file), absolute(write_baseline));
         for (flag, path) in [("--output-file", &output_file), ("--write-baseline", &write_baseline)] {
             let Some(path) = path else { continue };
-            if discover::is_source(path) || self.input.paths().contains(path) {
+            if vfs::is_source(path) || self.input.paths().contains(path) {
                 bail!("{flag} will not write to {}, which is a source file", self.workspace.shown(path));
             }
         }

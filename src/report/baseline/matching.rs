@@ -79,7 +79,21 @@ fn cover(entries: &Entries, source: &Source, causes: &[Cause]) -> Vec<bool> {
             claim(&Identity { rule: sibling.to_owned(), ..identity.clone() }, indices);
         }
     }
+    for (identity, indices) in &twins {
+        in_other_encodings(entries, identity).for_each(|stored| claim(stored, indices));
+    }
     is_covered
+}
+
+/// The entries that agree with `identity` up to its first character beyond ASCII. How the rest reads depends on the
+/// encoding that was in force when the baseline was written.
+fn in_other_encodings<'a>(entries: &'a Entries, identity: &Identity) -> impl Iterator<Item = &'a Identity> {
+    let beyond_ascii = identity.code.find(|character: char| !character.is_ascii());
+    let range = beyond_ascii.map(|at| {
+        let ending_in = |last: char| Identity { code: format!("{}{last}", &identity.code[..at]), ..identity.clone() };
+        ending_in('\u{80}')..ending_in(char::MAX)
+    });
+    range.into_iter().flat_map(|range| entries.range(range)).map(|(stored, _)| stored)
 }
 
 /// Indices into `present`: first those with an accepted finding's code on both sides, then on one, then the rest.

@@ -36,9 +36,9 @@ void second_caller() { all_callers_check(); CHECK_LAUNCH(); }
 template <int N> void inner() { kernel<N><<<1, 1>>>(); }
 void middle() { inner<1>(); }
 void outer() { middle(); CHECK_LAUNCH(); }
-static void one_caller_forgets() { kernel<<<1, 1>>>(); }  // expect: unchecked-launch
+static void one_caller_forgets() { kernel<<<1, 1>>>(); }
 void careful() { one_caller_forgets(); CHECK_LAUNCH(); }
-void careless() { one_caller_forgets(); }
+void careless() { one_caller_forgets(); }  // expect: unchecked-launch
 void recursive(int n) { kernel<<<1, 1>>>(); if (n) recursive(n - 1); }  // expect: unchecked-launch
 
 template <class T> std::ostream& operator<<(std::ostream&, const Box<T>&);

@@ -1,0 +1,54 @@
+//! What happens along the paths of a function, and what each function does to its callers.
+//!
+//! `flow` has the facts of one graph. `typestate` follows one value through it, and `failure`, `throwing` and
+//! `resources` are tables for that engine. `summarise` reduces a function to a `Summary`, `summaries` does so across
+//! the project, and `callers` looks the other way.
+
+mod arguments;
+mod body;
+mod caller;
+mod callers;
+mod codes;
+mod describe;
+mod expected;
+mod facts;
+mod failure;
+mod families;
+mod file;
+mod flow;
+mod guess;
+mod handling;
+mod last_error;
+mod launches;
+mod liveness;
+mod paths;
+mod place_set;
+mod program;
+mod resources;
+mod solver;
+mod status_use;
+mod summaries;
+mod summarise;
+mod summary;
+mod throwing;
+mod typestate;
+mod uncleared;
+
+pub use body::Body;
+pub use caller::Caller;
+pub use callers::Callers;
+pub use describe::describe;
+pub use failure::Ending;
+pub use file::FileAnalysis;
+pub use flow::Flow;
+pub use handling::failure_behaviour;
+pub use last_error::{NextLastErrorUse, UncheckedPath};
+pub use launches::{Blame, UncheckedCall};
+pub use program::Program;
+pub use resources::{Acquisition, Allocator, Release};
+pub use status_use::StatusUse;
+pub use summaries::Summaries;
+pub use summary::StatusHandling;
+pub use throwing::ThrowingCheck;
+pub use typestate::{Action, Exit, Next, Start, Step, Typestate};
+pub use uncleared::UnclearedFailure;

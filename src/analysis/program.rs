@@ -1,0 +1,29 @@
+//! The results that hold for the whole project, which all threads share.
+
+use std::sync::Arc;
+
+use super::caller::Caller;
+use super::summary::{StatusHandling, Summary};
+use crate::cache::Cache;
+use crate::index::{Index, Targets};
+use crate::ir::{Callee, Function, FunctionId, Wrapper};
+
+pub struct Program {
+    pub index: Index,
+    pub(super) summaries: Cache<FunctionId, Summary>,
+    pub(super) targets: Cache<(Callee, bool), Arc<Targets>>,
+    /// The definitions that are needed again and again, by where they start: callers, and those with lambdas.
+    pub(super) lowered: Cache<FunctionId, Arc<[Function]>>,
+    /// By the wrapper's address. The entry keeps the wrapper, so that no other gets that address.
+    pub(super) handlings: Cache<(usize, u32), (StatusHandling, Arc<Wrapper>)>,
+    /// `None` where a caller may hide in code that could not be read.
+    pub(super) callers: Cache<FunctionId, Option<Arc<[Caller]>>>,
+    pub(super) first_missing: Cache<FunctionId, Option<Caller>>,
+}
+
+impl Program {
+    pub fn new(index: Index) -> Self {
+        let (summaries, targets, lowered, handlings, callers, first_missing) = Default::default();
+        Self { index, summaries, targets, lowered, handlings, callers, first_missing }
+    }
+}

@@ -1,0 +1,142 @@
+//! Turns the drafts of one file into findings, and those into its report.
+
+use std::sync::Arc;
+
+use super::ambiguity;
+use super::check::{self, Checked};
+use super::reconcile::Claim;
+use crate::analysis::{Program, Summaries};
+use crate::fix::{Fixer, ProjectMacros};
+use crate::index::File;
+use crate::report::{Alias, Failure, FileReport, Finding, Label, Report, SkippedSite, Step, suppress};
+use crate::rules::{Moved, RULES, Rule};
+use crate::source::Span;
+
+/// A finding on its way to a call in any file, with the cause that it was moved from.
+pub struct Move {
+    pub rule: &'static Rule,
+    pub to: Moved,
+    pub from: Alias,
+}
+
+/// One file's results, before findings that other files move here are in, and before comments silence any.
+pub struct Linted<'a> {
+    pub file: &'a File,
+    pub moves: Vec<Move>,
+    findings: Vec<Finding>,
+    /// Only of a file that may suppress something.
+    comments: Vec<Span>,
+    sites: usize,
+    skipped: Vec<SkippedSite>,
+    failures: Vec<Failure>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Linter<'a> {
+    pub program: &'a Program,
+    pub project_macros: &'a ProjectMacros,
+}
+
+impl<'a> Linter<'a> {
+    /// Runs those of the `wanted` rules that the settings leave on for the file.
+    pub fn lint(self, file: &'a File, wanted: impl Fn(&Rule) -> bool) -> Result<Linted<'a>, Failure> {
+        let (index, parsed) = (&self.program.index, check::parse(file)?);
+        let (scope, summaries) = (check::scope(index, file, &parsed), Summaries::new(self.program));
+        let rules: Vec<_> = RULES
+            .iter()
+            .filter(|rule| wanted(rule) && index.settings.is_enabled(rule.name, &file.source.path))
+            .collect();
+        let Checked { claims, sites, skipped, failures } = check::check(self.program, &scope, &parsed, &rules)?;
+        let comments = if suppress::is_mentioned(file.text()) { parsed.comments.clone() } else { Vec::new() };
+        let mut linted = Linted { file, moves: Vec::new(), findings: Vec::new(), comments, sites, skipped, failures };
+
+        let fixer = Fixer::new(&summaries, &scope, &parsed, self.project_macros);
+        let mut moving = Vec::new();
+        for mut claim in claims {
+            let (rule, moves_to) = (claim.rule, std::mem::take(&mut claim.draft.moves_to));
+            let finding = self.finding(file, &fixer, claim);
+            if moves_to.is_empty() { linted.findings.push(finding) } else { moving.push((finding, rule, moves_to)) }
+        }
+        // A comment at the cause silences it wherever it would be reported, so such a finding stays for that comment.
+        let mut unsilenced: Vec<Finding> = moving.iter().map(|(finding, ..)| finding.clone()).collect();
+        suppress::apply(&file.source, &linted.comments, &mut unsilenced, &|_| false);
+        for (finding, rule, moves_to) in moving {
+            if unsilenced.binary_search_by_key(&finding.span.start, |other| other.span.start).is_err() {
+                linted.findings.push(finding);
+                continue;
+            }
+            let from = Alias {
+                rule: rule.name,
+                source: file.source.clone(),
+                statement: finding.statement,
+                function: finding.function,
+            };
+            linted.moves.extend(moves_to.into_iter().map(|to| Move { rule, to, from: from.clone() }));
+        }
+        Ok(linted)
+    }
+
+    /// Adds findings that were moved to this file. They are sorted by place, and those at one place become one.
+    pub fn receive(self, linted: &mut Linted<'a>, moves: Vec<Move>) -> Result<(), Failure> {
+        let (file, parsed) = (linted.file, check::parse(linted.file)?);
+        let (scope, summaries) = (check::scope(&self.program.index, file, &parsed), Summaries::new(self.program));
+        let fixer = Fixer::new(&summaries, &scope, &parsed, self.project_macros);
+        let mut received: Vec<Finding> = Vec::new();
+        for Move { rule, to: Moved { function, draft, .. }, from } in moves {
+            if received.last().is_none_or(|last| last.span != draft.span) {
+                received.push(self.finding(file, &fixer, Claim { rule, draft, function }));
+            }
+            received.last_mut().into_iter().for_each(|finding| finding.moved_from.push(from.clone()));
+        }
+        received.retain(|new| linted.findings.iter().all(|own| (own.span, own.rule) != (new.span, new.rule)));
+        linted.findings.extend(received);
+        Ok(())
+    }
+
+    fn finding(self, file: &File, fixer: &Fixer, Claim { rule, draft, function }: Claim) -> Finding {
+        let (mut trace, mut labels) = (Vec::<Step>::new(), Vec::<Label>::new());
+        for (other, span, message) in draft.steps {
+            let source = &other.map_or(file, |id| self.program.index.file(id)).source;
+            if Arc::ptr_eq(source, &file.source) {
+                if labels.iter().any(|label| label.span == span) {
+                    continue;
+                }
+                labels.push(Label { span, message: message.clone() });
+            }
+            // What the settings describe has no file.
+            trace.extend((!source.path.as_os_str().is_empty()).then(|| Step { source: source.clone(), span, message }));
+        }
+        Finding {
+            rule: rule.name,
+            level: rule.level,
+            span: draft.span,
+            message: draft.message,
+            labels,
+            trace,
+            moved_from: Vec::new(),
+            help: draft.help,
+            fix: fixer.fix(&draft.remedy).map_err(Into::into),
+            statement: draft.statement,
+            function: function.text().into(),
+        }
+    }
+
+    pub fn report(self, Linted { file, mut findings, comments, sites, skipped, mut failures, .. }: Linted) -> Report {
+        let settings = &self.program.index.settings;
+        if let Some(failure) = ambiguity::find(&file.source) {
+            findings.iter_mut().for_each(|finding| finding.fix = Err(ambiguity::NO_FIX.into()));
+            failures.push(failure);
+        }
+        let is_enabled = |rule: &str| settings.is_enabled(rule, &file.source.path);
+        let suppressed =
+            if comments.is_empty() { 0 } else { suppress::apply(&file.source, &comments, &mut findings, &is_enabled) };
+        findings
+            .iter_mut()
+            .for_each(|finding| finding.level = *settings.levels.get(finding.rule).unwrap_or(&finding.level));
+        findings.sort_by_key(|finding| (finding.span.start, finding.rule));
+        let has_news = !findings.is_empty() || !skipped.is_empty();
+        let files =
+            has_news.then(|| FileReport { source: file.source.clone(), findings, skipped }).into_iter().collect();
+        Report { files, failures, sites, suppressed, ..Report::default() }
+    }
+}

@@ -1,0 +1,64 @@
+//! Lists the check macros and helpers that a file uses or defines, as the analysis understood them.
+
+use super::check;
+use crate::analysis::{Program, Summaries, describe};
+use crate::api::{self, FamilyId};
+use crate::index::{Expansion, File, Scope, built_in};
+use crate::ir::{Callee, Wrapper};
+use crate::lang::cpp::{self, Meaning, Resolver};
+use crate::report::{Failure, WrapperReport};
+
+pub fn wrappers(program: &Program, file: &File) -> Result<Vec<WrapperReport>, Failure> {
+    let parsed = check::parse(file)?;
+    let (scope, summaries) = (check::scope(&program.index, file, &parsed), Summaries::new(program));
+    let uses = cpp::wrapped_calls(file.text(), &parsed, file.id).into_iter();
+    let uses = uses.filter(|(callee, ..)| api::get().word(callee.name.text()).is_none());
+    let mut reports: Vec<_> =
+        uses.map(|(callee, at, family)| of_use(&summaries, &scope, &callee, at, family)).collect();
+    for (name, body) in cpp::macro_bodies(file.text(), &parsed) {
+        let definition = file.outline().holding(name.start).filter(|definition| definition.name == name);
+        let arguments = body.parameters.map(|count| count as u32);
+        if let Some(Expansion::Wrapper(wrapper)) =
+            definition.map(|it| program.index.macro_expansion(file, it, arguments, 0))
+        {
+            let report = of_wrapper(&summaries, file.source.slice(name), &wrapper);
+            let checks = wrapper.parameters.first().is_some_and(|first| first.is_branched_on && first.family.is_some());
+            reports.extend((checks || report.behaviour.starts_with("checks the last error")).then_some(report));
+        }
+    }
+    Ok(reports)
+}
+
+fn of_use(summaries: &Summaries, scope: &Scope, callee: &Callee, at: u32, family: FamilyId) -> WrapperReport {
+    let wrapper = match scope.meaning(callee, at, true) {
+        Meaning::Wrapper(wrapper) => Some(wrapper),
+        _ => scope.helper(callee, 0, Some(family)),
+    };
+    wrapper.map(|wrapper| of_wrapper(summaries, callee.name.text(), &wrapper)).unwrap_or_else(|| WrapperReport {
+        name: callee.name.to_string(),
+        defined_at: None,
+        origin: "unknown",
+        family: None,
+        behaviour: "has no definition in reach, so it counts as handling the status".into(),
+    })
+}
+
+fn of_wrapper(summaries: &Summaries, name: &str, wrapper: &Wrapper) -> WrapperReport {
+    let index = &summaries.program.index;
+    let home = &index.file(wrapper.defined_at.file).source;
+    let is_described = home.path.as_os_str().is_empty();
+    let origin = match is_described {
+        true if built_in(name).is_some() && !index.settings.wrappers.contains_key(name) => "built-in",
+        true => "settings",
+        false => "definition",
+    };
+    let (family, behaviour) = describe(wrapper, summaries);
+    let defined_at = (!is_described).then(|| (home.path.clone(), home.line_of(wrapper.defined_at.span.start)));
+    WrapperReport {
+        name: name.to_owned(),
+        defined_at,
+        origin,
+        family: family.map(|family| family.get().name),
+        behaviour,
+    }
+}

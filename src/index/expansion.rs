@@ -1,0 +1,156 @@
+//! Lowers one definition on demand: a macro or helper to a [`Wrapper`], anything else to its functions.
+
+use std::sync::Arc;
+
+use super::file::File;
+use super::project::Index;
+use super::scope::Scope;
+use super::wrapper::{self, Variant};
+use crate::api::{self, Word};
+use crate::ir::{BuildFlags, Function, FunctionId, Name, Wrapper};
+use crate::lang::cpp::lower::{self, Input};
+use crate::lang::cpp::syntax::{Code, Definition, Kind, MacroBody, Parsed, Unit, UnitKind};
+use crate::lang::cpp::translate_definition;
+use crate::limits::{self, Limit};
+use crate::vfs::FileId;
+
+/// The depth is part of the key, so that a wrapper does not depend on who asked first, even in a cycle.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Key {
+    file: FileId,
+    offset: u32,
+    /// A macro's number of arguments, or the position of a helper's status.
+    variant: Option<u32>,
+    is_surely_status: bool,
+    depth: u8,
+}
+
+#[derive(Clone)]
+pub enum Expansion {
+    Wrapper(Arc<Wrapper>),
+    /// A macro that is one name.
+    Alias(Name),
+    TooLarge,
+    /// It does not fit the use, or is a fragment.
+    Unusable,
+}
+
+impl Index {
+    pub fn macro_expansion(
+        &self,
+        file: &File,
+        definition: &Definition,
+        arguments: Option<u32>,
+        depth: u8,
+    ) -> Expansion {
+        let key =
+            Key { file: file.id, offset: definition.name.start, variant: arguments, is_surely_status: false, depth };
+        self.expansion(key, definition, || {
+            let body = MacroBody::read(file.text(), definition.span, arguments.map(|count| count as usize));
+            let code = body.code(file.text());
+            let fits = match (body.parameters, arguments.map(|count| count as usize)) {
+                (None, Some(_)) if is_path(code) => {
+                    return Expansion::Alias(Name::of(code.text(code.tokens.len() - 1)));
+                }
+                (Some(wanted), Some(given)) if body.is_variadic => given + 1 >= wanted,
+                (Some(wanted), Some(given)) => given == wanted || (given == 0 && wanted == 1),
+                (wanted, given) => wanted == given,
+            };
+            if !fits || body.is_fragment {
+                return Expansion::Unusable;
+            }
+            let unit = &Unit { kind: UnitKind::Macro, name: definition.name, body: code.all(), ..Unit::default() };
+            let macro_parameters = &body.parameter_keys;
+            let input = Input {
+                code,
+                unit,
+                conditionals: None,
+                macro_parameters,
+                subject: None,
+                most_nodes: limits::MACRO_NODES,
+            };
+            match lower::lower(input, Vec::new(), &Scope::new(self, file).at_depth(depth + 1)) {
+                Ok(lowered) if !lowered.graph.is_truncated => {
+                    let defaults = vec![None; arguments.unwrap_or(0) as usize];
+                    Expansion::Wrapper(Arc::new(wrapper::describe(lowered, file.id, unit, defaults)))
+                }
+                _ => Expansion::TooLarge,
+            }
+        })
+    }
+
+    /// A function as a wrapper of its argument at `position`, which may be known to be a status.
+    pub(super) fn helper_wrapper(
+        &self,
+        file: &File,
+        definition: &Definition,
+        position: u32,
+        is_surely_status: bool,
+        depth: u8,
+    ) -> Option<Arc<Wrapper>> {
+        let key =
+            Key { file: file.id, offset: definition.name.start, variant: Some(position), is_surely_status, depth };
+        let expansion = self.expansion(key, definition, || {
+            let Ok(parsed) = Parsed::of(file.text(), definition.span) else { return Expansion::TooLarge };
+            let scope = Scope::new(self, file).at_depth(depth + 1);
+            let mut variants = Vec::new();
+            for (_, code, unit) in parsed
+                .units(file.text())
+                .filter(|(.., unit)| unit.kind == UnitKind::Function && unit.name == definition.name)
+            {
+                let unit = &Unit { scope: definition.scope, is_member: definition.is_member, ..*unit };
+                let parameters = lower::parameters(code, unit.parameters);
+                if parameters
+                    .get(position as usize)
+                    .is_none_or(|parameter| parameter.is_pointer || parameter.name.is_none())
+                {
+                    return Expansion::Unusable;
+                }
+                // Any argument of a macro may be a status, and most functions that are given one are no checks.
+                let is_code =
+                    |index| matches!(api::get().word(code.text(index)), Some(Word::Code(..) | Word::Decoder(_)));
+                let is_check = is_surely_status || unit.body.indices().any(is_code);
+                let most_nodes = if is_check { limits::MACRO_NODES } else { 8 * limits::SHORT_HELPER_NODES };
+                let conditionals = Some(&parsed.conditionals);
+                let input =
+                    Input { code, unit, conditionals, macro_parameters: &[], subject: Some(position), most_nodes };
+                match lower::lower(input, Vec::new(), &scope) {
+                    Ok(lowered) if is_check || lowered.graph.nodes.len() <= limits::SHORT_HELPER_NODES => {
+                        let defaults = parameters.iter().map(|it| lower::literal(code, it.default?)).collect();
+                        let wrapper = Arc::new(wrapper::describe(lowered, file.id, unit, defaults));
+                        variants.push(Variant { wrapper, definition, needs: BuildFlags::NONE });
+                    }
+                    _ => return if is_check { Expansion::TooLarge } else { Expansion::Unusable },
+                }
+            }
+            wrapper::merge(&variants).map_or(Expansion::Unusable, Expansion::Wrapper)
+        });
+        if let Expansion::Wrapper(wrapper) = expansion { Some(wrapper) } else { None }
+    }
+
+    fn expansion(&self, key: Key, definition: &Definition, expand: impl FnOnce() -> Expansion) -> Expansion {
+        self.expansions.get_or(key, || {
+            let expansion = if key.depth < limits::WRAPPER_DEPTH { expand() } else { Expansion::TooLarge };
+            if matches!(expansion, Expansion::TooLarge) {
+                self.note_limit(FunctionId { file: key.file, at: definition.name.start });
+            }
+            expansion
+        })
+    }
+}
+
+impl Scope<'_> {
+    /// The function or initializer of this file that holds `offset`, with its lambdas.
+    pub fn functions_at(&self, offset: u32) -> Result<Vec<Function>, Limit> {
+        let Some(definition) = self.file.outline().holding(offset).filter(|found| found.kind != UnitKind::Macro) else {
+            return Ok(Vec::new());
+        };
+        translate_definition(self.file.text(), definition, self)
+            .inspect_err(|_| self.index.note_limit(FunctionId { file: self.file.id, at: definition.name.start }))
+    }
+}
+
+fn is_path(code: Code) -> bool {
+    code.tokens.last().is_some_and(|last| last.kind == Kind::Name)
+        && code.tokens.iter().all(|token| matches!(token.kind, Kind::Name | Kind::Scope))
+}

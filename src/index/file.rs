@@ -1,0 +1,127 @@
+//! One file of the project, parsed no sooner and no more often than it must be.
+
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use super::word_filter::WordFilter;
+use crate::api::{self, FamilyId};
+use crate::lang::cpp::syntax::{Outline, Parsed, Skim};
+use crate::limits::Limit;
+use crate::source::Source;
+use crate::vfs::{self, FileId, is_header};
+
+/// In bytes of text. Keeping the tokens of larger files would cost more memory than it saves time.
+const LARGEST_SPARE: usize = 48 << 10;
+
+/// So many searches of a text cost as much as its [`WordFilter`].
+const SEARCHES_PER_FILTER: u32 = 24;
+
+pub struct File {
+    pub id: FileId,
+    pub source: Arc<Source>,
+    pub skim: Skim,
+    outline: OnceLock<Outline>,
+    is_outline_begun: AtomicBool,
+    /// What each of the skim's includes resolves to.
+    pub(super) includes: OnceLock<Vec<Option<FileId>>>,
+    pub(super) reach: OnceLock<Vec<FileId>>,
+    /// Itself, and the files that reach it.
+    pub(super) includers: OnceLock<Vec<FileId>>,
+    pub(super) indexed: OnceLock<()>,
+    /// A parse made for the outline, kept for the lint that is still to come.
+    spare: Mutex<Option<Parsed>>,
+    awaits_lint: AtomicBool,
+    is_header: bool,
+    searches: AtomicU32,
+    words: OnceLock<WordFilter>,
+}
+
+impl File {
+    pub(super) fn new(id: FileId, source: Arc<Source>, skim: Skim) -> Self {
+        let (outline, is_outline_begun, includes, reach, includers, indexed, spare, awaits_lint) = Default::default();
+        let is_header = is_header(&source.path);
+        Self {
+            id,
+            source,
+            skim,
+            outline,
+            is_outline_begun,
+            includes,
+            reach,
+            includers,
+            indexed,
+            spare,
+            awaits_lint,
+            is_header,
+            searches: AtomicU32::new(0),
+            words: OnceLock::new(),
+        }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.source.text
+    }
+
+    /// A file past the limits defines nothing; it is refused when it is linted itself.
+    pub fn outline(&self) -> &Outline {
+        self.outline.get_or_init(|| {
+            let will_be_reused = self.awaits_lint.load(Ordering::Relaxed) && self.text().len() <= LARGEST_SPARE;
+            let Some(parsed) = will_be_reused.then(|| Parsed::whole(self.text()).ok()).flatten() else {
+                return Parsed::heads(self.text()).map(|parsed| Outline::of(self.text(), &parsed)).unwrap_or_default();
+            };
+            let outline = Outline::of(self.text(), &parsed);
+            if let Ok(mut spare) = self.spare.lock() {
+                *spare = Some(parsed);
+            }
+            outline
+        })
+    }
+
+    /// Makes the outline unless another thread is at it. Threads that need the same files then share them out.
+    pub fn begin_outline(&self) {
+        if self.outline.get().is_none() && !self.is_outline_begun.swap(true, Ordering::Relaxed) {
+            self.outline();
+        }
+    }
+
+    /// Tells that the file will be linted, so that it is not parsed twice.
+    pub fn expect_lint(&self) {
+        self.awaits_lint.store(true, Ordering::Relaxed);
+    }
+
+    pub fn parse(&self) -> Result<Parsed, Limit> {
+        self.awaits_lint.store(false, Ordering::Relaxed);
+        self.spare.lock().ok().and_then(|mut spare| spare.take()).map_or_else(|| Parsed::whole(self.text()), Ok)
+    }
+
+    /// Spares the outline a second parse.
+    pub fn adopt(&self, parsed: &Parsed) {
+        self.outline.get_or_init(|| Outline::of(self.text(), parsed));
+    }
+
+    /// Whether it is worth searching for `word`.
+    pub(super) fn may_hold(&self, word: &[u8]) -> bool {
+        let is_searched_often =
+            self.words.get().is_some() || self.searches.fetch_add(1, Ordering::Relaxed) >= SEARCHES_PER_FILTER;
+        !is_searched_often || self.words.get_or_init(|| WordFilter::of(self.text().as_bytes())).may_hold(word)
+    }
+
+    pub fn nearness(&self, other: &Path) -> usize {
+        vfs::nearness(&self.source.path, other)
+    }
+
+    /// The runtime that its name or includes suggest.
+    pub fn likely_runtime(&self) -> FamilyId {
+        let is_named = |family: &FamilyId| {
+            self.source.path.extension().is_some_and(|extension| extension == family.name)
+                || self.skim.listing.includes.iter().any(|(path, _)| path.split('/').next() == Some(family.name))
+        };
+        let named = api::get().family_ids().filter(|family| family.last_error.is_some()).find(is_named);
+        named.or_else(|| api::get().family("runtime")).expect("the runtime's table is embedded")
+    }
+
+    pub fn is_header(&self) -> bool {
+        self.is_header
+    }
+}

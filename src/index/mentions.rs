@@ -1,0 +1,195 @@
+//! Finds where a function may be used, and which files a file may call into.
+//!
+//! Code can only use a function that it sees declared. So the search for its name covers the files that declare it, and
+//! all that include one of those.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use memchr::memmem::Finder;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::file::File;
+use super::names::file_name_key;
+use super::project::Index;
+use super::scope::Scope;
+use crate::ir::{Callee, FunctionId, Lookup, Name};
+use crate::lang::cpp::syntax::{Definition, Kind, UnitKind, is_name_byte, lex, lex_directive};
+use crate::limits;
+use crate::source::Span;
+use crate::vfs::FileId;
+
+/// For one file name: each path that it resolves to, and the files that include that.
+pub type Includers = FxHashMap<PathBuf, Vec<PathBuf>>;
+
+/// A named function, as its users know it.
+#[derive(Clone, Copy)]
+pub struct Symbol {
+    pub id: FunctionId,
+    /// As a [`Callee`] gives it.
+    pub name: Name,
+    /// Its class, if it is a method.
+    pub class: Option<Name>,
+}
+
+impl Symbol {
+    /// The word that any user must spell. For a constructor, destructor or operator, that is the class.
+    pub fn word(self) -> Name {
+        let is_implicit = self.name.text().starts_with('~') || self.name.text().starts_with("operator");
+        self.class.filter(|_| is_implicit).unwrap_or(self.name)
+    }
+}
+
+impl Index {
+    /// `None` for a lambda, an initializer, or the method of a local class.
+    pub fn symbol(&self, id: FunctionId) -> Option<Symbol> {
+        let file = self.file(id.file);
+        let definition =
+            file.outline().holding(id.at).filter(|it| it.kind == UnitKind::Function && it.name.start == id.at)?;
+        let name = match file.source.slice(definition.name) {
+            class if definition.is_destructor => Name::of(&format!("~{class}")),
+            "operator" => {
+                let rest = lex_directive(file.text(), Span { start: definition.name.end, end: definition.span.end });
+                Name::of(&format!("operator{}", file.source.slice(rest.first()?.span)))
+            }
+            name => Name::of(name),
+        };
+        Some(Symbol { id, name, class: definition.is_member.then(|| Name::of(file.source.slice(definition.scope))) })
+    }
+
+    /// The function or initializer that a lambda is written in. `None` in a macro.
+    pub fn code_holding(&self, lambda: FunctionId) -> Option<FunctionId> {
+        let holder =
+            self.file(lambda.file).outline().holding(lambda.at).filter(|holder| holder.kind != UnitKind::Macro)?;
+        Some(FunctionId { file: lambda.file, at: holder.span.start })
+    }
+
+    /// The files that can see `symbol`, sorted by path.
+    pub fn files_seeing(&self, symbol: Symbol) -> Vec<&File> {
+        let home = self.file(symbol.id.file);
+        let is_private =
+            !home.is_header() && home.outline().holding(symbol.id.at).is_some_and(|it| it.is_static && !it.is_member);
+        let mut files = vec![home];
+        if !is_private {
+            let key = symbol.word().key();
+            let candidates =
+                self.definers_in_reach(home, key as u32).into_iter().chain(self.nearest_definers(home, key as u32));
+            let declares = |file: &&File| {
+                file.outline().named(symbol.name.key()).any(|it| it.kind == UnitKind::Prototype || it.is_virtual)
+            };
+            files.extend(candidates.filter(declares));
+        }
+        let mut seen: FxHashSet<FileId> = FxHashSet::default();
+        let all = files.into_iter().flat_map(|file| self.with_includers(file).iter());
+        let mut all: Vec<&File> = all.filter(|&&id| seen.insert(id)).map(|&id| self.file(id)).collect();
+        all.sort_unstable_by_key(|file| file.source.path.as_os_str());
+        all
+    }
+
+    /// `file`, and all that include it, directly or not.
+    fn with_includers<'a>(&'a self, file: &'a File) -> &'a [FileId] {
+        file.includers.get_or_init(|| {
+            let (mut found, mut seen, mut index) = (vec![file.id], FxHashSet::from_iter([file.id]), 0);
+            while let Some(&included) = found.get(index) {
+                let path = &self.file(included).source.path;
+                let includers = self.includers_by_name(path);
+                let direct = includers.get(path).into_iter().flatten().filter_map(|includer| self.load(includer));
+                found.extend(direct.map(|includer| includer.id).filter(|&id| seen.insert(id)));
+                index += 1;
+            }
+            found
+        })
+    }
+
+    fn includers_by_name(&self, path: &Path) -> Arc<Includers> {
+        let key = file_name_key(&path.file_name().unwrap_or_default().to_string_lossy());
+        self.includers.get_or(key, || {
+            let mut includers = Includers::default();
+            for (from, listing) in self.names.includers(&*self.tree, key) {
+                let spellings = listing.includes.iter().filter(|(spelled, _)| file_name_key(spelled) == key);
+                for included in
+                    spellings.filter_map(|(spelled, is_quoted)| self.tree.find_include(from, spelled, *is_quoted))
+                {
+                    includers.entry(included).or_default().push(from.to_owned());
+                }
+            }
+            Arc::new(includers)
+        })
+    }
+
+    /// The files, other than `starts`, with a function that code in `starts` may come to call. It errs towards too many.
+    pub fn files_called_from<'a>(&'a self, starts: &[&'a File]) -> Vec<&'a File> {
+        // Each is the file whose names apply, and some code. They differ for a macro.
+        let mut pending: Vec<(&File, &File, Span)> =
+            starts.iter().map(|&file| (file, file, Span::new(0, file.text().len()))).collect();
+        let mut reached: FxHashSet<FileId> = starts.iter().map(|file| file.id).collect();
+        let (mut asked, mut followed, mut found) = (FxHashSet::default(), FxHashSet::default(), Vec::new());
+        while let Some((user, home, span)) = pending.pop() {
+            let scope = Scope::new(self, user);
+            let tokens =
+                if span.range().len() <= limits::LEXED_BYTES { lex(home.text(), span).tokens } else { Vec::new() };
+            let names = tokens
+                .iter()
+                .filter(|token| token.kind == Kind::Name)
+                .map(|token| Name::of(home.source.slice(token.span)));
+            for name in names.filter(|&name| asked.insert((user.id, name))) {
+                for (file, definition) in scope.code_named(name) {
+                    let user = if definition.kind == UnitKind::Macro { user } else { file };
+                    if followed.insert((user.id, file.id, definition.span)) {
+                        pending.push((user, file, definition.span));
+                        found.extend(reached.insert(file.id).then_some(file));
+                    }
+                }
+            }
+        }
+        found
+    }
+}
+
+impl<'a> Scope<'a> {
+    /// Every macro, class and function body that `name` can lead to.
+    fn code_named(&self, name: Name) -> Vec<(&'a File, &'a Definition)> {
+        let mut found = self.visible(name.text()).into_vec();
+        let elsewhere = |name: Name, listed: Name| self.index.anywhere_by(self.file, listed.key(), name.key());
+        if found.iter().any(|(_, definition)| definition.kind == UnitKind::Class) {
+            found.extend(elsewhere(Name::of(&format!("~{name}")), name));
+        }
+        if found.iter().any(|(_, definition)| definition.kind == UnitKind::Prototype) {
+            found.extend(elsewhere(name, name));
+        }
+        found.retain(|(_, definition)| definition.kind != UnitKind::Prototype && !definition.is_kernel);
+        found
+    }
+
+    /// Whether a call of `callee`, written in this file, may run `symbol` in place of what it names.
+    pub fn may_dispatch_to(&self, callee: &Callee, symbol: Symbol) -> bool {
+        let (Lookup::Member(_) | Lookup::InScope(_), Some(class)) = (callee.lookup, symbol.class) else {
+            return false;
+        };
+        let home = Scope::new(self.index, self.index.file(symbol.id.file));
+        let declarations = self.declarations(callee);
+        let is_of_ancestor = |(file, definition): &(&File, &Definition)| {
+            definition.is_virtual
+                && home.ancestry(class).iter().any(|(it, _)| it.text() == file.source.slice(definition.scope))
+        };
+        declarations.iter().any(is_of_ancestor)
+    }
+}
+
+impl File {
+    /// The macros, and the functions and initializers, whose text holds `word`. Lowering tells which is a real use.
+    pub fn mentioning(&self, word: &Finder) -> (Vec<Name>, Vec<FunctionId>) {
+        let bytes = if self.may_hold(word.needle()) { self.text().as_bytes() } else { &[] };
+        let is_edge = |at: usize| bytes.get(at).is_none_or(|&byte| !is_name_byte(byte));
+        let (mut macros, mut code) = (Vec::new(), Vec::new());
+        for at in word.find_iter(bytes).filter(|&at| is_edge(at.wrapping_sub(1)) && is_edge(at + word.needle().len())) {
+            match self.outline().holding(at as u32) {
+                Some(holder) if holder.name.start == at as u32 && holder.kind != UnitKind::Initializer => {}
+                Some(holder) if holder.kind == UnitKind::Macro => macros.push(Name::of(self.source.slice(holder.name))),
+                Some(holder) if !holder.is_kernel => code.push(FunctionId { file: self.id, at: holder.span.start }),
+                _ => {}
+            }
+        }
+        (macros, code)
+    }
+}

@@ -1,0 +1,22 @@
+//! What the project defines, and where: macros, functions, classes, and who mentions them. All of it is lazy.
+
+mod classes;
+mod declared;
+mod expansion;
+mod file;
+mod functions;
+mod macros;
+mod mentions;
+mod names;
+mod project;
+mod scope;
+mod word_filter;
+mod wrapper;
+
+pub use declared::built_in;
+pub use expansion::Expansion;
+pub use file::File;
+pub use functions::Targets;
+pub use mentions::Symbol;
+pub use project::Index;
+pub use scope::Scope;

@@ -1,0 +1,210 @@
+//! Answers lowering's questions about the names in sight from one file, and remembers the answers.
+
+use std::cell::OnceCell;
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::classes::Ancestry;
+use super::file::File;
+use super::project::{Found, Index};
+use crate::api::{self, FamilyId};
+use crate::cache::Memo;
+use crate::ir::{BuildFlags, Callee, Constant, Name, Wrapper, name_key};
+use crate::lang::cpp::syntax::{Definition, Type, UnitKind, is_upper_case, needed_flags};
+use crate::lang::cpp::{Meaning, Resolver};
+use crate::source::Span;
+use crate::vfs::FileId;
+
+pub struct Scope<'a> {
+    pub index: &'a Index,
+    pub file: &'a File,
+    /// How many wrappers lie between a function and this code.
+    pub(super) depth: u8,
+    managed_globals: FxHashSet<u64>,
+    meanings: Memo<(Callee, bool), Meaning>,
+    functions: Memo<Callee, bool>,
+    involve_cuda: Memo<u64, bool>,
+    /// For a class, whether it has a destructor.
+    classes: Memo<Name, Option<bool>>,
+    types: Memo<(Name, Name), Type>,
+    pub(super) ancestries: Memo<Name, Ancestry>,
+    pub(super) globals: Memo<(Name, bool), Option<Type>>,
+    families_with_legacy_header: OnceCell<Vec<FamilyId>>,
+}
+
+impl<'a> Scope<'a> {
+    pub fn new(index: &'a Index, file: &'a File) -> Self {
+        let (meanings, functions, involve_cuda, classes, types, ancestries, globals) = Default::default();
+        let (managed_globals, families_with_legacy_header) = Default::default();
+        Self {
+            index,
+            file,
+            depth: 0,
+            managed_globals,
+            meanings,
+            functions,
+            involve_cuda,
+            classes,
+            types,
+            ancestries,
+            globals,
+            families_with_legacy_header,
+        }
+    }
+
+    pub(super) fn at_depth(self, depth: u8) -> Self {
+        Self { depth, ..self }
+    }
+
+    pub fn with_managed_globals(self, managed_globals: FxHashSet<u64>) -> Self {
+        Self { managed_globals, ..self }
+    }
+
+    /// This file, then all that it includes.
+    pub fn files(&self) -> impl Iterator<Item = &'a File> + use<'a> {
+        let index = self.index;
+        std::iter::once(self.file).chain(index.reach(self.file).iter().map(move |&id| index.file(id)))
+    }
+
+    pub fn visible(&self, name: &str) -> Found<'a> {
+        self.index.visible(self.file, name_key(name.as_bytes()), u32::MAX, |_| true)
+    }
+
+    pub(super) fn needed_flags(&self, definition: &Definition) -> BuildFlags {
+        needed_flags(definition.requirements(), &|name| self.is_macro(name))
+    }
+
+    fn class(&self, name: Name) -> Option<bool> {
+        self.classes.get_or(name, || {
+            let has_destructor =
+                || self.ancestry(name).iter().any(|(ancestor, _)| !self.destructors(*ancestor).is_empty());
+            (!self.class_definitions(name).is_empty()).then(has_destructor)
+        })
+    }
+
+    fn word_marks_device(&self, word: &str, at: u32, depth: usize) -> bool {
+        if matches!(word, "__global__" | "__device__") {
+            return true;
+        }
+        if !is_upper_case(word) || depth > 2 {
+            return false;
+        }
+        let definitions = self.macros(word, at);
+        let mut words = definitions.iter().flat_map(|(file, definition)| {
+            file.source.slice(definition.span).split(|c: char| !c.is_alphanumeric() && c != '_').skip(1).take(32)
+        });
+        (definitions.is_empty() && (word.contains("DEVICE") || word.ends_with("GLOBAL")))
+            || words.any(|inner| self.word_marks_device(inner, at, depth + 1))
+    }
+}
+
+impl Resolver for Scope<'_> {
+    fn file(&self) -> FileId {
+        self.file.id
+    }
+
+    fn sees(&self, file: FileId) -> bool {
+        file == self.file.id || self.index.includes_file(self.file, file)
+    }
+
+    fn meaning(&self, callee: &Callee, at: u32, search: bool) -> Meaning {
+        if let Some(known) = self.meanings.get(&(*callee, search)) {
+            return known;
+        }
+        let meaning = self.resolve(callee, at, search, 0);
+        // A macro that this file defines again, or takes over from a header, means something else at each place.
+        let is_macro = |definition: &&Definition| definition.kind == UnitKind::Macro;
+        let own = self.file.outline().named(callee.name.key()).find(is_macro);
+        let has_rivals = || self.visible(callee.name.text()).iter().map(|(_, it)| *it).filter(is_macro).count() > 1;
+        if own.is_none_or(|own| own.undefined_at.is_none() && !has_rivals()) {
+            self.meanings.insert((*callee, search), meaning.clone());
+        }
+        meaning
+    }
+
+    fn helper(&self, callee: &Callee, position: u32, family: Option<FamilyId>) -> Option<Arc<Wrapper>> {
+        self.find_helper(callee, position, family)
+    }
+
+    fn constant(&self, name: Span) -> Option<Constant> {
+        self.find_constant(name)
+    }
+
+    fn is_api(&self, function: &api::Function) -> bool {
+        let legacy_families = || {
+            let spelled: Vec<&str> =
+                self.files().flat_map(|file| &file.skim.listing.includes).map(|(path, _)| &**path).collect();
+            let is_included = |header: &String| spelled.contains(&header.as_str());
+            api::get().family_ids().filter(|family| family.unless_included.iter().any(is_included)).collect()
+        };
+        let is_legacy = !function.family.unless_included.is_empty()
+            && self.families_with_legacy_header.get_or_init(legacy_families).contains(&function.family);
+        // A function of the project's own may share the name and return nothing.
+        let mut own = self.file.outline().named(name_key(function.name.as_bytes()));
+        !is_legacy && !own.any(|own| own.kind == UnitKind::Function && own.returns.is_none() && !own.is_member)
+    }
+
+    fn is_declaration(&self, name: Span) -> bool {
+        self.file.outline().named(name_key(self.file.source.slice(name).as_bytes())).any(|found| found.name == name)
+    }
+
+    /// A file that shows no CUDA defines nothing that does.
+    fn may_involve_cuda(&self, name: &str) -> bool {
+        let key = name_key(name.as_bytes());
+        self.involve_cuda.get_or(key, || {
+            let found = self.index.visible(self.file, key, u32::MAX, |file| file.skim.mentions_cuda);
+            let is_pointer = |kind| {
+                kind == UnitKind::Declaration
+                    && self
+                        .variable(Name::NONE, Name::of(name))
+                        .is_some_and(|it| self.without_aliases(Name::NONE, it).callable.is_some())
+            };
+            found.iter().any(|(_, it)| it.kind == UnitKind::Macro || it.returns.is_some() || is_pointer(it.kind))
+        })
+    }
+
+    fn is_function(&self, callee: &Callee) -> bool {
+        self.functions.get_or(*callee, || !self.declarations(callee).is_empty())
+    }
+
+    fn is_macro(&self, name: &str) -> bool {
+        self.visible(name).iter().any(|(_, definition)| definition.kind == UnitKind::Macro)
+    }
+
+    fn marks_device(&self, word: Span) -> bool {
+        self.word_marks_device(self.file.source.slice(word), word.start, 0)
+    }
+
+    fn is_managed_global(&self, key: u64) -> bool {
+        self.managed_globals.contains(&key)
+    }
+
+    fn is_class(&self, name: Name) -> bool {
+        self.class(name).is_some()
+    }
+
+    fn has_destructor(&self, class: Name) -> bool {
+        self.class(class) == Some(true)
+    }
+
+    fn field(&self, class: Name, name: Name) -> Option<Type> {
+        self.find_field(class, name)
+    }
+
+    fn variable(&self, scope: Name, name: Name) -> Option<Type> {
+        self.find_variable(scope, name)
+    }
+
+    fn result_type(&self, callee: &Callee) -> Type {
+        self.find_result_type(callee)
+    }
+
+    fn without_aliases(&self, scope: Name, spelled: Type) -> Type {
+        let class = spelled.class;
+        match self.types.get_or((scope, class), || self.resolve_aliases(scope, Type::of_class(class))) {
+            meant if meant.class == class => spelled,
+            meant => meant.within(spelled.layers),
+        }
+    }
+}

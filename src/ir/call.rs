@@ -1,0 +1,147 @@
+//! Calls and launches.
+
+use smallvec::SmallVec;
+
+use super::function::FunctionId;
+use super::name::{Name, name_key};
+use super::place::{PlaceId, Value};
+use crate::api::{self, FamilyId, Role};
+use crate::source::Span;
+use crate::vfs::{FileId, Location};
+
+/// Where to look for the function that a name means. Locals and the receiver's class are already resolved.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Lookup {
+    /// A plain name, written in this class or namespace.
+    InScope(Name),
+    /// After this class or namespace. With none, a function outside any class, and never a macro.
+    Qualified(Name),
+    /// On an object of this class, which may be unknown.
+    Member(Name),
+    Lambda(FunctionId),
+    /// Through a variable.
+    Pointer,
+}
+
+/// A function of the project, as a call names it. `index` finds its definitions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Callee {
+    /// The file whose includes say what is in sight.
+    pub file: FileId,
+    pub name: Name,
+    pub lookup: Lookup,
+    /// `None` for a name on its own.
+    pub arguments: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Target {
+    Api(&'static api::Function),
+    Project(Callee),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum CallContext {
+    #[default]
+    Statement,
+    /// Its result is assigned or compared, so it is meant to return.
+    Operand,
+    /// It builds part of a message or an exception.
+    Message,
+    /// A destructor or clean-up function that runs as its variable's scope ends.
+    ScopeExit,
+}
+
+/// The `#if` conditions, beyond those of a plain release build, without which some code is left out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct BuildFlags(u32);
+
+impl BuildFlags {
+    pub const NONE: Self = Self(0);
+    pub const ALL: Self = Self(u32::MAX);
+
+    /// Two conditions may share a bit, which at worst lets a check count.
+    pub fn of(condition: &str) -> Self {
+        Self(1 << (name_key(condition.as_bytes()) % u64::from(u32::BITS)))
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    pub fn shared_with(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+
+    pub fn includes(self, other: Self) -> bool {
+        other.0 & !self.0 == 0
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub target: Target,
+    /// The name as written at the node's place: for spliced code, the macro's.
+    pub name: Span,
+    pub arguments: SmallVec<[Value; 4]>,
+    /// Empty where nothing follows the result. A language with tuples gives each part a place, the status first.
+    pub results: SmallVec<[PlaceId; 1]>,
+    /// Set if the first result is a status.
+    pub family: Option<FamilyId>,
+    /// The functions that it is given, or that its pointer may hold.
+    pub may_run: Vec<Callee>,
+    pub context: CallContext,
+    pub needs: BuildFlags,
+    /// A `try` of this function encloses it.
+    pub is_caught: bool,
+    /// Under another `#if` arm the same words call something else.
+    pub varies: bool,
+    /// A macro puts it together, as in `TRY(cudaFree, p)`, so the node's span is no expression.
+    pub is_assembled: bool,
+    /// It goes through a pointer or an object, or its name is not written out.
+    pub is_indirect: bool,
+}
+
+impl Call {
+    pub fn api(&self) -> Option<&'static api::Function> {
+        if let Target::Api(function) = self.target { Some(function) } else { None }
+    }
+
+    pub fn callee(&self) -> Option<Callee> {
+        if let Target::Project(callee) = self.target { Some(callee) } else { None }
+    }
+
+    pub fn is(&self, role: Role) -> bool {
+        self.api().is_some_and(|function| function.is(role))
+    }
+
+    /// The place of the status that it returns, and the family.
+    pub fn status(&self) -> Option<(PlaceId, FamilyId)> {
+        Some((*self.results.first()?, self.family?))
+    }
+
+    /// The place that receives the resource or the current device.
+    pub fn written_handle(&self) -> Option<PlaceId> {
+        match self.arguments.first() {
+            Some(&Value::AddressOf(place)) if self.api()?.writes_handle() => Some(place),
+            _ => None,
+        }
+    }
+
+    /// The place with the resource that it releases, or the device that it sets.
+    pub fn read_handle(&self) -> Option<PlaceId> {
+        self.arguments.first()?.place().filter(|_| self.api().is_some_and(api::Function::reads_handle))
+    }
+
+    pub fn handle(&self) -> Option<PlaceId> {
+        self.written_handle().or_else(|| self.read_handle())
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Launch {
+    /// Where it is written, which may be a macro's body.
+    pub written: Location,
+    pub arguments: SmallVec<[Value; 4]>,
+    pub needs: BuildFlags,
+}

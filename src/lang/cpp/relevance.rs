@@ -1,0 +1,142 @@
+//! Picks the units worth lowering. Most code holds nothing that a rule could report.
+
+use rustc_hash::FxHashSet;
+
+use super::resolver::{Meaning, Resolver};
+use super::sites::Sites;
+use super::syntax::{Code, Kind, Type, Unit, UnitKind, is_upper_case};
+use super::traits::{Deleters, status_parameter};
+use crate::api::{self, Word};
+use crate::ir::{Callee, Evaluation, Event, Lookup, Name, name_key};
+use crate::limits;
+use crate::source::Span;
+
+pub fn relevant(units: &[(Code, &Unit)], sites: &Sites, deleters: &Deleters, resolver: &dyn Resolver) -> Vec<bool> {
+    let has_site = |code: Code, unit: &Unit| sites.any_in(code.span(unit.run()));
+    let members = units.iter().filter(|(code, unit)| unit.is_member && has_site(*code, unit));
+    let cuda_classes: FxHashSet<u64> = members.map(|(code, unit)| key(*code, unit.scope)).collect();
+    let launching_macros = launching_macros(units, sites);
+    let has_other_reason = |code: Code, unit: &Unit| {
+        let is_check = || match unit.kind {
+            UnitKind::Macro => {
+                code.select(unit.body, |kind| kind == Kind::Name).any(|at| is_runtime_word(code.text(at)))
+            }
+            _ => status_parameter(code, unit).is_some(),
+        };
+        let may_free_field = || {
+            unit.is_member
+                && cuda_classes.contains(&key(code, unit.scope))
+                && code.has_word(unit.run(), &["free", "delete", "malloc", "calloc", "new"])
+        };
+        is_check()
+            || sites.family_given_to(&code.source[unit.name.range()]).is_some()
+            || deleters.no_throw(code, unit, resolver).is_some()
+            || may_free_field()
+            || names_any(code, unit, &launching_macros)
+            || may_call_indirectly(code, unit)
+            || code.call_starts(unit.body).any(|index| may_drop_status(code, unit, index, resolver))
+    };
+    let is_kernel = |code: Code, unit: &Unit| code.has_word(unit.before_name, &["__global__"]);
+    units
+        .iter()
+        .map(|&(code, unit)| has_site(code, unit) || (!is_kernel(code, unit) && has_other_reason(code, unit)))
+        .collect()
+}
+
+fn key(code: Code, name: Span) -> u64 {
+    name_key(code.source[name.range()].as_bytes())
+}
+
+/// The file's macros that launch, or use one that does. Whether the launch is checked shows at their uses.
+fn launching_macros(units: &[(Code, &Unit)], sites: &Sites) -> FxHashSet<u64> {
+    let mut names = FxHashSet::default();
+    for _ in 0..limits::WRAPPER_DEPTH {
+        let known = names.len();
+        for &(code, unit) in units.iter().filter(|(_, unit)| unit.kind == UnitKind::Macro) {
+            if sites.launch_in(code.span(unit.run())) || names_any(code, unit, &names) {
+                names.insert(key(code, unit.name));
+            }
+        }
+        if names.len() == known {
+            break;
+        }
+    }
+    names
+}
+
+fn names_any(code: Code, unit: &Unit, keys: &FxHashSet<u64>) -> bool {
+    !keys.is_empty()
+        && code.select(unit.body, |kind| kind == Kind::Name).any(|at| keys.contains(&name_key(code.bytes(at))))
+}
+
+fn is_runtime_word(word: &str) -> bool {
+    matches!(api::get().word(word), Some(Word::Code(family, _) | Word::StatusType(family) | Word::Decoder(family)) if family.last_error.is_some())
+}
+
+/// Whether it names an API function other than in a plain call, or declares a pointer to a function with a status.
+fn may_call_indirectly(code: Code, unit: &Unit) -> bool {
+    let is_hint = |index: usize| match api::get().word(code.text(index)) {
+        Some(Word::Function(_)) => true,
+        Some(Word::StatusType(_)) => code.kind(index + 1) == Kind::OpenParen,
+        _ => code.bytes(index).starts_with(b"PFN_"),
+    };
+    code.select(unit.run(), |kind| kind == Kind::Name).any(is_hint)
+}
+
+/// Whether the name at `index` is a parameter whose type is an alias for a function with a status.
+fn is_status_callback(code: Code, unit: &Unit, index: usize, resolver: &dyn Resolver) -> bool {
+    const LONGEST_HEAD: usize = 128;
+    let declared = unit.parameters.indices().take(LONGEST_HEAD).find(|&at| code.bytes(at) == code.bytes(index));
+    declared.filter(|&at| code.kind_before(at) == Kind::Name).is_some_and(|at| {
+        let (scope, spelled) = (Name::of(&code.source[unit.scope.range()]), Name::of(code.text(at - 1)));
+        resolver.without_aliases(scope, Type::of_class(spelled)).callable.is_some()
+    })
+}
+
+/// Whether the name at `index` starts a call that can yield a status, or hide a CUDA call, where that matters.
+fn may_drop_status(code: Code, unit: &Unit, index: usize, resolver: &dyn Resolver) -> bool {
+    let Some(arguments) = code.call_arguments(index).filter(|_| code.kind(index) == Kind::Name) else { return false };
+    let after = code.kind(arguments.end + 1);
+    let ends = matches!(after, Kind::Semicolon | Kind::Equal | Kind::NotEqual | Kind::OpenParen);
+    let is_condition = code.kind(index.wrapping_sub(2)) == Kind::If;
+    // A macro that knows nothing of CUDA can still be given a status to drop.
+    let wraps_call = code.kind(index + 2) == Kind::Name && code.kind(index + 3) == Kind::OpenParen;
+    let may_matter = || {
+        (wraps_call && (is_upper_case(code.text(index)) || code.text(index) == "assert"))
+            || resolver.may_involve_cuda(code.text(index))
+    };
+    if after == Kind::Semicolon && is_status_callback(code, unit, index, resolver) {
+        return true;
+    }
+    if !(ends || is_condition) || code.kind_before(index) == Kind::Return || !may_matter() {
+        return false;
+    }
+    let meaning = |name: usize| {
+        let lookup = match code.kind_before(name) {
+            Kind::Scope if code.is_qualified(name) => Lookup::Qualified(Name::of(code.text(name - 2))),
+            _ => Lookup::InScope(Name::of(&code.source[unit.scope.range()])),
+        };
+        let arguments = code.call_arguments(name).map(|list| code.split_commas(list).len() as u32);
+        let callee = Callee { file: resolver.file(), name: Name::of(code.text(name)), lookup, arguments };
+        resolver.meaning(&callee, code.tokens[name].span.start, false)
+    };
+    match meaning(index) {
+        // Only lowering knows the object's class.
+        _ if matches!(code.kind_before(index), Kind::Dot | Kind::Arrow) => true,
+        // Only a runtime's failure needs clearing, so testing any other is the end of it.
+        Meaning::StatusFunction(family, _) => family.last_error.is_some() || after == Kind::Semicolon,
+        Meaning::Alias(..) => true,
+        Meaning::Wrapper(wrapper) => {
+            let first = wrapper.parameters.first();
+            let is_risky = first.is_some_and(|first| first.is_ignored || first.evaluation != Evaluation::default());
+            let calls_cuda = || {
+                wrapper.graph.status_calls().next().is_some()
+                    || wrapper.graph.has(|event| matches!(event, Event::Launch(_)))
+            };
+            (wrapper.parameters.iter().all(|parameter| parameter.family.is_none()) && calls_cuda())
+                || wrapper.pastes_api_names()
+                || (is_risky && wraps_call && matches!(meaning(index + 2), Meaning::StatusFunction(..)))
+        }
+        _ => false,
+    }
+}

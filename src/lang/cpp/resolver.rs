@@ -1,0 +1,58 @@
+//! What lowering asks about names that are declared outside the function. `index` answers.
+
+use std::sync::Arc;
+
+use super::syntax::Type;
+use crate::api::{self, FamilyId};
+use crate::ir::{Callee, Constant, Name, Wrapper};
+use crate::source::Span;
+use crate::vfs::FileId;
+
+#[derive(Clone, Default)]
+pub enum Meaning {
+    /// Another name for an API function; `true` if not under every `#if` arm.
+    Alias(&'static api::Function, bool),
+    Wrapper(Arc<Wrapper>),
+    /// A macro that expands past the limits.
+    TooLarge,
+    /// `true` if its overloads return the statuses of different families.
+    StatusFunction(FamilyId, bool),
+    /// A class, so the call makes an object.
+    Class,
+    Function,
+    #[default]
+    Unknown,
+}
+
+/// The names in sight from one file. A `scope` is the class or namespace that the code is in.
+pub trait Resolver {
+    fn file(&self) -> FileId;
+    /// Whether the file is this one, or is included by it.
+    fn sees(&self, file: FileId) -> bool;
+    /// What a name used `at` an offset means, by the definitions in sight. With `search`, by the project's as well.
+    fn meaning(&self, callee: &Callee, at: u32, search: bool) -> Meaning;
+    /// The function that is given a status of `family`, or a test of one, in argument `position`.
+    fn helper(&self, callee: &Callee, position: u32, family: Option<FamilyId>) -> Option<Arc<Wrapper>>;
+    /// The status code that a macro stands for.
+    fn constant(&self, name: Span) -> Option<Constant>;
+    /// Whether an API name means that API here.
+    fn is_api(&self, function: &api::Function) -> bool;
+    /// Whether this name is being declared or defined at this place.
+    fn is_declaration(&self, name: Span) -> bool;
+    /// A cheap test that spares most names a look-up.
+    fn may_involve_cuda(&self, name: &str) -> bool;
+    fn is_function(&self, callee: &Callee) -> bool;
+    fn is_macro(&self, name: &str) -> bool;
+    /// Whether a word in a function's head stands for `__global__` or `__device__`.
+    fn marks_device(&self, word: Span) -> bool;
+    fn is_managed_global(&self, key: u64) -> bool;
+
+    fn is_class(&self, name: Name) -> bool;
+    /// Whether the project defines a destructor for the class or one of its bases.
+    fn has_destructor(&self, class: Name) -> bool;
+    fn field(&self, class: Name, name: Name) -> Option<Type>;
+    /// A field of `scope`, or else a global.
+    fn variable(&self, scope: Name, name: Name) -> Option<Type>;
+    fn result_type(&self, callee: &Callee) -> Type;
+    fn without_aliases(&self, scope: Name, spelled: Type) -> Type;
+}

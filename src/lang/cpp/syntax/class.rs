@@ -1,0 +1,60 @@
+//! Reads the bases, fields and type aliases of one class.
+
+use super::token::{Code, Kind, Run};
+use super::types::{Type, with_code};
+use crate::ir::Name;
+use crate::source::Span;
+
+#[derive(Debug, Default)]
+pub struct ClassBody {
+    pub bases: Vec<Name>,
+    pub fields: Vec<(Name, Type)>,
+    pub aliases: Vec<(Name, Type)>,
+}
+
+impl ClassBody {
+    /// A template's value parameters count as fields, and its type parameters as aliases of an unknown type.
+    pub fn read(text: &str, span: Span) -> Self {
+        with_code(text, span, |code| {
+            let mut class = Self::default();
+            let Some(open) = code.find(code.all(), Kind::OpenBrace) else { return class };
+            if let Some(colon) = code.find(Run::new(0, open), Kind::Colon) {
+                let bases = code.split_declared(Run::new(colon + 1, open)).into_iter();
+                class.bases.extend(bases.map(|base| code.spelled_type(base).class));
+            }
+            let parameters = code.template_parameters(Run::new(0, open));
+            let types = parameters.iter().filter_map(|&parameter| code.type_parameter(parameter));
+            class.aliases.extend(types.map(|name| (Name::of(code.text(name)), Type::default())));
+            for declared in parameters
+                .into_iter()
+                .chain(member_declarations(code, code.inside(open)))
+                .flat_map(|run| code.declared(run))
+            {
+                let list = if declared.is_alias { &mut class.aliases } else { &mut class.fields };
+                list.push((Name::of(code.text(declared.name)), code.type_of(&declared)));
+            }
+            class
+        })
+    }
+}
+
+/// What lies before each `;`, back to the last one, access label or method body.
+fn member_declarations(code: Code<'_>, body: Run) -> impl Iterator<Item = Run> {
+    let (mut start, mut has_parameters) = (body.start, false);
+    code.outermost(body).filter_map(move |index| {
+        let declaration = (code.kind(index) == Kind::Semicolon).then(|| Run::new(start, index));
+        let ends = match code.kind(index) {
+            Kind::Semicolon => true,
+            Kind::Colon => matches!(code.text(index - 1), "public" | "protected" | "private"),
+            Kind::OpenBrace => has_parameters && code.kind(code.after(index)) != Kind::Semicolon,
+            kind => {
+                has_parameters |= kind == Kind::OpenParen;
+                false
+            }
+        };
+        if ends {
+            (start, has_parameters) = (code.after(index), false);
+        }
+        declaration
+    })
+}

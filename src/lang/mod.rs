@@ -1,0 +1,3 @@
+//! The front ends. Each turns text into `ir`, and tokens go no further.
+
+pub mod cpp;

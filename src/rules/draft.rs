@@ -1,0 +1,62 @@
+//! What a rule gives back: a finding before its fix is written.
+
+use std::borrow::Cow;
+
+use super::remedy::Remedy;
+use crate::ir::{Name, Node};
+use crate::source::Span;
+use crate::vfs::{FileId, Location};
+
+pub struct Draft {
+    pub span: Span,
+    pub statement: Span,
+    pub message: String,
+    /// The story, in the order in which it runs. A step without a file is in the finding's own.
+    pub steps: Vec<(Option<FileId>, Span, Cow<'static, str>)>,
+    pub help: Cow<'static, str>,
+    pub remedy: Remedy,
+    /// Where to report this cause instead, unless a comment accepts it here.
+    pub moves_to: Vec<Moved>,
+}
+
+/// A finding in any file, whose cause another function's rule found.
+pub struct Moved {
+    pub file: FileId,
+    pub function: Name,
+    pub draft: Draft,
+}
+
+impl Draft {
+    pub fn new(span: Span, statement: Span, message: String) -> Self {
+        let remedy = Remedy::None("the right change depends on what the code is meant to do");
+        Self { span, statement, message, steps: Vec::new(), help: "".into(), remedy, moves_to: Vec::new() }
+    }
+
+    pub fn at(node: &Node, message: String) -> Self {
+        Self::new(node.span, node.statement, message)
+    }
+
+    pub fn label(self, span: Span, message: impl Into<Cow<'static, str>>) -> Self {
+        self.add_step(None, span, message.into())
+    }
+
+    /// A label that may be in another file.
+    pub fn step(self, at: Location, message: impl Into<Cow<'static, str>>) -> Self {
+        self.add_step(Some(at.file), at.span, message.into())
+    }
+
+    fn add_step(mut self, file: Option<FileId>, span: Span, message: Cow<'static, str>) -> Self {
+        if self.steps.iter().all(|step| (step.0, step.1) != (file, span)) {
+            self.steps.push((file, span, message));
+        }
+        self
+    }
+
+    pub fn help(self, help: impl Into<Cow<'static, str>>) -> Self {
+        Self { help: help.into(), ..self }
+    }
+
+    pub fn remedy(self, remedy: Remedy) -> Self {
+        Self { remedy, ..self }
+    }
+}

@@ -1,0 +1,125 @@
+//! Finds includes among the files under the root. Each listing is made on first need.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::path::{Component, Path, PathBuf};
+use std::sync::{Mutex, OnceLock};
+
+use encoding_rs::Encoding;
+use rustc_hash::FxHashMap;
+use walkdir::WalkDir;
+
+use super::{Tree, is_source, nearness};
+use crate::cache::Cache;
+use crate::paths;
+use crate::settings::Settings;
+use crate::source::{ReadError, Source};
+
+pub struct Disk {
+    root: PathBuf,
+    include_dirs: Vec<PathBuf>,
+    encoding: &'static Encoding,
+    /// The files read so far whose bytes do not fit the encoding.
+    malformed: Mutex<BTreeSet<PathBuf>>,
+    /// By file name. Ignore rules do not apply, since they hide generated headers.
+    listing: OnceLock<FxHashMap<OsString, Vec<PathBuf>>>,
+    sources: OnceLock<Vec<PathBuf>>,
+    find_sources: fn(&Path) -> Vec<PathBuf>,
+    in_include_dirs: Cache<String, Option<PathBuf>>,
+}
+
+impl Disk {
+    pub fn new(settings: &Settings, find_sources: fn(&Path) -> Vec<PathBuf>) -> Self {
+        Self {
+            root: settings.root.clone(),
+            include_dirs: settings.include_dirs.clone(),
+            encoding: settings.encoding,
+            malformed: Mutex::default(),
+            listing: OnceLock::new(),
+            sources: OnceLock::new(),
+            find_sources,
+            in_include_dirs: Cache::default(),
+        }
+    }
+
+    pub fn source(&self, path: &Path) -> Result<Source, ReadError> {
+        let source = Source::read_as(path, self.encoding);
+        if source
+            .as_ref()
+            .map_or_else(|error| matches!(error, ReadError::Nuls | ReadError::NotUtf16(_)), Source::is_malformed)
+        {
+            self.malformed.lock().expect("no code panics under this lock").insert(path.to_owned());
+        }
+        source
+    }
+
+    pub fn malformed_files(&self) -> BTreeSet<PathBuf> {
+        self.malformed.lock().expect("no code panics under this lock").clone()
+    }
+
+    /// Spares a search of the project its own walk.
+    pub fn know_sources(&self, sources: Vec<PathBuf>) {
+        self.sources.get_or_init(|| sources);
+    }
+
+    /// Makes the listing now, so that no thread has to wait for it later.
+    pub fn list(&self) {
+        self.listing();
+    }
+
+    fn listing(&self) -> &FxHashMap<OsString, Vec<PathBuf>> {
+        self.listing.get_or_init(|| {
+            let mut listing: FxHashMap<OsString, Vec<PathBuf>> = FxHashMap::default();
+            let entries =
+                WalkDir::new(&self.root).into_iter().filter_entry(|entry| entry.file_name() != ".git").flatten();
+            for entry in entries.filter(|entry| !entry.file_type().is_dir() && is_source(entry.path())) {
+                listing.entry(entry.file_name().to_owned()).or_default().push(entry.into_path());
+            }
+            listing
+        })
+    }
+
+    /// The one file whose path ends in `spelled`, or of several the one that is clearly nearest to `from`.
+    fn by_suffix(&self, from: &Path, spelled: &Path) -> Option<PathBuf> {
+        let named = self.listing().get(spelled.file_name()?)?;
+        let suffix: PathBuf = spelled.components().skip_while(|part| !matches!(part, Component::Normal(_))).collect();
+        let is_bare_name = suffix.iter().count() == 1;
+        let candidates = named
+            .iter()
+            .filter(|path| (is_bare_name || path.ends_with(&suffix)) && path.as_os_str() != from.as_os_str());
+        let mut ranked: Vec<(usize, &PathBuf)> = candidates.map(|path| (nearness(from, path), path)).collect();
+        let nearest = ranked.iter().map(|&(nearness, _)| nearness).max()?;
+        ranked.retain(|&(nearness, _)| nearness == nearest);
+        (ranked.len() == 1).then(|| ranked[0].1.clone())
+    }
+}
+
+impl Tree for Disk {
+    fn read(&self, path: &Path) -> Option<Source> {
+        self.source(path).ok()
+    }
+
+    fn find_include(&self, from: &Path, spelled: &str, is_quoted: bool) -> Option<PathBuf> {
+        let spelled = spelled.replace('\\', "/");
+        let in_folder = |folder: &Path| {
+            let path =
+                if spelled.contains('/') { paths::absolute(folder, spelled.as_ref()) } else { folder.join(&spelled) };
+            Some(path).filter(|path| path.as_os_str() != from.as_os_str() && path.is_file())
+        };
+        let beside = from.parent().filter(|_| is_quoted).and_then(in_folder);
+        let by_flag = || {
+            self.in_include_dirs.get_or(spelled.clone(), || {
+                self.include_dirs
+                    .iter()
+                    .find_map(|folder| Some(paths::absolute(folder, Path::new(&spelled))).filter(|path| path.is_file()))
+            })
+        };
+        beside
+            .or_else(|| if self.include_dirs.is_empty() { None } else { by_flag() })
+            .or_else(|| is_source(Path::new(&spelled)).then(|| self.by_suffix(from, Path::new(&spelled))).flatten())
+    }
+
+    fn sources(&self) -> &[PathBuf] {
+        self.sources.get_or_init(|| (self.find_sources)(&self.root))
+    }
+}
