@@ -38,6 +38,13 @@ def doubling_macro() -> str:
     return "#define M0(x) x\n" + levels + function("M60(cudaFree(p));")
 
 
+def chain(count: int, first: str, each: str = "") -> str:
+    """Functions that each call the one before, and then run `each`."""
+    links = "".join(f"void f{number + 1}() {{ f{number}(); {each} }}\n" for number in range(count))
+    return f"void f{count}();\nvoid f0() {{ {first} }}\n{links}"
+
+
+LAUNCH = "k<<<1, 1>>>();"
 STATUS, TEST = "cudaError_t e@ = cudaFree(p);", 'if (e@ != cudaSuccess) puts("no");'
 HOSTILE: dict[str, Callable[[], str]] = {
     "20,000 `else if`s": lambda: function(numbered(20_000, f"if (n == @) {CALL} else") + ";"),
@@ -49,6 +56,12 @@ HOSTILE: dict[str, Callable[[], str]] = {
     "A macro that doubles 60 times": doubling_macro,
     "2,000 statuses, each tested at once": lambda: function(numbered(2000, STATUS + TEST)),
     "2,000 statuses, all tested at the end": lambda: function(numbered(2000, STATUS, TEST)),
+    "A launch under a chain of 20,000 calls": lambda: chain(20_000, LAUNCH),
+    "A ring of 20,000 calls": lambda: chain(20_000, f"f20000(); {LAUNCH}"),
+    "A chain of 5,000 calls that all launch": lambda: chain(5000, LAUNCH, LAUNCH),
+    "5,000 launchers with one caller": lambda: (
+        numbered(5000, f"void g@() {{ {LAUNCH} }}") + function(numbered(5000, "g@();"))
+    ),
     "2 MB of random bytes": lambda: noise([chr(byte) for byte in range(256)]),
     "2 MB of random characters": lambda: noise([chr(byte) for byte in range(32, 127)] + ["\n"]),
     "2 million random tokens": lambda: noise([f"{word} " for word in ["cudaFree", "if", "else", *"p(){}<>;,="]]),

@@ -68,6 +68,11 @@ impl Caller {
         self.misses() && !self.next.is_cleared && self.next.is_left
     }
 
+    /// The only check is inside a callee that makes a launch of its own, which would get the blame.
+    pub(super) fn checks_by_accident(&self) -> bool {
+        self.checks() && self.link == Link::Certain && self.next.is_checked_for_other_launch()
+    }
+
     /// No check further up can make up for it.
     pub(super) fn loses_it(&self) -> bool {
         self.misses() && (!self.passes_up() || self.within.is_entry_point)

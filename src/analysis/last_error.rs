@@ -43,6 +43,10 @@ impl NextLastErrorUse {
         self.is_checked || self.may_be_checked || self.is_check_guessed
     }
 
+    pub fn is_checked_for_other_launch(self) -> bool {
+        self.may_be_checked && self.passes_launch && !self.is_checked && !self.is_check_guessed
+    }
+
     pub fn is_always_checked(self) -> bool {
         self.is_checked && !self.is_cleared && !self.is_left
     }

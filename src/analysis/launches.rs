@@ -102,6 +102,7 @@ impl Callers<'_> {
         if self.is_first_chain_unchecked(function, budget) {
             return true;
         }
+        let first = function;
         let (mut pending, mut seen) = (vec![function], FxHashSet::from_iter([function.id]));
         let mut has_check = false;
         while let Some(function) = pending.pop() {
@@ -110,7 +111,9 @@ impl Callers<'_> {
                 has_check = true;
                 continue;
             };
-            let is_root = !callers.iter().any(|caller| caller.checks() || caller.passes_up());
+            // Two calls up, an accident is the unrelated code in which an error surfaces.
+            let is_meant = |caller: &Caller| caller.checks() && (function == first || !caller.checks_by_accident());
+            let is_root = !callers.iter().any(|caller| is_meant(caller) || caller.passes_up());
             if is_root || callers.iter().any(Caller::loses_it) {
                 return true;
             }

@@ -62,8 +62,7 @@ impl Discard<'_> {
     }
 
     fn is_seen_by_later_check(&self, body: &Body) -> bool {
-        self.next_check(body)
-            .is_some_and(|next| (next.is_checked || next.may_be_checked) && !next.is_missed() && !next.passes_launch)
+        self.next_check(body).is_some_and(|next| next.is_checked && !next.is_missed() && !next.passes_launch)
     }
 
     fn draft(&self, context: &Context, body: &Body, consequence: &'static str) -> Draft {

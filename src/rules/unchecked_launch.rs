@@ -64,7 +64,8 @@ fn at_launch(context: &Context, body: &Body, id: NodeId, launch: &Launch, path: 
     let kernel =
         words.find(|word| api::get().word(word).is_none() && !word.ends_with("KERNEL_NAME")).unwrap_or_default();
     let named = if kernel.is_empty() || kernel.contains('\n') { "a kernel".into() } else { format!("`{kernel}`") };
-    let mut draft = Draft::at(node, format!("the launch of {named} is not checked")).label(node.span, REFUSED);
+    let relation = if node.is_spliced { "in" } else { "of" };
+    let mut draft = Draft::at(node, format!("the launch {relation} {named} is not checked")).label(node.span, REFUSED);
     let mut remedy = Remedy::CheckLaunch {
         launch: node.span,
         statement: node.statement,

@@ -35,6 +35,8 @@ pub fn standard(name: &str) -> Option<Standard> {
         "fflush" | "fclose" | "fopen" | "strerror" | "strlen" | "strcmp" | "strncmp" | "strcpy" | "strncpy" | "atoi" | "atof" | "getenv"
         | "sleep" | "usleep" | "close" | "munmap" | "getpid" | "rand" | "srand" | "min" | "max" | "abs" | "fabs" | "ceil" | "floor"
         | "sqrt" | "pow" | "exp" | "log" | "dim3" | "c_str" | "size" | "data" | "count" | "begin" | "end" => Standard::Inert,
+        // The last error of Windows is not CUDA's.
+        "GetLastError" | "SetLastError" | "WSAGetLastError" => Standard::Inert,
         _ if ["__atomic_", "__builtin_", "__sync_", "_Interlocked"].iter().any(|prefix| name.starts_with(prefix)) => Standard::Inert,
         _ => return None,
     })

@@ -14,6 +14,14 @@ fn case_values(statement: &Statement, values: &mut Vec<Run>) {
     }
 }
 
+/// The position of a statement in a `switch` that only a label inside a macro can lead to.
+fn hidden_case(body: &Statement) -> Option<usize> {
+    use StatementKind::*;
+    let Block(statements) = &body.kind else { return None };
+    let is_cut_off = |at: usize| at == 0 || matches!(statements[at - 1].kind, Break | Continue | Return(_) | Goto(_));
+    (0..statements.len()).find(|&at| is_cut_off(at) && matches!(statements[at].kind, Simple(_) | MacroBlock { .. }))
+}
+
 impl Lowering<'_> {
     fn split(&mut self, run: Run) -> Vec<Statement> {
         self.spend(run.len() / 16);
@@ -254,7 +262,15 @@ impl Lowering<'_> {
                 this.place(next);
             }
         });
-        self.go(cases.iter().find(|(value, _)| value.is_empty()).map_or(end, |&(_, label)| label));
+        let default = cases.iter().find(|(value, _)| value.is_empty()).map_or(end, |&(_, label)| label);
+        let top = self.label();
+        match hidden_case(body) {
+            None => self.go(default),
+            Some(0) => self.fork([top, default]),
+            Some(_) => _ = self.branch(Event::Unlikely, span, [default, end]),
+        }
+        self.place(top);
+
         let outer = std::mem::replace(&mut self.cases, cases);
         self.with_exits(Exits { on_break: Some(self.destination(end)), ..self.exits }, body);
         self.cases = outer;
