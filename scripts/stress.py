@@ -106,7 +106,8 @@ def stress(cudacheck: str, tree: Path | None, scratch: Path) -> None:
     for title, lines in GROWING.items():
         for count in (1000, 10_000):
             write(scratch / str(count), CHECK + function(numbered(count, *lines)))
-        costs = runner.compare(title, scratch, {count: [*lint, count] for count in ("1000", "10000")})
+        # Each runs in its own folder, so that the other is no part of its project.
+        costs = runner.compare(title, scratch, {count: ["env", "-C", count, *lint] for count in ("1000", "10000")})
         print_ratio(costs, "10000", "1000")
         print(f"- 10000: {verdict(lint, scratch / '10000')}")
 
