@@ -144,6 +144,13 @@ fn the_trace_of_a_moved_finding_names_the_other_files() {
 }
 
 #[test]
+fn the_human_output_opens_with_the_unchecked_call() {
+    let tree = launcher_with(&[("both.cpp", &format!("{CAREFUL}\n\n{CARELESS}"))]);
+    let output = tree.run("lint").exits(1).prints("both.cpp:3:3").stdout;
+    assert!(output.lines().nth(1).unwrap().contains("both.cpp:10:3"), "{output}");
+}
+
+#[test]
 fn what_accepts_a_launch_also_accepts_its_moved_finding() {
     let tree = launcher_with(&[("careless.cpp", CARELESS)]);
     tree.run("lint --write-baseline base.json").exits(0);

@@ -20,7 +20,7 @@ const CUT: &str = "…";
 pub struct Excerpt<'a> {
     /// The lines of all blocks, each ending in a newline.
     pub text: String,
-    /// Those of the finding's file from top to bottom, then one for each step in another file, in running order.
+    /// The finding's own, the rest of its file from top to bottom, then one for each step in another file.
     pub blocks: Vec<Block<'a>>,
     pub marks: Vec<Mark<'a>>,
 }
@@ -64,7 +64,11 @@ impl<'a> Excerpt<'a> {
         let focus_of = |labels: &[(Span, &str)]| {
             labels.iter().find(|(span, _)| *span == finding.span).or(labels.first()).map(|(span, _)| span.start)
         };
-        for mut near in labels.chunk_by(|upper, lower| line_of(lower) - line_of(upper) <= GAP_LINES + 1) {
+        let mut groups: Vec<_> =
+            labels.chunk_by(|upper, lower| line_of(lower) - line_of(upper) <= GAP_LINES + 1).collect();
+        // Readers and terminals take the first place shown for the finding's.
+        groups.sort_by_key(|near| near.iter().all(|(span, _)| *span != finding.span));
+        for mut near in groups {
             let lines = line_of(&near[0])..=line_of(&near[near.len() - 1]);
             let (start, focus) = (self.text.len(), focus_of(near).unwrap_or_default());
             for line in lines.clone() {
