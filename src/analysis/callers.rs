@@ -55,9 +55,9 @@ impl<'a> Callers<'a> {
             let mut seen = FxHashSet::default();
             let units = index.files_seeing(wanted.symbol).into_iter().flat_map(|file| file.mentioning(&word).1);
             units.filter(|&unit| seen.insert(unit)).find_map(|unit| {
-                let mut callers = Vec::new();
-                self.add_calls(&self.bodies(unit)?, &wanted, &mut callers)?;
-                callers.into_iter().find(|caller| caller.misses() && caller.within.id != function.id)
+                self.calls_in(unit, &wanted)?
+                    .into_iter()
+                    .find(|caller| caller.misses() && caller.within.id != function.id)
             })
         };
         if function.is_entry_point { None } else { program.first_missing.get_or(function.id, find) }
@@ -121,7 +121,7 @@ impl<'a> Callers<'a> {
         }
         let mut callers = Vec::new();
         for unit in units {
-            self.add_calls(&self.bodies(unit)?, &wanted, &mut callers)?;
+            callers.extend(self.calls_in(unit, &wanted)?);
         }
         Some(callers.into())
     }
@@ -133,7 +133,10 @@ impl<'a> Callers<'a> {
         })
     }
 
-    fn add_calls(&self, bodies: &[Body], wanted: &Wanted, callers: &mut Vec<Caller>) -> Option<()> {
+    /// `None` if `unit` is past a limit.
+    fn calls_in(&self, unit: FunctionId, wanted: &Wanted) -> Option<Vec<Caller>> {
+        let bodies = self.bodies(unit)?;
+
         let mut found = Vec::new();
         for body in bodies.iter().filter(|body| !body.function.is_device) {
             for (node, call) in body.graph.calls() {
@@ -141,18 +144,19 @@ impl<'a> Callers<'a> {
             }
         }
         // A lambda that no call is seen to run, such as one in a macro's argument, runs where it is made.
-        for body in bodies.iter().filter(|_| found.is_empty()).collect::<Vec<_>>() {
-            let makers = body
-                .graph
-                .iter()
-                .filter(|(_, node)| matches!(node.event, Event::Closure(made) if made == wanted.symbol.id));
-            found.extend(makers.map(|(node, _)| caller(body, node, BuildFlags::NONE)));
+        if found.is_empty() {
+            for body in bodies.iter() {
+                let makers = body
+                    .graph
+                    .iter()
+                    .filter(|(_, node)| matches!(node.event, Event::Closure(made) if made == wanted.symbol.id));
+                found.extend(makers.map(|(node, _)| caller(body, node, BuildFlags::NONE)));
+            }
         }
         // Under several choices of `#if` arms, a call is unchecked only if it is in all.
         found.sort_by_key(|caller| (caller.span, caller.is_unchecked));
         found.dedup_by_key(|caller| caller.span);
-        callers.extend(found);
-        bodies.iter().all(|body| !body.flow.is_exhausted()).then_some(())
+        bodies.iter().all(|body| !body.flow.is_exhausted()).then_some(found)
     }
 
     fn as_caller(&self, body: &Body, node: NodeId, call: &Call, wanted: &Wanted) -> Option<Caller> {

@@ -2,7 +2,8 @@
 //!
 //! The error passes up through each caller that returns without a check. If every such chain ends in a check, nobody is
 //! blamed. Otherwise the finding moves up as far as it is the callers' *habit* to check. A check that happens to follow
-//! much later, for another launch, covers its own chain but is no habit: the fix belongs further down.
+//! much later, for another launch, is no habit: the fix belongs further down. From two calls up, one that lies inside
+//! the other launcher does not even cover its own chain.
 
 use std::collections::VecDeque;
 

@@ -93,8 +93,8 @@ impl Project {
 
         let mut moves = self.by_receiver(moves, &wanted);
         let mut work: Vec<_> = results.into_iter().filter_map(Result::transpose).collect();
-        for linted in work.iter().filter_map(|result| result.as_ref().err()) {
-            moves.remove(linted.path.as_path());
+        for failure in work.iter().filter_map(|result| result.as_ref().err()) {
+            moves.remove(failure.path.as_path());
         }
         // A caller need not show any CUDA, so it may not have been linted yet.
         let linted: FxHashSet<_> = work.iter().flatten().map(|linted| linted.file.id).collect();

@@ -19,13 +19,8 @@ pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
         let blame = match body.next_last_error_use(id, launch.needs) {
             _ if !body.flow.is_reachable(id) => continue,
             next if next.is_cleared || !next.is_left => &Blame::Function,
-            _ if body.function.is_macro() => {
-                if do_users_check(context, launch) {
-                    continue;
-                } else {
-                    &Blame::Function
-                }
-            }
+            _ if body.function.is_macro() && do_users_check(context, launch) => continue,
+            _ if body.function.is_macro() => &Blame::Function,
             _ => blame.get_or_insert_with(|| context.file.callers.blame(body)),
         };
         let calls = match blame {

@@ -95,14 +95,7 @@ impl Lowering<'_> {
             StatementKind::MacroBlock { call, body } => {
                 self.in_header(*call, |this| this.opaque(call.from(call.start + 1)));
                 let end = self.label();
-                self.with_exits(
-                    Exits {
-                        on_break: Some(self.destination(end)),
-                        on_continue: Some(self.destination(end)),
-                        ..self.exits
-                    },
-                    body,
-                );
+                self.loop_body(body, end, end);
                 self.place(end);
             }
             StatementKind::Switch { header, body } => self.scoped(|this| this.switch(*header, body)),
@@ -152,6 +145,11 @@ impl Lowering<'_> {
         let result = lower(self);
         (self.statement, self.in_block) = outer;
         result
+    }
+
+    fn loop_body(&mut self, body: &Statement, on_break: NodeId, on_continue: NodeId) {
+        let (on_break, on_continue) = (Some(self.destination(on_break)), Some(self.destination(on_continue)));
+        self.with_exits(Exits { on_break, on_continue, ..self.exits }, body);
     }
 
     fn with_exits(&mut self, exits: Exits, body: &Statement) {
@@ -215,14 +213,7 @@ impl Lowering<'_> {
             test(self, [enter, end]);
             self.place(enter);
         }
-        self.with_exits(
-            Exits {
-                on_break: Some(self.destination(end)),
-                on_continue: Some(self.destination(next_round)),
-                ..self.exits
-            },
-            body,
-        );
+        self.loop_body(body, end, next_round);
         self.place(next_round);
         self.in_header(step, |this| this.simple(step, Dropped::Expression));
         if tests_first {
