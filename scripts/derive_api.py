@@ -35,6 +35,8 @@ CLEANUP_WORDS = {
 }
 # cudaGraphAddMemFreeNode and cudaGraphMemFreeNodeGetParams only describe a release.
 DESCRIBING_WORDS = {"Add", "Get", "Set"}
+# The words in [arguments] that tell where a resource's handle is.
+HANDLE_WORDS = {"acquire": ("new", "registered"), "release": ("released", "released-at")}
 
 COMMENT_OR_STRING = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"', re.DOTALL)
 DIRECTIVE = re.compile(r"^[ \t]*#.*", re.MULTILINE)
@@ -212,11 +214,28 @@ def unknown_names(family: Family, known: Table) -> list[str]:
     last_error = spec.get("last-error", {})
     functions = [name for names in spec.get("roles", {}).values() for name in names]
     functions += [name for resource in spec.get("resources", []) for name in resource["acquire"] + resource["release"]]
+    functions += spec.get("arguments", {})
     functions += [last_error[key] for key in ("get", "peek") if key in last_error]
     functions += family.derive.get("cleanups", []) + family.derive.get("not-cleanups", [])
     codes = last_error.get("harmless", []) + spec.get("warn", {}).get("quiet", [])
     codes += [spec["success"]] if "success" in spec else []
     return sorted((set(functions) - known.functions) | (set(codes) - known.codes.keys()))
+
+
+def contradictions(families: list[Family]) -> Iterator[str]:
+    """Where the resources disagree with each other or with [arguments]."""
+    arguments = {name: words for family in families for name, words in family.spec.get("arguments", {}).items()}
+    acquirers: set[str] = set()
+    for family in families:
+        path = f"rules/families/{family.name}.toml"
+        for resource in family.spec.get("resources", []):
+            for name in acquirers.intersection(resource["acquire"]):
+                yield f"{path}: {name} acquires a second resource"
+            acquirers.update(resource["acquire"])
+            for key, words in HANDLE_WORDS.items():
+                for name in resource[key]:
+                    if name in arguments and set(words).isdisjoint(arguments[name].split()):
+                        yield f"{path}: the arguments of {name} lack {' or '.join(words)}"
 
 
 def run(directories: list[Path], check: bool) -> list[str]:
@@ -253,6 +272,7 @@ def run(directories: list[Path], check: bool) -> list[str]:
             f"rules/families/{family.name}.toml names {name}, which no table holds"
             for name in unknown_names(family, known)
         ]
+    problems += sorted(set(contradictions(families)))
     if not check and not problems:
         for family in families:
             family.table_path.write_text(render(family, tables[family.name]), encoding="utf-8", newline="\n")
