@@ -11,6 +11,7 @@ mod host;
 mod index;
 mod ir;
 mod lang;
+mod lifetimes;
 mod limits;
 mod output;
 mod paths;

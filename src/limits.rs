@@ -18,6 +18,12 @@ pub const WRAPPER_DEPTH: u8 = 24;
 pub const SHORT_HELPER_NODES: usize = 200;
 /// Definitions of one name that are read in one file. For a macro, they are the last ones before its use.
 pub const DEFINITIONS: usize = 256;
+/// Functions that a pointer is followed down through, or that lie between a wrapper and its CUDA call.
+pub const OWNERSHIP_DEPTH: u8 = 8;
+/// Definitions that one call may mean, if what it does with a pointer is to be read from them.
+pub const OVERLOADS: usize = 16;
+/// Functions and macros that name one field, if all its uses are to be read.
+pub const USERS_OF_A_NAME: usize = 200;
 /// Events in one function's flow graph, with its macros expanded.
 pub const GRAPH_NODES: usize = 1_000_000;
 /// Events in one macro, with its own macros expanded.

@@ -2,10 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use encoding_rs::{Encoding, UTF_8};
 use globset::GlobSet;
 use serde::{Deserialize, Serialize};
+
+use crate::api::Resource;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -40,6 +43,8 @@ pub struct Settings {
     pub fix: FixSettings,
     /// What macros and functions do, by name. It wins over definitions and the built-in table.
     pub wrappers: BTreeMap<String, Declared>,
+    /// The project's own allocators, each with the position of the argument that its releases take.
+    pub resources: Vec<(&'static Resource, usize)>,
 }
 
 impl Settings {
@@ -54,7 +59,27 @@ impl Settings {
             allow_void_cast: true,
             fix: FixSettings::default(),
             wrappers: BTreeMap::new(),
+            resources: Vec::new(),
         }
+    }
+
+    pub fn acquired_by(&self, function: &str) -> Option<&'static Resource> {
+        self.resource_of(function)
+            .map(|(resource, _)| resource)
+            .filter(|it| it.acquire.iter().any(|name| name == function))
+    }
+
+    pub fn released_by(&self, function: &str) -> Option<(&'static Resource, usize)> {
+        self.resource_of(function).filter(|(it, _)| it.release.iter().any(|name| name == function))
+    }
+
+    /// By the project's own entries, and then by `rules/allocators.toml`.
+    pub fn resource_of(&self, function: &str) -> Option<(&'static Resource, usize)> {
+        static WELL_KNOWN: LazyLock<BTreeMap<String, Vec<Resource>>> = LazyLock::new(|| {
+            toml::from_str(include_str!("../rules/allocators.toml")).expect("the embedded allocators are valid")
+        });
+        let mut all = self.resources.iter().copied().chain(WELL_KNOWN.values().flatten().map(|resource| (resource, 0)));
+        all.find(|(it, _)| it.acquire.iter().chain(&it.release).any(|name| name == function))
     }
 
     pub fn is_enabled(&self, rule: &str, path: &Path) -> bool {

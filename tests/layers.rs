@@ -9,9 +9,29 @@ use support::cases::repository;
 use walkdir::WalkDir;
 
 /// A module imports only from those before it.
-const ORDER: [&str; 21] = [
-    "limits", "paths", "spelling", "cache", "source", "settings", "vfs", "api", "ir", "lang", "index", "analysis",
-    "rules", "report", "fix", "config", "discover", "host", "output", "cli", "fuzzing",
+const ORDER: [&str; 22] = [
+    "limits",
+    "paths",
+    "spelling",
+    "cache",
+    "source",
+    "api",
+    "settings",
+    "vfs",
+    "ir",
+    "lang",
+    "index",
+    "analysis",
+    "lifetimes",
+    "rules",
+    "report",
+    "fix",
+    "config",
+    "discover",
+    "host",
+    "output",
+    "cli",
+    "fuzzing",
 ];
 const LONGEST_RULE: usize = 120;
 
@@ -51,7 +71,7 @@ fn modules_import_only_from_those_before_them() {
 
 #[test]
 fn no_syntax_reaches_the_analysis_or_a_rule() {
-    for (path, text) in [files("src/analysis"), files("src/rules")].concat() {
+    for (path, text) in [files("src/analysis"), files("src/lifetimes"), files("src/rules")].concat() {
         assert!(!named_after("crate::", &text).contains("lang"), "{path} imports `lang`");
         assert!(!text.contains("tree_sitter"), "{path} uses the parser");
     }

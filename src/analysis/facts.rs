@@ -105,6 +105,13 @@ impl Facts {
         match graph[node].event {
             Event::Call(ref call) => {
                 call.results.iter().copied().chain(call.written_handle()).for_each(|written| self.set(written, None));
+                for &value in call.arguments.iter().filter(|_| graph.follows_memory) {
+                    if let Value::AddressOf(place) = value
+                        && !self.is_subject(place)
+                    {
+                        self.set(place, None);
+                    }
+                }
                 if let Some((status, _)) = call.status().filter(|_| calls_succeed) {
                     self.set(status, Some(Fact::Is(Constant::ZERO)));
                 }
@@ -114,6 +121,7 @@ impl Facts {
                     Value::Unknown | Value::AddressOf(_) => None,
                     Value::Constant(constant) => Some(Fact::Is(constant)),
                     Value::Place(from) => self.get(from),
+                    Value::Within(from) => self.get(from).filter(|&fact| fact == Fact::Subject),
                 };
                 self.set(to, fact.filter(|&fact| fact == Fact::Subject || !graph[to].is_aliased));
             }
@@ -129,7 +137,9 @@ impl Facts {
                     self.set(to, Some(Fact::Is(Constant::Number(i64::from(on_equal == (edge == 0))))));
                 }
             }
-            Event::HostAllocate(place, _) | Event::Derive { to: place, .. } => self.set(place, None),
+            Event::HostAllocate(place, _) | Event::Fork(place) | Event::Derive { to: place, .. } => {
+                self.set(place, None)
+            }
             _ => {}
         }
     }

@@ -88,6 +88,19 @@ impl Flow<'_> {
         Failure { paths, last_read: rule.last_read }
     }
 
+    /// How each path ends on which `call` has failed.
+    pub fn any_failure(&self, origin: NodeId, call: &Call) -> Vec<FailurePath> {
+        call.status()
+            .map_or(Vec::new(), |(status, _)| self.failure(origin, status, Codes::default(), Extent::Whole).paths)
+    }
+
+    /// The same for one code.
+    pub fn failure_with(&self, origin: NodeId, call: &Call, code: i64) -> Option<Vec<FailurePath>> {
+        let mut codes = Codes::default();
+        codes.narrow(code, true);
+        Some(self.failure(origin, call.status()?.0, codes, Extent::Whole).paths)
+    }
+
     /// The codes with which a failure of `call` stays recorded as the last error, if any does.
     pub(super) fn recorded_codes(&self, call: &Call) -> Option<Codes> {
         let family = call.family.filter(|family| family.last_error.is_some())?;

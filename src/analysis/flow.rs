@@ -49,6 +49,11 @@ impl<'a> Flow<'a> {
         self.budget.is_spent()
     }
 
+    /// Counts work against the limit, and returns whether any is left.
+    pub fn spend(&self, steps: usize) -> bool {
+        self.budget.spend(steps)
+    }
+
     pub fn steps(&self) -> usize {
         self.budget.spent()
     }
@@ -122,7 +127,7 @@ impl<'a> Flow<'a> {
     }
 
     /// Where control can go from `node` if no call fails.
-    pub(super) fn expected_successors(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
+    pub fn expected_successors(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
         let event = &self.graph[node].event;
         let is_expected = move |edge| {
             !matches!(event, Event::Test(_) | Event::Unlikely)
@@ -130,6 +135,11 @@ impl<'a> Flow<'a> {
         };
         let edges = self.graph[node].next.into_iter().enumerate();
         edges.filter(move |&(edge, next)| next != NOWHERE && is_expected(edge)).map(|(_, next)| next)
+    }
+
+    /// Whether every path to `node` has found `place` to be null.
+    pub fn is_null_at(&self, node: NodeId, place: PlaceId) -> bool {
+        self.expectation(node).is_some_and(|known| known.facts.get(place) == Some(Fact::Is(Constant::ZERO)))
     }
 
     pub fn is_reachable(&self, node: NodeId) -> bool {

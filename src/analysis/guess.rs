@@ -38,11 +38,13 @@ pub fn guess(name: Name, may_be_macro: bool, evidence: Evidence) -> Summary {
     let checks = (hints.has(Hint::Error) && (hints.has(Hint::Check) || hints.has(Hint::Clear)))
         || (hints.is_about_errors() && is_about_gpu)
         || (is_slight && is_macro && (hints.has(Hint::Check) || (is_about_gpu && !logs)));
+    let is_macro_of_checks = is_macro && hints.is_about_errors();
     Summary {
         checks_last_error: Effect::GUESSED.only_if(checks),
         clears_last_error: Effect::GUESSED.only_if(checks),
         waits: Effect::GUESSED.only_if(checks || hints.has(Hint::Waits)),
         sets_device: Effect::GUESSED.only_if(is_slight && hints.has(Hint::Device)),
+        runs_unread_code: !hints.only_logs() && !hints.is_fatal() && !is_macro_of_checks,
         stops: Effect::GUESSED.only_if(hints.is_fatal() || (is_slight && !logs && hints.is_about_errors())),
         ..Summary::default()
     }

@@ -39,8 +39,8 @@ impl Problem for Liveness<'_> {
                 call.read_handle()
             }
             Event::Store { to, value } => {
-                let is_seen = live.remove(to) || graph[to].escapes();
-                value.place().filter(|_| is_seen)
+                let is_seen = live.remove(to) || graph[to].escapes() || graph[to].shape.is_instance;
+                value.pointer().filter(|_| is_seen)
             }
             Event::Test(ref test) => test.verdict.is_none_or(|(to, _)| live.remove(to)).then_some(test.place),
             Event::Discard { place, how: Dropped::OnPurpose } if graph[place].kind != PlaceKind::Temporary => {
@@ -48,7 +48,7 @@ impl Problem for Liveness<'_> {
             }
             Event::Use { place, .. }
             | Event::HostRelease(place, _)
-            | Event::Return(Value::Place(place))
+            | Event::Return(Value::Place(place) | Value::Within(place))
             | Event::End(Value::Place(place)) => Some(place),
             Event::HostAllocate(place, _) | Event::Derive { to: place, .. } => {
                 live.remove(place);
@@ -57,6 +57,15 @@ impl Problem for Liveness<'_> {
             _ => None,
         };
         read.into_iter().for_each(|place| live.insert(place));
+        // There, an argument has no event of its own. The place that a call acquires into is kept, to tell of its loss.
+        if graph.follows_memory && matches!(graph[node].event, Event::Call(_) | Event::Launch(_)) {
+            let is_result = |place| graph[node].event.call().is_some_and(|call| call.results.contains(&place));
+            graph.each_place(&graph[node].event, |place| {
+                if !is_result(place) {
+                    live.insert(place)
+                }
+            });
+        }
         live.thin_out(|place| node < self.first_known[place.0 as usize]);
         Some(live)
     }

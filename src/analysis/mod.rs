@@ -1,7 +1,7 @@
 //! What happens along the paths of a function, and what each function does to its callers.
 //!
-//! `flow` has the facts of one graph. `typestate` follows one value through it, and `failure`, `throwing` and
-//! `resources` are tables for that engine. `summarise` reduces a function to a `Summary`, `summaries` does so across
+//! `flow` has the facts of one graph. `typestate` follows one value through it, and `failure` and `throwing`
+//! are tables for that engine. `summarise` reduces a function to a `Summary`, `summaries` does so across
 //! the project, and `callers` looks the other way.
 
 mod arguments;
@@ -24,7 +24,7 @@ mod liveness;
 mod paths;
 mod place_set;
 mod program;
-mod resources;
+
 mod solver;
 mod status_use;
 mod summaries;
@@ -38,17 +38,17 @@ pub use body::Body;
 pub use caller::Caller;
 pub use callers::Callers;
 pub use describe::describe;
-pub use failure::Ending;
+pub use failure::{Ending, FailurePath};
 pub use file::FileAnalysis;
 pub use flow::Flow;
 pub use handling::failure_behaviour;
 pub use last_error::{NextLastErrorUse, UncheckedPath};
 pub use launches::{Blame, UncheckedCall};
 pub use program::Program;
-pub use resources::{Acquisition, Allocator, Release};
+
 pub use status_use::StatusUse;
 pub use summaries::Summaries;
-pub use summary::StatusHandling;
+pub use summary::{Callees, StatusHandling, Summary};
 pub use throwing::ThrowingCheck;
 pub use typestate::{Action, Exit, Next, Start, Step, Typestate};
 pub use uncleared::UnclearedFailure;

@@ -95,7 +95,7 @@ impl Flow<'_> {
     }
 
     /// The first branch on what unread code made of `status`. Which side means failure is not known.
-    pub(super) fn unread_test_of(&self, status: PlaceId) -> Option<NodeId> {
+    pub fn unread_test_of(&self, status: PlaceId) -> Option<NodeId> {
         const MOST_DERIVATIONS: usize = 8;
         let mut source = status;
         for round in 0..MOST_DERIVATIONS {

@@ -17,7 +17,7 @@ use super::summary::{Basis, Callees, Effect, StatusHandling, Summary};
 use crate::api::Hints;
 use crate::cache::Memo;
 use crate::index::{Scope, Targets, built_in};
-use crate::ir::{BuildFlags, Call, CallContext, Callee, Function, FunctionId, Lookup, Wrapper};
+use crate::ir::{BuildFlags, Call, CallContext, Callee, Detail, Function, FunctionId, Lookup, Name, Wrapper};
 
 use crate::vfs::FileId;
 
@@ -56,7 +56,7 @@ impl<'a> Summaries<'a> {
         })
     }
 
-    pub(super) fn targets(&self, callee: &Callee, searches_undeclared: bool) -> Arc<Targets> {
+    pub fn targets(&self, callee: &Callee, searches_undeclared: bool) -> Arc<Targets> {
         let find = || Arc::new(self.scope(callee.file).targets(callee, searches_undeclared));
         self.program.targets.get_or((*callee, searches_undeclared), find)
     }
@@ -95,6 +95,8 @@ impl<'a> Summaries<'a> {
             .reduce(Summary::or_else)
             .or_else(known)
             .unwrap_or_else(|| guess(callee.name, is_free && !targets.is_declared, evidence));
+        // No method of the standard library waits for the GPU.
+        summary.runs_unread_code &= callee.lookup != Lookup::Member(Name::of("std"));
         if targets.never_returns {
             summary.stops_by_throwing |= targets.bodies.is_empty() && name.to_ascii_lowercase().contains("throw");
             summary.stops = Effect::DECLARED;
@@ -121,7 +123,7 @@ impl<'a> Summaries<'a> {
         let key =
             FunctionId { at: scope.file.outline().holding(id.at).map_or(id.at, |holder| holder.span.start), ..id };
         self.program.lowered.get(&key).or_else(|| {
-            let functions: Arc<[Function]> = scope.functions_at(id.at).ok()?.into();
+            let functions: Arc<[Function]> = scope.functions_at(id.at, Detail::Statuses).ok()?.into();
             let has_lambdas = functions.iter().any(|function| function.id != functions[0].id);
             Some(if is_worth_keeping || has_lambdas {
                 self.program.lowered.get_or(key, || functions)

@@ -31,7 +31,8 @@ pub fn summarise(function: &Function, callees: &dyn Callees) -> Option<Summary> 
 /// Any path that has an effect makes it a `Maybe`.
 fn add_what_may_run(Body { graph, flow, .. }: &Body, summary: &mut Summary) {
     let add = |effect: &mut Effect, more: Effect| *effect = effect.and_also(more.at_most_maybe());
-    let (mut check_needs, mut only_returns) = (None, true);
+    let (mut check_needs, mut only_returns, mut wait_needs) = (None, true, None);
+    let mut note_wait = |needs: BuildFlags| wait_needs = Some(needs.shared_with(wait_needs.unwrap_or(needs)));
     for (id, node) in graph.iter().filter(|&(id, _)| flow.is_reachable(id)) {
         let is_usual = flow.runs_on_success(id);
         let mut note_check = |needs: BuildFlags, is_returned: bool| {
@@ -41,7 +42,11 @@ fn add_what_may_run(Body { graph, flow, .. }: &Body, summary: &mut Summary) {
         match &node.event {
             Event::Call(call) if call.api().is_some() => {
                 add(&mut summary.clears_last_error, Effect::YES.only_if(is_usual && call.is(Role::ClearsLastError)));
-                add(&mut summary.waits, Effect::YES.only_if(call.is(Role::Synchronizes)));
+                add(&mut summary.waits, Effect::YES.only_if(call.may_wait()));
+                if call.may_wait() {
+                    note_wait(call.needs);
+                }
+                summary.roles = call.api().map_or(summary.roles, |function| summary.roles.and(function.roles));
                 add(&mut summary.sets_device, Effect::YES.only_if(call.is(Role::SetsDevice)));
                 add(&mut summary.releases_all, Effect::YES.only_if(is_usual && call.is(Role::ReleasesAll)));
                 if is_usual && call.is(Role::ReadsLastError) && flow.is_check(id, call) {
@@ -53,6 +58,11 @@ fn add_what_may_run(Body { graph, flow, .. }: &Body, summary: &mut Summary) {
                 add(&mut summary.clears_last_error, inner.clears_last_error);
                 add(&mut summary.launches, inner.launches);
                 add(&mut summary.waits, inner.waits);
+                if inner.waits.is_possible() {
+                    note_wait(call.needs.and(inner.wait_needs));
+                }
+                summary.roles = summary.roles.and(inner.roles);
+                summary.runs_unread_code |= inner.runs_unread_code && call.context != CallContext::Message;
                 add(&mut summary.sets_device, inner.sets_device);
                 add(&mut summary.releases_all, inner.releases_all);
                 // What a callee asserts for its own sake is not this function's way to stop, unless it is told to.
@@ -72,7 +82,7 @@ fn add_what_may_run(Body { graph, flow, .. }: &Body, summary: &mut Summary) {
             _ => {}
         }
     }
-    summary.check_needs = check_needs.unwrap_or_default();
+    (summary.check_needs, summary.wait_needs) = (check_needs.unwrap_or_default(), wait_needs.unwrap_or_default());
     summary.only_returns_last_error = check_needs.is_some() && only_returns;
 }
 
@@ -99,8 +109,10 @@ fn settle_last_error(body: &Body, summary: &mut Summary) {
     if reads_it_off || (next.is_cleared && !next.is_left && !next.is_check_possible()) {
         summary.clears_last_error = Effect::YES;
     }
-    let only_looks =
-        body.graph.status_calls().all(|(_, call)| call.is(Role::ReadsLastError) || call.is(Role::Synchronizes));
+    let only_looks = body
+        .graph
+        .status_calls()
+        .all(|(_, call)| call.is(Role::ReadsLastError) || call.is(Role::Synchronizes) || call.is(Role::Polls));
     summary.only_reports = next.is_checked && only_looks && body.graph.has(|event| matches!(event, Event::Test(_)));
 }
 

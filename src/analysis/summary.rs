@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::arguments::Switch;
 use super::codes::Codes;
+use crate::api::Roles;
 use crate::ir::{BuildFlags, Call, Callee, Lookup, Wrapper};
 use crate::vfs::Location;
 
@@ -85,6 +86,12 @@ pub struct Summary {
     pub clears_last_error: Effect,
     pub launches: Effect,
     pub waits: Effect,
+    /// The flags without which a build lacks that wait.
+    pub wait_needs: BuildFlags,
+    /// Those of every API function that it may come to call.
+    pub roles: Roles,
+    /// It may call something whose body was not found.
+    pub runs_unread_code: bool,
     pub sets_device: Effect,
     pub releases_all: Effect,
     /// It does not return.
@@ -103,7 +110,8 @@ pub struct Summary {
 impl Summary {
     /// For a function that is past a limit.
     pub fn anything() -> Self {
-        Self::default().combine(Self::default(), |_, _| Effect::GUESSED)
+        Self { roles: Roles::ALL, runs_unread_code: true, ..Self::default() }
+            .combine(Self::default(), |_, _| Effect::GUESSED)
     }
 
     /// For a call that reaches one of two definitions.
@@ -141,6 +149,10 @@ impl Summary {
         handed.fold(summary_of(&callee), |all, other| all.combine(other, Effect::and_also))
     }
 
+    fn wait_flags(&self) -> Option<BuildFlags> {
+        self.waits.is_possible().then_some(self.wait_needs)
+    }
+
     fn combine(self, other: Self, join: impl Fn(Effect, Effect) -> Effect) -> Self {
         let check_needs = match (self.checks_last_error.is_possible(), other.checks_last_error.is_possible()) {
             (true, true) => self.check_needs.shared_with(other.check_needs),
@@ -157,6 +169,14 @@ impl Summary {
             clears_last_error: join(self.clears_last_error, other.clears_last_error),
             launches: join(self.launches, other.launches),
             waits: join(self.waits, other.waits),
+            wait_needs: self
+                .wait_flags()
+                .into_iter()
+                .chain(other.wait_flags())
+                .reduce(BuildFlags::shared_with)
+                .unwrap_or_default(),
+            roles: self.roles.and(other.roles),
+            runs_unread_code: self.runs_unread_code || other.runs_unread_code,
             sets_device: join(self.sets_device, other.sets_device),
             releases_all: join(self.releases_all, other.releases_all),
             stops: join(self.stops, other.stops),

@@ -12,7 +12,7 @@ use super::codes::Codes;
 use super::facts::Fact;
 use super::flow::Flow;
 use super::paths::{self, Path, Witness};
-use crate::api::Role;
+
 use crate::ir::{ArgumentUse, Call, Constant, Event, NOWHERE, NodeId, PlaceId, Test, Usage, Value, Wrapper};
 
 /// More outcomes than this tell nothing new of one value.
@@ -32,6 +32,11 @@ pub trait Typestate {
 
     /// Whether the path takes the place that a test looks at, or a call's status, to be zero.
     fn assumes_zero(&self, _node: NodeId, _place: PlaceId) -> bool {
+        false
+    }
+
+    /// Whether the call that the walk starts after may have failed.
+    fn forgets_status(&self) -> bool {
         false
     }
 
@@ -60,7 +65,6 @@ pub enum Action<'a> {
     IsRead,
     /// It is given to a wrapper, as the argument at this position.
     IsDelegated(&'a Arc<Wrapper>, u32),
-    IsReleased,
     /// It is stored where it outlives the function.
     IsStored,
     /// It is given to code that the graph does not show.
@@ -69,8 +73,7 @@ pub enum Action<'a> {
     VerdictIsHandedOver,
     /// A test of another place.
     Branch(&'a Test),
-    /// The host touches what another place points to.
-    Access(PlaceId),
+
     Call(&'a Call),
     Launch,
     Print,
@@ -111,7 +114,11 @@ impl<S> Step<'_, S> {
         !self.path.facts.has_subject()
     }
 
-    pub(super) fn knows(&self, test: &Test) -> bool {
+    pub fn holders(&self) -> impl Iterator<Item = PlaceId> {
+        self.path.facts.holders()
+    }
+
+    pub fn knows(&self, test: &Test) -> bool {
         self.path.facts.decide(test).is_some()
     }
 }
@@ -154,7 +161,7 @@ impl<'a> Flow<'a> {
     /// The outcomes of the paths from `start`, those nearest to it first.
     pub fn follow<T: Typestate>(&self, start: Start<T::State>, rule: &mut T) -> Outcomes<T> {
         let mut facts = self.expectation(start.node).map(|known| known.facts.clone()).unwrap_or_default();
-        facts.apply(self.graph, start.node, 0, true);
+        facts.apply(self.graph, start.node, 0, !rule.forgets_status());
         start.subject.into_iter().for_each(|subject| facts.set(subject, Some(Fact::Subject)));
         let path = Path { state: start.state, facts, codes: start.codes, is_doubtful: false, witness: Witness::new() };
         let mut walk = Walk { flow: self, rule, waiting: BTreeMap::new(), outcomes: Vec::new() };
@@ -182,7 +189,7 @@ impl<'a> Flow<'a> {
             Event::Use { place, usage: Usage::Escape } if holds(place) => Action::IsHandedOver,
             Event::Use { place, usage: Usage::Compare } if holds(place) => Action::IsCompared,
             Event::Use { place, .. } if holds(place) => Action::IsRead,
-            Event::Use { place, usage: Usage::Access } => Action::Access(place),
+
             Event::Use { place, usage: Usage::Escape }
                 if graph[place].is_verdict && path.facts.get(place).is_some() =>
             {
@@ -192,17 +199,13 @@ impl<'a> Flow<'a> {
                 Action::IsStored
             }
             Event::Delegate { place, ref wrapper, position } if holds(place) => Action::IsDelegated(wrapper, position),
-            Event::HostRelease(place, _) if holds(place) => Action::IsReleased,
-            Event::Call(ref call) if call.is(Role::Releases) && call.read_handle().is_some_and(holds) => {
-                Action::IsReleased
-            }
             Event::Call(ref call) => Action::Call(call),
             Event::Launch(_) => Action::Launch,
             Event::Print => Action::Print,
             Event::Argument { how: ArgumentUse::Statement(_), .. } => Action::RunArgument,
             Event::Closure(_) => Action::MakeClosure,
             Event::Opaque => Action::Opaque,
-            Event::Return(Value::Place(place)) | Event::End(Value::Place(place)) if holds(place) => {
+            Event::Return(value) | Event::End(value) if value.pointer().is_some_and(holds) => {
                 Action::Exit(Exit::WithSubject)
             }
             Event::Return(_) => Action::Exit(Exit::Return),
@@ -225,7 +228,7 @@ impl<'a> Flow<'a> {
         self.graph[to].escapes() && !is_kept_for_test()
     }
 
-    pub(super) fn is_tested_before(&self, place: PlaceId, node: NodeId) -> bool {
+    pub fn is_tested_before(&self, place: PlaceId, node: NodeId) -> bool {
         let is_test = |earlier: NodeId| earlier < node && matches!(self.graph[earlier].event, Event::Test(_));
         self.uses_of(place, |_| false).into_iter().any(is_test)
     }

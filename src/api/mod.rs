@@ -1,5 +1,6 @@
 //! What each name of CUDA and its libraries means. Nothing is matched by prefix.
 
+mod roles;
 mod tables;
 mod words;
 
@@ -8,8 +9,9 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, MatchKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use roles::{Argument, ConstantMeaning, Memory, Resource, Role, Roles};
 use tables::{Description, Names};
-pub use tables::{LastError, Resource, Warn};
+pub use tables::{LastError, Warn};
 pub use words::{Hint, Hints};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -41,11 +43,28 @@ pub struct Family {
     pub unless_included: &'static [String],
     pub last_error: Option<&'static LastError>,
     pub warn: Option<&'static Warn>,
+    /// Any of its calls may block the host until the GPU is done.
+    pub may_wait: bool,
 }
 
 impl Family {
     pub fn code_name(&self, code: i64) -> Option<&'static str> {
         self.codes.iter().find(|&&(_, number)| number == code).map(|&(name, _)| name)
+    }
+
+    /// What a poll returns while the work is still running.
+    pub fn not_ready_code(&self) -> Option<i64> {
+        self.code_ending(&["ErrorNotReady", "ERROR_NOT_READY"])
+    }
+
+    /// What every call returns once the process has begun to unload CUDA.
+    pub fn unloading_code(&self) -> Option<i64> {
+        self.code_ending(&["CudartUnloading", "Deinitialized", "DEINITIALIZED"])
+    }
+
+    fn code_ending(&self, endings: &[&str]) -> Option<i64> {
+        let codes = &self.status.get().codes;
+        codes.iter().find(|(name, _)| endings.iter().any(|ending| name.ends_with(ending))).map(|&(_, number)| number)
     }
 
     /// Whether a code does no harm when it stays recorded.
@@ -55,46 +74,46 @@ impl Family {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
-    Cleanup,
-    Recoverable,
-    Polls,
-    Synchronizes,
-    Launches,
-    GetsDevice,
-    SetsDevice,
-    ReleasesAll,
-    AttachesManaged,
-    TakesCallback,
-    /// Releases the handle in its first argument.
-    Releases,
-    ReadsLastError,
-    ClearsLastError,
-}
-
 /// A function that returns a status.
 #[derive(Debug)]
 pub struct Function {
     pub name: &'static str,
     pub family: FamilyId,
     pub acquires: Option<&'static Resource>,
-    roles: u16,
+    pub roles: Roles,
+    arguments: &'static [Argument],
 }
 
 impl Function {
     pub fn is(&self, role: Role) -> bool {
-        self.roles & (1 << role as u16) != 0
+        self.roles.has(role)
     }
 
-    /// Whether it writes a resource or the current device through its first argument.
-    pub fn writes_handle(&self) -> bool {
-        self.acquires.is_some() || self.is(Role::GetsDevice)
+    pub fn argument(&self, position: usize) -> Argument {
+        self.arguments.get(position).copied().unwrap_or(Argument::Plain)
     }
 
-    /// Whether its first argument is a resource to release or a device to switch to.
-    pub fn reads_handle(&self) -> bool {
-        self.is(Role::Releases) || self.is(Role::SetsDevice)
+    pub fn position(&self, role: Argument) -> Option<usize> {
+        self.arguments.iter().position(|&argument| argument == role)
+    }
+
+    /// The argument through which it writes a resource or the current device.
+    pub fn written_handle(&self) -> Option<usize> {
+        self.position(Argument::New).or(self.is(Role::GetsDevice).then_some(0))
+    }
+
+    /// The argument that is a resource to release or a device to switch to.
+    pub fn read_handle(&self) -> Option<usize> {
+        self.position(Argument::Released).or(self.is(Role::SetsDevice).then_some(0))
+    }
+
+    pub fn is_asynchronous_copy(&self) -> bool {
+        self.position(Argument::Stream).is_some() && self.arguments.iter().any(|argument| argument.is_copied())
+    }
+
+    /// Whether a function that calls it can change what its own caller holds or may touch.
+    pub fn bears_on_lifetimes(&self) -> bool {
+        self.acquires.is_some() || self.is(Role::Releases) || self.is(Role::ReleasesAll) || self.is_asynchronous_copy()
     }
 }
 
@@ -109,11 +128,15 @@ pub enum Word {
     Class,
     /// Launches a kernel and returns nothing.
     LaunchMacro,
+    /// An enumerator such as a copy's direction.
+    Constant,
 }
 
 pub struct Api {
     families: Vec<Family>,
     words: FxHashMap<&'static str, Word>,
+    constants: Vec<(&'static str, ConstantMeaning)>,
+    resources: Vec<&'static Resource>,
     /// The first letters of every word, to find candidates at memory speed.
     openings: AhoCorasick,
     first_bytes: [bool; 256],
@@ -149,6 +172,14 @@ impl Api {
         }
     }
 
+    pub fn constants(&self) -> &[(&'static str, ConstantMeaning)] {
+        &self.constants
+    }
+
+    pub fn resources(&self) -> &[&'static Resource] {
+        &self.resources
+    }
+
     pub fn status_type(&self, name: &str) -> Option<FamilyId> {
         match self.word(name) {
             Some(Word::StatusType(family)) => Some(*family),
@@ -178,7 +209,7 @@ impl Api {
     }
 
     fn load() -> Self {
-        let mut families = Vec::new();
+        let (mut families, mut constants, mut resources) = (Vec::new(), Vec::new(), Vec::new());
         let mut words = FxHashMap::with_capacity_and_hasher(7000, Default::default());
         for (index, (name, description, names)) in tables::EMBEDDED.iter().enumerate() {
             let description = parse(name, description);
@@ -194,6 +225,9 @@ impl Api {
             words.extend(description.status_types.iter().map(|name| (name.as_str(), Word::StatusType(status))));
             words.extend(description.decoders.iter().map(|name| (name.as_str(), Word::Decoder(status))));
             words.extend(description.launch_macros.iter().map(|name| (name.as_str(), Word::LaunchMacro)));
+            words.extend(description.constants.keys().map(|name| (name.as_str(), Word::Constant)));
+            constants.extend(description.constants.iter().map(|(name, &meaning)| (name.as_str(), meaning)));
+            resources.extend(&description.resources);
             families.push(Family {
                 name,
                 title: &description.title,
@@ -204,13 +238,14 @@ impl Api {
                 unless_included: &description.unless_included,
                 last_error: description.last_error.as_ref(),
                 warn: description.warn.as_ref(),
+                may_wait: description.may_wait,
             });
         }
         let openings: FxHashSet<&[u8]> = words.keys().map(|word| &word.as_bytes()[..3]).collect();
         let mut first_bytes = [false; 256];
         openings.iter().for_each(|opening| first_bytes[usize::from(opening[0])] = true);
         let openings = AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(openings);
-        Self { families, words, openings: openings.expect("a few short patterns"), first_bytes }
+        Self { families, words, constants, resources, openings: openings.expect("a few short patterns"), first_bytes }
     }
 }
 
@@ -226,9 +261,10 @@ fn add_functions(
     description: &'static Description,
     names: &'static Names,
 ) {
-    for (list, roles) in [(&names.calls, 0), (&names.cleanups, 1 << Role::Cleanup as u16)] {
+    for (list, roles) in [(&names.calls, Roles::NONE), (&names.cleanups, Roles::NONE.with(Role::Cleanup))] {
+        let roles = if description.needs_context { roles.with(Role::NeedsContext) } else { roles };
         for name in list.split_ascii_whitespace() {
-            words.insert(name, Word::Function(Function { name, family, acquires: None, roles }));
+            words.insert(name, Word::Function(Function { name, family, acquires: None, roles, arguments: &[] }));
             if let Some((class, _)) = name.split_once(':') {
                 words.insert(class, Word::Class);
             }
@@ -242,21 +278,25 @@ fn add_functions(
         }
     };
     for resource in &description.resources {
-        update(&resource.acquire, &|function| function.acquires = Some(resource));
+        update(&resource.acquire, &|function| {
+            (function.acquires, function.arguments) = (Some(resource), &[Argument::New])
+        });
+        update(&resource.release, &|function| {
+            // Another family's release has its roles from its own table.
+            if function.family == family {
+                (function.roles, function.arguments) = (function.roles.with(Role::Releases), &[Argument::Released]);
+            }
+        });
     }
-    let mut give = |names: &[String], role: Role| update(names, &|function| function.roles |= 1 << role as u16);
-    let roles = &description.roles;
-    give(&roles.recoverable, Role::Recoverable);
-    give(&roles.polls, Role::Polls);
-    give(&roles.takes_callback, Role::TakesCallback);
-    give(&roles.synchronizes, Role::Synchronizes);
-    give(&roles.launches, Role::Launches);
-    give(&roles.gets_device, Role::GetsDevice);
-    give(&roles.sets_device, Role::SetsDevice);
-    give(&roles.releases_all, Role::ReleasesAll);
-    give(&roles.attaches_managed, Role::AttachesManaged);
-    for resource in &description.resources {
-        give(&resource.release, Role::Releases);
+    for (name, list) in &description.arguments {
+        let arguments: &[Argument] = list.split_ascii_whitespace().map(Argument::named).collect::<Vec<_>>().leak();
+        update(std::slice::from_ref(name), &|function| function.arguments = arguments);
+    }
+    let mut give = |names: &[String], role: Role| update(names, &|function| function.roles = function.roles.with(role));
+    description.roles.iter().for_each(|(&role, names)| give(names, role));
+    let registers = |name: &String| description.arguments.get(name).is_some_and(|list| list.starts_with("registered"));
+    for resource in description.resources.iter().filter(|resource| resource.acquire.iter().any(registers)) {
+        give(&resource.release, Role::Unregisters);
     }
     if let Some(LastError { get, peek, .. }) = &description.last_error {
         give(&[get.clone(), peek.clone()], Role::ReadsLastError);
@@ -282,6 +322,21 @@ mod tests {
     fn every_table_entry_can_be_found() {
         for word in get().words.keys() {
             assert!(get().word(word).is_some(), "{word}");
+        }
+    }
+
+    #[test]
+    fn each_resource_is_acquired_and_released_through_some_argument() {
+        let has_any = |name: &String, roles: [Argument; 2]| {
+            get().function(name).is_some_and(|function| roles.iter().any(|&role| function.position(role).is_some()))
+        };
+        for resource in get().resources() {
+            for name in &resource.acquire {
+                assert!(has_any(name, [Argument::New, Argument::Registered]), "{name}");
+            }
+            for name in &resource.release {
+                assert!(has_any(name, [Argument::Released, Argument::ReleasedAt]), "{name}");
+            }
         }
     }
 

@@ -1,6 +1,10 @@
 //! The formats of `rules/families/` and `rules/api/`, described in `docs/families.md`.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
+
+use super::roles::{ConstantMeaning, Resource, Role};
 
 /// Each family's name, hand-written description and derived names.
 pub const EMBEDDED: &[(&str, &str, Names)] = include!(concat!(env!("OUT_DIR"), "/families.rs"));
@@ -17,8 +21,13 @@ pub struct Description {
     pub launch_macros: Vec<String>,
     pub last_error: Option<LastError>,
     pub warn: Option<Warn>,
-    pub roles: RoleLists,
+    pub may_wait: bool,
+    pub needs_context: bool,
+    pub roles: BTreeMap<Role, Vec<String>>,
     pub resources: Vec<Resource>,
+    /// For each function, one word for each argument.
+    pub arguments: BTreeMap<String, String>,
+    pub constants: BTreeMap<String, ConstantMeaning>,
 }
 
 #[derive(Deserialize)]
@@ -39,31 +48,6 @@ pub struct Warn {
     pub name: Option<String>,
     #[serde(default)]
     pub quiet: Vec<String>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct RoleLists {
-    pub recoverable: Vec<String>,
-    pub polls: Vec<String>,
-    pub synchronizes: Vec<String>,
-    pub launches: Vec<String>,
-    pub gets_device: Vec<String>,
-    pub sets_device: Vec<String>,
-    pub releases_all: Vec<String>,
-    pub attaches_managed: Vec<String>,
-    pub takes_callback: Vec<String>,
-}
-
-#[derive(Debug, Deserialize, PartialEq, Eq)]
-#[serde(deny_unknown_fields)]
-pub struct Resource {
-    pub what: String,
-    pub acquire: Vec<String>,
-    /// The first is the one that a fix uses.
-    pub release: Vec<String>,
-    #[serde(default)]
-    pub managed: bool,
 }
 
 /// Each is a list with blanks between its entries.

@@ -26,6 +26,8 @@ pub enum Hint {
     Conversion,
     Negation,
     Guard,
+    Resource,
+    Unfinished,
     Platform,
     Debugging,
     Version,

@@ -56,7 +56,9 @@ fn dispatch(command: Command) -> Result<Exit> {
     match command {
         Command::Lint(arguments) => return lint::run(&arguments),
         Command::Macros { paths, scope } => return macros::run(&paths, &scope),
-        Command::Dump { file, function, scope } => return dump::run(&file, function.as_deref(), &scope),
+        Command::Dump { file, function, memory, scope } => {
+            return dump::run(&file, function.as_deref(), memory, &scope);
+        }
         Command::Init => init::run()?,
         Command::Explain { topic } => terminal::print(explain::topic(&topic)?.as_bytes())?,
         Command::Rules => terminal::print(explain::rule_list().as_bytes())?,

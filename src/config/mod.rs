@@ -2,6 +2,7 @@
 
 pub mod compile_commands;
 pub mod globs;
+mod resources;
 pub mod root;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -73,6 +74,7 @@ struct File {
     fix: FixSettings,
     macros: BTreeMap<Text, Declared>,
     functions: BTreeMap<Text, Declared>,
+    resources: Vec<resources::DeclaredResource>,
 }
 
 struct Reader<'a> {
@@ -116,6 +118,10 @@ impl Reader<'_> {
                     return Err(self.error(name.span().start, format!("`{name}` is declared as a macro too")));
                 }
             }
+        }
+        for declared in file.resources {
+            let resource = declared.resolve(settings).map_err(|(at, message)| self.error(at, message))?;
+            settings.resources.push(resource);
         }
         Ok(config)
     }

@@ -1,14 +1,17 @@
 //! Runs the rules on one file.
 
-use super::reconcile::{Claim, reconcile};
+use rustc_hash::FxHashSet;
+
+use super::reconcile::{self, Claim};
 use crate::analysis::{Body, Callers, FileAnalysis, Program, Summaries};
 use crate::index::{File, Index, Scope};
-use crate::ir::Function;
+use crate::ir::{FileFacts, Function, FunctionId};
 use crate::lang::cpp::syntax::Parsed;
 use crate::lang::cpp::{self, Facts, Refusal, Translation};
+use crate::lifetimes::{Lifetimes, Tracked};
 use crate::limits::{self, Limit};
 use crate::report::{Failure, SkippedSite};
-use crate::rules::{Context, Rule};
+use crate::rules::{Check, Context, Rule};
 use crate::source::Span;
 
 pub struct Checked {
@@ -49,7 +52,7 @@ pub fn translate(scope: &Scope, parsed: &Parsed, lowers_all: bool) -> Result<Tra
 
 pub fn check(program: &Program, scope: &Scope, parsed: &Parsed, rules: &[&'static Rule]) -> Result<Checked, Failure> {
     let file = scope.file;
-    let Translation { functions, mut refusals, sites, runtime } = translate(scope, parsed, false)?;
+    let Translation { functions, mut refusals, with_lifetimes, sites, runtime } = translate(scope, parsed, false)?;
     let summaries = &Summaries::new(program);
     let bodies: Vec<Body> = functions.iter().map(|function| Body::new(function, summaries)).collect();
     let lowered_callers = boxcar::Vec::new();
@@ -61,7 +64,8 @@ pub fn check(program: &Program, scope: &Scope, parsed: &Parsed, rules: &[&'stati
     for (position, body) in bodies.iter().enumerate() {
         let (first, &Function { id, name, span, .. }) = (claims.len(), body.function);
         for &rule in rules {
-            (rule.check)(&context, body, &mut drafts);
+            let Check::Statuses(check) = rule.check else { continue };
+            check(&context, body, &mut drafts);
             claims.extend(drafts.drain(..).map(|draft| (position, Claim { rule, draft, function: name })));
         }
         steps += body.flow.steps();
@@ -75,12 +79,56 @@ pub fn check(program: &Program, scope: &Scope, parsed: &Parsed, rules: &[&'stati
             scope.index.note_limit(id);
         }
     }
+    let mut claims = reconcile::across_arms(claims, &functions, |function, at| {
+        facts.is_in_configuration(function.configuration, at)
+    });
+    if rules.iter().any(|rule| matches!(rule.check, Check::Lifetimes(_))) {
+        let lifetimes = Lifetimes::new(summaries, scope, &with_lifetimes);
+        let mut seen = FxHashSet::default();
+        for &id in
+            with_lifetimes.iter().filter(|&&id| seen.insert(file.outline().holding(id.at).map(|holder| holder.span)))
+        {
+            match steps <= limits::FILE_STEPS {
+                true => claims.extend(check_lifetimes(&context, &lifetimes, id, rules, &mut steps)),
+                false => scope.index.note_limit(id),
+            }
+        }
+    }
     Ok(Checked {
-        claims: reconcile(claims, &functions, &facts),
+        claims: reconcile::most_specific(claims),
         sites: sites.len(),
         skipped: skipped(&sites, &refusals),
         failures: refusals.iter().map(|refusal| function_refusal(file, refusal)).collect(),
     })
+}
+
+/// Runs the rules about lifetimes on one definition. Past a limit they stay silent, and the function is counted.
+fn check_lifetimes(
+    context: &Context,
+    lifetimes: &Lifetimes,
+    id: FunctionId,
+    rules: &[&'static Rule],
+    steps: &mut usize,
+) -> Vec<Claim> {
+    let Some(functions) = lifetimes.functions(id) else { return Vec::new() };
+    let (mut claims, mut drafts) = (Vec::new(), Vec::new());
+    for (position, function) in functions.iter().enumerate().filter(|(_, function)| !function.is_device) {
+        let (first, tracked) = (claims.len(), Tracked::new(function, lifetimes, 0));
+        for &rule in rules {
+            let Check::Lifetimes(check) = rule.check else { continue };
+            check(context, &tracked, &mut drafts);
+            claims.extend(drafts.drain(..).map(|draft| (position, Claim { rule, draft, function: function.name })));
+        }
+        *steps += tracked.flow.steps();
+        if tracked.flow.is_exhausted() {
+            claims.truncate(first);
+        }
+        if tracked.flow.is_exhausted() || tracked.flow.has_undecided_path() {
+            context.scope.index.note_limit(function.id);
+        }
+    }
+    let holds = |function: &Function, at: u32| function.graph.nodes.iter().any(|node| node.span.start == at);
+    reconcile::across_arms(claims, &functions, holds)
 }
 
 /// The sites that no rule looked at.

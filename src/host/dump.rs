@@ -3,13 +3,25 @@
 use super::check;
 use crate::analysis::{Callers, Program, Summaries};
 use crate::index::File;
-use crate::ir::{self, Function, FunctionKind};
+use crate::ir::{self, Detail, Function, FunctionKind};
 use crate::report::Failure;
 
 /// Those of `only`, if a name is given. The failures are the functions that are past a limit.
-pub fn dump(program: &Program, file: &File, only: Option<&str>) -> Result<(Vec<String>, Vec<Failure>), Failure> {
+pub fn dump(
+    program: &Program,
+    file: &File,
+    only: Option<&str>,
+    detail: Detail,
+) -> Result<(Vec<String>, Vec<Failure>), Failure> {
     let parsed = check::parse(file)?;
-    let translation = check::translate(&check::scope(&program.index, file, &parsed), &parsed, true)?;
+    let scope = check::scope(&program.index, file, &parsed);
+    let mut translation = check::translate(&scope, &parsed, true)?;
+    if detail == Detail::Memory {
+        let mut units = std::mem::take(&mut translation.with_lifetimes);
+        units.dedup();
+        translation.functions =
+            units.iter().flat_map(|id| scope.functions_at(id.at, detail).unwrap_or_default()).collect();
+    }
     let summaries = Summaries::new(program);
     let lowered_callers = boxcar::Vec::new();
     let callers = Callers::new(&summaries, &lowered_callers);

@@ -20,6 +20,7 @@ use crate::analysis::Program;
 use crate::discover;
 use crate::fix::{self, Plan, ProjectMacros};
 use crate::index::{File, Index};
+use crate::ir::Detail;
 use crate::lang::cpp::syntax::{Parsed, Skim};
 use crate::report::{Failure, FileReport, Report, WrapperReport};
 use crate::rules::UNCHECKED_LAUNCH;
@@ -221,10 +222,15 @@ impl Project {
     }
 
     /// The lines that show a file's graphs and summaries, and the functions that were refused.
-    pub fn dump(&self, path: &Path, only: Option<&str>) -> Result<(Vec<String>, Vec<Failure>), Failure> {
+    pub fn dump(
+        &self,
+        path: &Path,
+        only: Option<&str>,
+        detail: Detail,
+    ) -> Result<(Vec<String>, Vec<Failure>), Failure> {
         guarded(path, || {
             let (source, skim) = self.opener().read(path)?;
-            dump::dump(&self.program, self.index().keep(source, skim), only)
+            dump::dump(&self.program, self.index().keep(source, skim), only, detail)
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::{FileFacts, Function, Name};
+use crate::ir::{Function, Name};
 use crate::rules::{Arms, Draft, RULES, Rule};
 
 pub struct Claim {
@@ -11,14 +11,17 @@ pub struct Claim {
     pub function: Name,
 }
 
-/// Each claim comes with the index of its function.
-pub fn reconcile(mut claims: Vec<(usize, Claim)>, functions: &[Function], facts: &dyn FileFacts) -> Vec<Claim> {
-    let rank = |rule: &Rule| RULES.iter().position(|known| known.name == rule.name);
+/// Each claim comes with the index of its function. `holds` tells whether a variant of a function has the code at an offset.
+pub fn across_arms(
+    mut claims: Vec<(usize, Claim)>,
+    functions: &[Function],
+    holds: impl Fn(&Function, u32) -> bool,
+) -> Vec<Claim> {
     claims.sort_by_cached_key(|(body, claim)| (claim.draft.span.start, rank(claim.rule), *body));
     claims.dedup_by_key(|(body, claim)| (claim.draft.span.start, claim.rule.name, *body));
     let mut variants: FxHashMap<u32, Vec<&Function>> = FxHashMap::default();
     functions.iter().for_each(|function| variants.entry(function.span.start).or_default().push(function));
-    let holds = |function: &Function, at: u32| facts.is_in_configuration(function.configuration, at);
+
     let stands = |same: &[(usize, Claim)]| {
         let (body, claim) = &same[0];
         let others = &variants[&functions[*body].span.start];
@@ -35,23 +38,33 @@ pub fn reconcile(mut claims: Vec<(usize, Claim)>, functions: &[Function], facts:
         .into_iter();
     claims.retain(|_| keeps.next() == Some(true));
 
-    // A call that may not run at all has that as its one fault, and a failure is left in one way.
-    let at = |name: &str| {
-        claims
-            .iter()
-            .filter(|(_, claim)| claim.rule.name == name)
-            .map(|(_, claim)| claim.draft.span.start)
-            .collect::<FxHashSet<_>>()
-    };
-    let (dropped, uncleared) = (at("call-in-assert"), at("uncleared-error"));
-    let is_outranked = |claim: &Claim| match claim.rule.name {
-        "unchecked-call" | "unchecked-cleanup" | "status-via-last-error" | "uncleared-error" => {
-            dropped.contains(&claim.draft.span.start)
-        }
-        "uncleared-early-exit" => {
-            dropped.contains(&claim.draft.span.start) || uncleared.contains(&claim.draft.span.start)
-        }
-        _ => false,
-    };
-    claims.into_iter().map(|(_, claim)| claim).filter(|claim| !is_outranked(claim)).collect()
+    claims.into_iter().map(|(_, claim)| claim).collect()
+}
+
+fn rank(rule: &Rule) -> Option<usize> {
+    RULES.iter().position(|known| known.name == rule.name)
+}
+
+/// The rules that say more of the same call, so that this one gives way to them.
+fn betters(rule: &str) -> &'static [&'static str] {
+    match rule {
+        // A call that may not run at all has that as its one fault.
+        "unchecked-call" | "unchecked-cleanup" | "status-via-last-error" => &["call-in-assert"],
+        "uncleared-error" => &["call-in-assert", "inverted-status", "error-as-not-ready"],
+        "uncleared-early-exit" => &["call-in-assert", "inverted-status", "error-as-not-ready", "uncleared-error"],
+        "missing-free" | "leak-on-failure" => &["inverted-status"],
+        "pageable-copy-in-flight" => &["copy-in-flight", "wrong-memory-space"],
+        _ => &[],
+    }
+}
+
+/// Sorts the claims by place and rule, and leaves out those that another at the same place outranks.
+pub fn most_specific(mut claims: Vec<Claim>) -> Vec<Claim> {
+    claims.sort_by_cached_key(|claim| (claim.draft.span.start, rank(claim.rule)));
+    claims.dedup_by_key(|claim| (claim.draft.span.start, claim.rule.name));
+    let made: FxHashSet<(u32, &str)> = claims.iter().map(|claim| (claim.draft.span.start, claim.rule.name)).collect();
+    claims.retain(|claim| {
+        betters(claim.rule.name).iter().all(|&better| !made.contains(&(claim.draft.span.start, better)))
+    });
+    claims
 }

@@ -71,6 +71,10 @@ impl<'a> Scope<'a> {
         Some(self.resolve_aliases(owner, declared))
     }
 
+    pub(super) fn find_field_owner(&self, class: Name, name: Name) -> Option<Name> {
+        self.member(class, name, |body| &body.fields).map(|(owner, _)| owner)
+    }
+
     pub(super) fn find_variable(&self, scope: Name, name: Name) -> Option<Type> {
         self.find_field(scope, name).or_else(|| self.global(name, false))
     }

@@ -7,7 +7,7 @@ use super::project::Index;
 use super::scope::Scope;
 use super::wrapper::{self, Variant};
 use crate::api::{self, Word};
-use crate::ir::{BuildFlags, Function, FunctionId, Name, Wrapper};
+use crate::ir::{BuildFlags, Detail, Function, FunctionId, Name, Wrapper};
 use crate::lang::cpp::lower::{self, Input};
 use crate::lang::cpp::syntax::{Code, Definition, Kind, MacroBody, Parsed, Unit, UnitKind};
 use crate::lang::cpp::translate_definition;
@@ -68,6 +68,7 @@ impl Index {
                 macro_parameters,
                 subject: None,
                 most_nodes: limits::MACRO_NODES,
+                detail: Detail::Statuses,
             };
             match lower::lower(input, Vec::new(), &Scope::new(self, file).at_depth(depth + 1)) {
                 Ok(lowered) if !lowered.graph.is_truncated => {
@@ -112,8 +113,15 @@ impl Index {
                 let is_check = is_surely_status || unit.body.indices().any(is_code);
                 let most_nodes = if is_check { limits::MACRO_NODES } else { 8 * limits::SHORT_HELPER_NODES };
                 let conditionals = Some(&parsed.conditionals);
-                let input =
-                    Input { code, unit, conditionals, macro_parameters: &[], subject: Some(position), most_nodes };
+                let input = Input {
+                    code,
+                    unit,
+                    conditionals,
+                    macro_parameters: &[],
+                    subject: Some(position),
+                    most_nodes,
+                    detail: Detail::Statuses,
+                };
                 match lower::lower(input, Vec::new(), &scope) {
                     Ok(lowered) if is_check || lowered.graph.nodes.len() <= limits::SHORT_HELPER_NODES => {
                         let defaults = parameters.iter().map(|it| lower::literal(code, it.default?)).collect();
@@ -141,11 +149,11 @@ impl Index {
 
 impl Scope<'_> {
     /// The function or initializer of this file that holds `offset`, with its lambdas.
-    pub fn functions_at(&self, offset: u32) -> Result<Vec<Function>, Limit> {
+    pub fn functions_at(&self, offset: u32, detail: Detail) -> Result<Vec<Function>, Limit> {
         let Some(definition) = self.file.outline().holding(offset).filter(|found| found.kind != UnitKind::Macro) else {
             return Ok(Vec::new());
         };
-        translate_definition(self.file.text(), definition, self)
+        translate_definition(self.file.text(), definition, self, detail)
             .inspect_err(|_| self.index.note_limit(FunctionId { file: self.file.id, at: definition.name.start }))
     }
 }

@@ -144,6 +144,10 @@ impl<'a> Scope<'a> {
         }
     }
 
+    pub fn is_method(&self, callee: &Callee) -> bool {
+        self.declarations(callee).iter().any(|(_, definition)| definition.is_member)
+    }
+
     /// What a name means that is no macro. `None` if nothing in sight has it.
     pub(super) fn non_macro_meaning(&self, callee: &Callee) -> Option<Meaning> {
         let functions = self.declarations(callee);

@@ -87,7 +87,7 @@ impl Index {
     }
 
     /// `file`, and all that include it, directly or not.
-    fn with_includers<'a>(&'a self, file: &'a File) -> &'a [FileId] {
+    pub(super) fn with_includers<'a>(&'a self, file: &'a File) -> &'a [FileId] {
         file.includers.get_or_init(|| {
             let (mut found, mut seen, mut index) = (vec![file.id], FxHashSet::from_iter([file.id]), 0);
             while let Some(&included) = found.get(index) {

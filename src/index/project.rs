@@ -10,6 +10,7 @@ use super::expansion::{Expansion, Key};
 use super::file::File;
 use super::mentions::Includers;
 use super::names::ProjectNames;
+use super::resources::{Called, Leads};
 use crate::cache::Cache;
 use crate::ir::{FunctionId, Wrapper};
 use crate::lang::cpp::syntax::{ClassBody, Definition, Skim};
@@ -35,6 +36,10 @@ pub struct Index {
     /// By file and offset.
     pub(super) classes: Cache<(FileId, u32), Arc<ClassBody>>,
     pub(super) models: Cache<(Declared, u32), Option<Arc<Wrapper>>>,
+    /// By file and offset.
+    pub(super) called: Cache<(FileId, u32), Arc<Called>>,
+    /// By file, offset and depth.
+    pub(super) lead_to_resources: Cache<(FileId, u32, u8), Leads>,
     limits_reached: Cache<FunctionId, ()>,
 }
 
@@ -52,6 +57,8 @@ impl Index {
             classes: Cache::default(),
             limits_reached: Cache::default(),
             models: Cache::default(),
+            called: Cache::default(),
+            lead_to_resources: Cache::default(),
         }
     }
 

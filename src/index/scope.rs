@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use super::classes::Ancestry;
 use super::file::File;
 use super::project::{Found, Index};
+use super::resources::Leads;
 use crate::api::{self, FamilyId};
 use crate::cache::Memo;
 use crate::ir::{BuildFlags, Callee, Constant, Name, Wrapper, name_key};
@@ -30,6 +31,7 @@ pub struct Scope<'a> {
     types: Memo<(Name, Name), Type>,
     pub(super) ancestries: Memo<Name, Ancestry>,
     pub(super) globals: Memo<(Name, bool), Option<Type>>,
+    pub(super) leads: Memo<(Name, u8), Leads>,
     families_with_legacy_header: OnceCell<Vec<FamilyId>>,
 }
 
@@ -49,6 +51,7 @@ impl<'a> Scope<'a> {
             types,
             ancestries,
             globals,
+            leads: Memo::default(),
             families_with_legacy_header,
         }
     }
@@ -162,6 +165,23 @@ impl Resolver for Scope<'_> {
             };
             found.iter().any(|(_, it)| it.kind == UnitKind::Macro || it.returns.is_some() || is_pointer(it.kind))
         })
+    }
+
+    fn may_handle_resources(&self, name: Name) -> bool {
+        let leads = self.leads(name);
+        leads.to_resources || leads.to_fork
+    }
+
+    fn is_declared_allocator(&self, name: Name) -> bool {
+        self.index.settings.resource_of(name.text()).is_some()
+    }
+
+    fn has_managed_globals(&self) -> bool {
+        !self.managed_globals.is_empty()
+    }
+
+    fn field_owner(&self, class: Name, name: Name) -> Option<Name> {
+        self.find_field_owner(class, name)
     }
 
     fn is_function(&self, callee: &Callee) -> bool {

@@ -205,6 +205,13 @@ impl Variant<'_> {
         self.wrapper.graph.has(|event| matches!(event, Event::Launch(_)))
     }
 
+    fn may_wait(&self) -> bool {
+        self.wrapper.graph.calls().any(|(_, call)| {
+            call.may_wait()
+                || (call.callee().is_some() && call.context == CallContext::Statement && !builds_message(call))
+        })
+    }
+
     fn may_check_launch(&self) -> bool {
         self.wrapper.reads_last_error()
             || self.wrapper.graph.calls().any(|(_, call)| call.callee().is_some() && !builds_message(call))
@@ -233,12 +240,15 @@ pub fn merge(variants: &[Variant]) -> Option<Arc<Wrapper>> {
     }
     let Variant { wrapper: chosen, needs, .. } = choose(variants)?;
     let mut merged = Wrapper::clone(chosen);
-    let mut in_release = variants.iter().filter(|variant| variant.is_in_release_build()).peekable();
-    if in_release.peek().is_some() && !in_release.any(Variant::may_check_launch) {
-        for node in &mut merged.graph.nodes {
-            if let Event::Call(call) = &mut node.event {
-                call.needs = call.needs.and(*needs);
-            }
+    let in_release = || variants.iter().filter(|variant| variant.is_in_release_build());
+    let is_missing_in_release = |has: fn(&Variant) -> bool| in_release().next().is_some() && !in_release().any(has);
+    let (lacks_check, lacks_wait) =
+        (is_missing_in_release(|it| it.may_check_launch()), is_missing_in_release(|it| it.may_wait()));
+    for node in &mut merged.graph.nodes {
+        if let Event::Call(call) = &mut node.event
+            && (lacks_check || (lacks_wait && call.may_wait()))
+        {
+            call.needs = call.needs.and(*needs);
         }
     }
     let first_family = |wrapper: &Wrapper| wrapper.graph.calls().find_map(|(_, call)| call.family);

@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 
 use super::function::FunctionId;
 use super::name::{Name, name_key};
-use super::place::{PlaceId, Value};
-use crate::api::{self, FamilyId, Role};
+use super::place::{Constant, PlaceId, Value};
+use crate::api::{self, Argument, ConstantMeaning, FamilyId, Role};
 use crate::source::Span;
 use crate::vfs::{FileId, Location};
 
@@ -84,6 +84,8 @@ pub struct Call {
     /// The name as written at the node's place: for spliced code, the macro's.
     pub name: Span,
     pub arguments: SmallVec<[Value; 4]>,
+    /// What a method is called on, at [`Detail::Memory`](super::Detail).
+    pub object: Option<PlaceId>,
     /// Empty where nothing follows the result. A language with tuples gives each part a place, the status first.
     pub results: SmallVec<[PlaceId; 1]>,
     /// Set if the first result is a status.
@@ -120,17 +122,41 @@ impl Call {
         Some((*self.results.first()?, self.family?))
     }
 
+    /// What an API call is given in this role.
+    pub fn argument(&self, role: Argument) -> Option<Value> {
+        self.arguments.get(self.api()?.position(role)?).copied()
+    }
+
+    /// What the enumerator in this role means.
+    pub fn constant(&self, role: Argument) -> Option<ConstantMeaning> {
+        let Value::Constant(Constant::Symbol(key)) = self.argument(role)? else { return None };
+        api::get().constants().iter().find(|(name, _)| name_key(name.as_bytes()) == key).map(|&(_, meaning)| meaning)
+    }
+
+    /// Whether the host blocks here until earlier work on the GPU is done.
+    pub fn waits(&self) -> bool {
+        self.is(Role::Synchronizes)
+            && self.constant(Argument::Direction) != Some(ConstantMeaning::DeviceToDevice)
+            && !matches!(self.argument(Argument::Released), Some(Value::Constant(Constant::ZERO)))
+    }
+
+    /// A poll that succeeds has seen the work finish.
+    pub fn may_wait(&self) -> bool {
+        self.waits() || self.is(Role::Polls) || self.api().is_some_and(|function| function.family.may_wait)
+    }
+
     /// The place that receives the resource or the current device.
     pub fn written_handle(&self) -> Option<PlaceId> {
-        match self.arguments.first() {
-            Some(&Value::AddressOf(place)) if self.api()?.writes_handle() => Some(place),
-            _ => None,
+        if let Value::AddressOf(place) = *self.arguments.get(self.api()?.written_handle()?)? {
+            Some(place)
+        } else {
+            None
         }
     }
 
     /// The place with the resource that it releases, or the device that it sets.
     pub fn read_handle(&self) -> Option<PlaceId> {
-        self.arguments.first()?.place().filter(|_| self.api().is_some_and(api::Function::reads_handle))
+        self.arguments.get(self.api()?.read_handle()?)?.place()
     }
 
     pub fn handle(&self) -> Option<PlaceId> {
@@ -143,5 +169,7 @@ pub struct Launch {
     /// Where it is written, which may be a macro's body.
     pub written: Location,
     pub arguments: SmallVec<[Value; 4]>,
+    /// Zero where it names none.
+    pub stream: Value,
     pub needs: BuildFlags,
 }

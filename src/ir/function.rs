@@ -28,6 +28,15 @@ pub enum FunctionKind {
     Initializer,
 }
 
+/// How much of a function its graph shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Detail {
+    /// Calls, and each use of a status.
+    Statuses,
+    /// Also each use of anything that may be a pointer or a handle. A call's arguments stand for their own uses.
+    Memory,
+}
+
 /// Why an exception must not leave a function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NoThrow {
@@ -58,6 +67,8 @@ pub struct Function {
     pub is_device: bool,
     /// It has the signature of a stream callback, whose status comes from another thread.
     pub is_stream_callback: bool,
+    /// Its first parameter is a `void*`, as that of a host function is.
+    pub takes_void_pointer: bool,
     pub no_throw: Option<NoThrow>,
     /// The family of the statuses that its file gives it as its first argument.
     pub given_family: Option<FamilyId>,
@@ -69,6 +80,10 @@ impl Function {
         self.kind == FunctionKind::Function
             && !self.is_member
             && matches!(self.name.text(), "main" | "wmain" | "_tmain" | "WinMain")
+    }
+
+    pub fn is_destructor(&self) -> bool {
+        self.kind == FunctionKind::Function && self.name.text().starts_with('~')
     }
 
     pub fn is_macro(&self) -> bool {
@@ -85,6 +100,4 @@ pub trait FileFacts {
     /// Whether the statement is the last of an `#if` group.
     fn ends_conditional(&self, statement: Span) -> bool;
     fn is_in_configuration(&self, configuration: usize, at: u32) -> bool;
-    /// How often the class assigns a field or takes its address, also in functions that were not lowered.
-    fn writes_to_field(&self, class: Name, field: Name) -> usize;
 }

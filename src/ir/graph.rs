@@ -21,12 +21,22 @@ pub enum Usage {
     Read,
     /// Compared with something that is not a constant.
     Compare,
-    /// The host reads or writes what it points to.
+    /// The host reads what it points to.
     Access,
+    /// The host names a member of what it points to. For an array that reads nothing.
+    Member,
+    /// The host writes what it points to.
+    Write,
     /// Turned into text as a status of this family.
     Decode(FamilyId),
     /// Handed to code that may do anything with it.
     Escape,
+}
+
+impl Usage {
+    pub fn touches_memory(self) -> bool {
+        matches!(self, Usage::Access | Usage::Member | Usage::Write)
+    }
 }
 
 /// An `if` whose whole condition is one test.
@@ -106,6 +116,8 @@ pub enum Event {
     Test(Test),
     HostAllocate(PlaceId, HostHeap),
     HostRelease(PlaceId, HostHeap),
+    /// The process forks, and the place is zero in the child.
+    Fork(PlaceId),
     /// A macro evaluates one of its arguments, or a name that it builds of them.
     Argument {
         place: PlaceId,
@@ -185,6 +197,10 @@ pub struct Graph {
     pub has_own_managed_rules: bool,
     /// A macro hands an argument to another that is past the limits.
     pub is_truncated: bool,
+    /// It has [`Detail::Memory`](super::Detail).
+    pub follows_memory: bool,
+    /// A macro's value is what its last call returns.
+    pub yields_last_call: bool,
 }
 
 impl Graph {
@@ -223,6 +239,39 @@ impl Graph {
             _ => None,
         };
         self[status].declared.or_else(|| uses.iter().find_map(taken_for))
+    }
+
+    /// Visits each place that the event reads or writes. An address names all that it lies in.
+    pub fn each_place(&self, event: &Event, mut visit: impl FnMut(PlaceId)) {
+        let mut value = |value: Value| match value {
+            Value::AddressOf(place) => self.bases(place).for_each(&mut visit),
+            value => value.pointer().into_iter().for_each(&mut visit),
+        };
+        match *event {
+            Event::Call(ref call) => {
+                call.arguments.iter().copied().chain(call.results.iter().map(|&it| Value::Place(it))).for_each(value)
+            }
+            Event::Launch(ref launch) => launch.arguments.iter().copied().chain([launch.stream]).for_each(value),
+            Event::Store { to, value: from } => [Value::Place(to), from].into_iter().for_each(value),
+            Event::Return(returned) | Event::End(returned) => value(returned),
+            Event::Use { place, .. }
+            | Event::Test(Test { place, .. })
+            | Event::HostAllocate(place, _)
+            | Event::HostRelease(place, _)
+            | Event::Fork(place) => value(Value::Place(place)),
+            _ => {}
+        }
+    }
+
+    /// `place`, and each place that it is a part of: `a->b[i]`, `a->b`, `a`.
+    pub fn bases(&self, place: PlaceId) -> impl Iterator<Item = PlaceId> {
+        const LONGEST_CHAIN: usize = 16;
+        std::iter::successors(Some(place), |&part| self[part].shape.base).take(LONGEST_CHAIN)
+    }
+
+    /// Whether a change of `other` makes the spelling of `place` mean something else.
+    pub fn depends_on(&self, place: PlaceId, other: PlaceId) -> bool {
+        self[place].shape.spelled_with.contains(&other) || self.bases(place).skip(1).any(|base| base == other)
     }
 
     pub fn place_ids(&self) -> impl Iterator<Item = PlaceId> + use<> {

@@ -1,6 +1,7 @@
 //! Places, which hold values: locals, parameters, fields and globals.
 
 use super::name::Name;
+use super::shape::Shape;
 use crate::api::FamilyId;
 use crate::source::Span;
 
@@ -64,6 +65,7 @@ pub struct Place {
     pub may_be_unused: bool,
     /// Its type is a class, whose constructor or `=` may check a status.
     pub is_object: bool,
+    pub shape: Shape,
 }
 
 impl Place {
@@ -96,6 +98,14 @@ impl Constant {
         }
     }
 
+    pub fn is_not_ready(self) -> bool {
+        matches!(self, Constant::Code(family, number) if family.not_ready_code() == Some(number))
+    }
+
+    pub fn is_unloading(self) -> bool {
+        matches!(self, Constant::Code(family, number) if family.unloading_code() == Some(number))
+    }
+
     /// `None` for a symbol and a number, which may or may not be equal.
     pub fn equals(self, other: Self) -> Option<bool> {
         match (self.number(), other.number()) {
@@ -113,10 +123,21 @@ pub enum Value {
     Place(PlaceId),
     /// Only as a call's argument. An address that is kept makes its place aliased instead.
     AddressOf(PlaceId),
+    /// A pointer into what the place points to, such as `p + n`. Only at [`Detail::Memory`](super::Detail).
+    Within(PlaceId),
 }
 
 impl Value {
     pub fn place(self) -> Option<PlaceId> {
         if let Value::Place(place) = self { Some(place) } else { None }
+    }
+
+    /// The place that it is, or points into.
+    pub fn pointer(self) -> Option<PlaceId> {
+        if let Value::Place(place) | Value::Within(place) = self { Some(place) } else { None }
+    }
+
+    pub fn named_place(self) -> Option<PlaceId> {
+        if let Value::AddressOf(place) = self { Some(place) } else { self.pointer() }
     }
 }

@@ -60,6 +60,7 @@ impl Printer<'_> {
             }
             Event::HostAllocate(place, heap) => format!("{} = allocate with {heap:?}", self.place(place)),
             Event::HostRelease(place, heap) => format!("release {} from {heap:?}", self.place(place)),
+            Event::Fork(place) => format!("{} = fork", self.place(place)),
             Event::Argument { place, .. } => format!("evaluate {}", self.place(place)),
             Event::Delegate { place, .. } => format!("give {} to a wrapper", self.place(place)),
             Event::Return(value) => format!("return {}", self.value(value)),
@@ -90,6 +91,7 @@ impl Printer<'_> {
             Value::Unknown => "?".to_owned(),
             Value::Constant(value) => constant(value),
             Value::Place(place) => self.place(place),
+            Value::Within(place) => format!("{} + ?", self.place(place)),
             Value::AddressOf(place) => format!("&{}", self.place(place)),
         }
     }

@@ -14,7 +14,7 @@ pub struct Uses(Vec<(PlaceId, NodeId)>);
 impl Uses {
     pub fn of(graph: &Graph) -> Self {
         let taken = |event: &Event| match *event {
-            Event::Store { value, .. } | Event::Return(value) | Event::End(value) => value.place(),
+            Event::Store { value, .. } | Event::Return(value) | Event::End(value) => value.pointer(),
             Event::Discard { place, .. } | Event::Use { place, .. } | Event::Derive { from: place, .. } => Some(place),
             Event::Test(ref test) => Some(test.place),
             _ => None,

@@ -7,8 +7,14 @@ pub fn of(rule: &str) -> &'static [&'static str] {
     match rule {
         "unchecked-call" | "unchecked-cleanup" => &["status-via-last-error"],
         "status-via-last-error" => &["unchecked-call", "unchecked-cleanup"],
-        "uncleared-error" => &["uncleared-early-exit"],
-        "uncleared-early-exit" => &["uncleared-error"],
+        "uncleared-error" => &["uncleared-early-exit", "inverted-status", "error-as-not-ready"],
+        "uncleared-early-exit" => &["uncleared-error", "inverted-status", "error-as-not-ready"],
+        "error-as-not-ready" => &["uncleared-error", "uncleared-early-exit"],
+        "inverted-status" => &["uncleared-error", "uncleared-early-exit", "missing-free"],
+        "missing-free" => &["leak-on-failure", "inverted-status"],
+        "leak-on-failure" => &["missing-free"],
+        "copy-in-flight" => &["pageable-copy-in-flight"],
+        "pageable-copy-in-flight" => &["copy-in-flight"],
         _ => &[],
     }
 }

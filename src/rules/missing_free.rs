@@ -1,34 +1,21 @@
 use super::context::Context;
 use super::draft::Draft;
-use crate::analysis::{Allocator, Body};
-use crate::ir::{Event, FunctionKind};
+use super::story;
+use crate::ir::Event;
+use crate::lifetimes::{Leak, LostBy, Tracked};
 
-pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
-    if body.function.is_main()
-        || body.function.is_device
-        || !matches!(body.function.kind, FunctionKind::Function | FunctionKind::Lambda)
-    {
-        return;
-    }
-    for acquired in body.flow.acquisitions() {
-        let Allocator::Api(_, resource) = acquired.allocator else { continue };
-        let Some(exit) = body.flow.leak_of(acquired).filter(|_| body.flow.is_reachable(acquired.node)) else {
-            continue;
+pub fn check(context: &Context, tracked: &Tracked, drafts: &mut Vec<Draft>) {
+    for &Leak { acquired, home, at, .. } in tracked.leaks().iter().filter(|leak| leak.by == LostBy::Exit) {
+        let exit = &tracked.graph[at];
+        let when = match exit.event {
+            Event::Return(_) => format!("the `return` on line {}", context.line(exit.span)),
+            Event::Call(_) => format!("it is overwritten on line {}", context.line(exit.span)),
+            _ => "the end of the function".into(),
         };
-        let (node, exit) = (&body.graph[acquired.node], &body.graph[exit]);
-        let name = context.quote(body.graph[acquired.place].span);
-        let when = if matches!(exit.event, Event::Return(_)) {
-            format!("the `return` on line {}", context.line(exit.span))
-        } else {
-            "the end of the function".into()
-        };
-        let draft = Draft::at(node, format!("`{name}`, {}, is not released before {when}", resource.what));
-        let draft = draft.label(node.span, "acquired here").label(exit.span, "lost here");
-        drafts.push(
-            draft.help(format!(
-                "call `{}` on every path, or give it to an owner with a destructor",
-                resource.release[0]
-            )),
-        );
+        let (name, what) = (story::name(context, tracked, home), &acquired.allocator.resource.what);
+        let draft = Draft::at(&tracked.graph[acquired.node], format!("{name}, {what}, is not released before {when}"));
+        let release = story::release_of(tracked, acquired);
+        let help = format!("call {release} on every path, or give it to an owner with a destructor");
+        drafts.push(draft.acquired(tracked, acquired).label(exit.span, "lost here").help(help));
     }
 }

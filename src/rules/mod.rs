@@ -1,78 +1,96 @@
 //! The table of rules.
 
+mod call_during_capture;
 mod call_in_assert;
+mod call_in_callback;
 mod context;
+mod copy_in_flight;
 mod device_not_restored;
 mod discarded;
 mod double_evaluation;
+mod double_free;
 mod draft;
+mod elapsed_before_sync;
+mod error_as_not_ready;
+mod failure_returns_success;
+mod fatal_check_at_exit;
+mod fork_after_init;
+mod handle_on_other_device;
+mod inverted_status;
+mod leak_on_failure;
 mod managed_access;
+mod member_not_freed;
 mod mismatched_free;
 mod missing_free;
 mod remedy;
+mod rule;
 mod status_mismatch;
+mod story;
 mod throwing_cleanup;
+mod unbalanced_pair;
 mod unchecked_launch;
 mod uncleared;
 mod unread_status;
+mod use_after_free;
+mod wrong_memory_space;
 
 pub use context::Context;
 pub use draft::{Draft, Moved};
 pub use remedy::{Clear, Remedy, Wrap};
+pub use rule::{Arms, Check, Rule};
 
-use crate::analysis::Body;
 use crate::settings::Level;
 
 /// The rule whose findings can move to another file.
 pub const UNCHECKED_LAUNCH: &str = "unchecked-launch";
 
-/// Under which choices of `#if` arms a finding must show.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Arms {
-    Any,
-    /// For a rule that says something is missing, which another arm may supply.
-    All,
-}
-
-pub struct Rule {
-    pub name: &'static str,
-    pub level: Level,
-    /// The Markdown page: a `# name` heading, a one-sentence summary, then sections.
-    pub page: &'static str,
-    pub arms: Arms,
-    pub check: fn(&Context, &Body, &mut Vec<Draft>),
-}
-
 macro_rules! rule {
-    ($name:literal, $level:ident, $arms:ident, $check:expr) => {
+    ($name:literal, $level:ident, $arms:ident, $graph:ident, $check:expr) => {
         Rule {
             name: $name,
             level: Level::$level,
             page: include_str!(concat!("../../rules/", $name, ".md")),
             arms: Arms::$arms,
-            check: $check,
+            check: Check::$graph($check),
         }
     };
 }
 
 pub const RULES: &[Rule] = &[
-    rule!("unchecked-cleanup", Warning, Any, discarded::unchecked_cleanup),
-    rule!("unchecked-call", Warning, Any, discarded::unchecked_call),
-    rule!("status-via-last-error", Note, All, discarded::status_via_last_error),
-    rule!("unread-status", Warning, All, unread_status::check),
-    rule!("uncleared-error", Warning, Any, uncleared::uncleared_error),
-    rule!("uncleared-early-exit", Note, Any, uncleared::uncleared_early_exit),
-    rule!("unchecked-launch", Warning, All, unchecked_launch::check),
-    rule!("throwing-cleanup", Error, Any, throwing_cleanup::check),
-    rule!("call-in-assert", Error, Any, call_in_assert::check),
-    rule!("double-evaluation", Error, Any, double_evaluation::check),
-    rule!("status-mismatch", Warning, All, status_mismatch::check),
-    rule!("mismatched-free", Error, All, mismatched_free::check),
-    rule!("missing-free", Warning, All, missing_free::check),
-    rule!("managed-access-before-sync", Warning, All, managed_access::check),
-    rule!("device-not-restored", Warning, All, device_not_restored::check),
+    rule!("unchecked-cleanup", Warning, Any, Statuses, discarded::unchecked_cleanup),
+    rule!("unchecked-call", Warning, Any, Statuses, discarded::unchecked_call),
+    rule!("status-via-last-error", Note, All, Statuses, discarded::status_via_last_error),
+    rule!("unread-status", Warning, All, Statuses, unread_status::check),
+    rule!("uncleared-error", Warning, Any, Statuses, uncleared::uncleared_error),
+    rule!("uncleared-early-exit", Note, Any, Statuses, uncleared::uncleared_early_exit),
+    rule!("unchecked-launch", Warning, All, Statuses, unchecked_launch::check),
+    rule!("throwing-cleanup", Error, Any, Statuses, throwing_cleanup::check),
+    rule!("call-in-assert", Error, Any, Statuses, call_in_assert::check),
+    rule!("double-evaluation", Error, Any, Statuses, double_evaluation::check),
+    rule!("status-mismatch", Warning, All, Statuses, status_mismatch::check),
+    rule!("mismatched-free", Error, All, Lifetimes, mismatched_free::check),
+    rule!("missing-free", Warning, All, Lifetimes, missing_free::check),
+    rule!("managed-access-before-sync", Warning, All, Lifetimes, managed_access::check),
+    rule!("device-not-restored", Warning, All, Statuses, device_not_restored::check),
+    rule!("member-not-freed", Warning, All, Lifetimes, member_not_freed::check),
+    rule!("leak-on-failure", Note, All, Lifetimes, leak_on_failure::check),
+    rule!("double-free", Error, All, Lifetimes, double_free::check),
+    rule!("use-after-free", Error, All, Lifetimes, use_after_free::check),
+    rule!("copy-in-flight", Warning, All, Lifetimes, copy_in_flight::pinned),
+    rule!("pageable-copy-in-flight", Note, All, Lifetimes, copy_in_flight::pageable),
+    rule!("wrong-memory-space", Warning, All, Lifetimes, wrong_memory_space::check),
+    rule!("call-in-callback", Error, All, Lifetimes, call_in_callback::check),
+    rule!("call-during-capture", Error, All, Lifetimes, call_during_capture::check),
+    rule!("unbalanced-pair", Warning, All, Lifetimes, unbalanced_pair::check),
+    rule!("fatal-check-at-exit", Warning, All, Lifetimes, fatal_check_at_exit::check),
+    rule!("error-as-not-ready", Warning, All, Lifetimes, error_as_not_ready::check),
+    rule!("inverted-status", Error, All, Lifetimes, inverted_status::check),
+    rule!("fork-after-init", Error, All, Lifetimes, fork_after_init::check),
+    rule!("elapsed-before-sync", Warning, All, Lifetimes, elapsed_before_sync::check),
+    rule!("failure-returns-success", Warning, All, Lifetimes, failure_returns_success::check),
+    rule!("handle-on-other-device", Warning, All, Lifetimes, handle_on_other_device::check),
     // `suppress` reports this one, after the others have run.
-    rule!("unused-suppression", Note, Any, |_, _, _| {}),
+    rule!("unused-suppression", Note, Any, Statuses, |_, _, _| {}),
 ];
 
 pub fn find(name: &str) -> Option<&'static Rule> {

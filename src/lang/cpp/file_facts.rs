@@ -1,24 +1,20 @@
-//! Answers the rules' questions about a file's `#if`s and classes.
+//! Answers the rules' questions about a file's `#if`s.
 
 use std::cell::OnceCell;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
-use super::syntax::{Code, Kind, Parsed, UnitKind, WHOLE_FILE};
-use crate::ir::{FileFacts, Name};
+use super::syntax::{Parsed, WHOLE_FILE};
+use crate::ir::FileFacts;
 use crate::source::Span;
 
 pub struct Facts<'a> {
     text: &'a str,
     parsed: &'a Parsed,
-    /// By class and name, the offsets of the writes.
-    writes: OnceCell<FxHashMap<(&'a str, &'a str), FxHashSet<u32>>>,
     assertions_kept_from: OnceCell<Option<u32>>,
 }
 
 impl<'a> Facts<'a> {
     pub fn new(text: &'a str, parsed: &'a Parsed) -> Self {
-        Self { text, parsed, writes: OnceCell::new(), assertions_kept_from: OnceCell::new() }
+        Self { text, parsed, assertions_kept_from: OnceCell::new() }
     }
 
     fn requirements(&self, at: Span) -> impl Iterator<Item = (&'a str, bool)> + use<'a> {
@@ -61,27 +57,4 @@ impl FileFacts for Facts<'_> {
     fn is_in_configuration(&self, configuration: usize, at: u32) -> bool {
         self.parsed.has_token(configuration, at)
     }
-
-    fn writes_to_field(&self, class: Name, field: Name) -> usize {
-        let writes = self.writes.get_or_init(|| {
-            let mut writes: FxHashMap<_, FxHashSet<u32>> = FxHashMap::default();
-            for (_, code, unit) in self.parsed.units(self.text).filter(|(.., unit)| unit.kind != UnitKind::Class) {
-                for index in unit.run().indices().filter(|&index| is_write(code, index)) {
-                    let member = (&self.text[unit.scope.range()], code.text(index));
-                    writes.entry(member).or_default().insert(code.tokens[index].span.start);
-                }
-            }
-            writes
-        });
-        writes.get(&(class.text(), field.text())).map_or(0, FxHashSet::len)
-    }
-}
-
-fn is_write(code: Code, index: usize) -> bool {
-    let after = if code.kind(index + 1) == Kind::OpenBracket { code.after(index + 1) } else { index + 1 };
-    let is_null = || matches!(code.text(after + 1), "nullptr" | "NULL" | "0" | ")" | "}");
-    let is_assigned = matches!(code.kind(after), Kind::Assign | Kind::OpenParen | Kind::OpenBrace) && !is_null();
-    let is_addressed = code.kind_before(index) == Kind::Ampersand
-        || (code.kind_before(index) == Kind::Arrow && code.kind(index.wrapping_sub(3)) == Kind::Ampersand);
-    is_assigned || is_addressed
 }

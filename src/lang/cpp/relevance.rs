@@ -5,16 +5,14 @@ use rustc_hash::FxHashSet;
 use super::resolver::{Meaning, Resolver};
 use super::sites::Sites;
 use super::syntax::{Code, Kind, Type, Unit, UnitKind, is_upper_case};
-use super::traits::{Deleters, status_parameter};
-use crate::api::{self, Word};
+use super::traits::{Deleters, status_parameter, takes_void_pointer};
+use crate::api::{self, Role, Word};
 use crate::ir::{Callee, Evaluation, Event, Lookup, Name, name_key};
 use crate::limits;
 use crate::source::Span;
 
 pub fn relevant(units: &[(Code, &Unit)], sites: &Sites, deleters: &Deleters, resolver: &dyn Resolver) -> Vec<bool> {
     let has_site = |code: Code, unit: &Unit| sites.any_in(code.span(unit.run()));
-    let members = units.iter().filter(|(code, unit)| unit.is_member && has_site(*code, unit));
-    let cuda_classes: FxHashSet<u64> = members.map(|(code, unit)| key(*code, unit.scope)).collect();
     let launching_macros = launching_macros(units, sites);
     let has_other_reason = |code: Code, unit: &Unit| {
         let is_check = || match unit.kind {
@@ -23,15 +21,9 @@ pub fn relevant(units: &[(Code, &Unit)], sites: &Sites, deleters: &Deleters, res
             }
             _ => status_parameter(code, unit).is_some(),
         };
-        let may_free_field = || {
-            unit.is_member
-                && cuda_classes.contains(&key(code, unit.scope))
-                && code.has_word(unit.run(), &["free", "delete", "malloc", "calloc", "new"])
-        };
         is_check()
             || sites.family_given_to(&code.source[unit.name.range()]).is_some()
             || deleters.no_throw(code, unit, resolver).is_some()
-            || may_free_field()
             || names_any(code, unit, &launching_macros)
             || may_call_indirectly(code, unit)
             || code.call_starts(unit.body).any(|index| may_drop_status(code, unit, index, resolver))
@@ -41,6 +33,31 @@ pub fn relevant(units: &[(Code, &Unit)], sites: &Sites, deleters: &Deleters, res
         .iter()
         .map(|&(code, unit)| has_site(code, unit) || (!is_kernel(code, unit) && has_other_reason(code, unit)))
         .collect()
+}
+
+/// Whether the unit calls CUDA for more than a launch and its check, or calls something that may acquire or release.
+pub fn may_bear_on_lifetimes(code: Code, unit: &Unit, sites: &Sites, resolver: &dyn Resolver) -> bool {
+    // A callback may only call a helper.
+    let is_like_callback = takes_void_pointer(code, unit) || code.text(unit.parameters.start).ends_with("Stream_t");
+    let may_matter = |index: usize| match code.api_call(index) {
+        Some(function) => !function.is(Role::ReadsLastError),
+        None => {
+            code.kind(index) == Kind::Name
+                && (code.text(index) == "fork" || resolver.may_handle_resources(Name::of(code.text(index))))
+        }
+    };
+    // As in `TRY(cudaFree, p)`.
+    let is_resource_function =
+        |index| api::get().function(code.text(index)).is_some_and(api::Function::bears_on_lifetimes);
+    let names_resource_function = || code.select(unit.body, |kind| kind == Kind::Name).any(is_resource_function);
+    let frees_field = || unit.is_member && code.has_word(unit.body, &["free", "delete"]);
+    !code.has_word(unit.before_name, &["__global__"])
+        && (code.call_starts(unit.run().from(unit.parameters.end)).any(may_matter)
+            || resolver.has_managed_globals()
+            || names_resource_function()
+            || (sites.has_managed_allocation && unit.is_member && sites.launch_in(code.span(unit.run())))
+            || (sites.has_callback && is_like_callback)
+            || (sites.has_acquisition && frees_field()))
 }
 
 fn key(code: Code, name: Span) -> u64 {

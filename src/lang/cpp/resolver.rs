@@ -41,16 +41,23 @@ pub trait Resolver {
     fn is_declaration(&self, name: Span) -> bool;
     /// A cheap test that spares most names a look-up.
     fn may_involve_cuda(&self, name: &str) -> bool;
+    /// Whether a macro or function of this name may acquire, release or copy, itself or through others.
+    fn may_handle_resources(&self, name: Name) -> bool;
     fn is_function(&self, callee: &Callee) -> bool;
     fn is_macro(&self, name: &str) -> bool;
     /// Whether a word in a function's head stands for `__global__` or `__device__`.
     fn marks_device(&self, word: Span) -> bool;
+    /// Whether the settings or the built-in table say that this name acquires or releases.
+    fn is_declared_allocator(&self, name: Name) -> bool;
+    fn has_managed_globals(&self) -> bool;
     fn is_managed_global(&self, key: u64) -> bool;
 
     fn is_class(&self, name: Name) -> bool;
     /// Whether the project defines a destructor for the class or one of its bases.
     fn has_destructor(&self, class: Name) -> bool;
     fn field(&self, class: Name, name: Name) -> Option<Type>;
+    /// The class, or the base of it, that declares the field.
+    fn field_owner(&self, class: Name, name: Name) -> Option<Name>;
     /// A field of `scope`, or else a global.
     fn variable(&self, scope: Name, name: Name) -> Option<Type>;
     fn result_type(&self, callee: &Callee) -> Type;

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::resolver::Resolver;
 use super::syntax::{Code, Kind, Parsed};
-use crate::api::{FamilyId, Role};
+use crate::api::{Argument, FamilyId, Memory, Role};
 use crate::ir::{Callee, Lookup, Name, name_key};
 use crate::source::Span;
 use crate::vfs::FileId;
@@ -13,6 +13,9 @@ use crate::vfs::FileId;
 pub struct Sites {
     /// Sorted: a call's name, or a launch's first `<`.
     pub spans: Vec<Span>,
+    pub has_callback: bool,
+    pub has_acquisition: bool,
+    pub has_managed_allocation: bool,
     launches: Vec<u32>,
     /// The wrappers that are given a status which records an error, by name.
     given: FxHashMap<u64, FamilyId>,
@@ -46,6 +49,10 @@ impl Sites {
             return;
         }
         self.spans.push(span);
+        self.has_callback |= function.position(Argument::Callback).is_some();
+        self.has_acquisition |= function.acquires.is_some();
+        self.has_managed_allocation |=
+            function.acquires.is_some_and(|resource| resource.memory == Some(Memory::Managed));
         if function.family.last_error.is_some() {
             *self.uses.entry(function.family).or_default() += 1;
             if code.kind_before(index) == Kind::OpenParen

@@ -19,6 +19,11 @@ pub fn is_device(code: Code, unit: &Unit, resolver: &dyn Resolver, parsed: &Pars
         || head.any(|index| resolver.marks_device(code.tokens[index].span))
 }
 
+pub fn takes_void_pointer(code: Code, unit: &Unit) -> bool {
+    let start = unit.parameters.start;
+    unit.parameters.len() > 1 && code.text(start) == "void" && code.kind(start + 1) == Kind::Star
+}
+
 /// The parameter that a function compares with a runtime's status code, or that is declared as such a status.
 pub fn status_parameter(code: Code, unit: &Unit) -> Option<u32> {
     let is_code = |index: usize| matches!(api::get().word(code.text(index)), Some(Word::Code(family, _)) if family.last_error.is_some());

@@ -5,13 +5,13 @@ use std::cell::OnceCell;
 use rustc_hash::FxHashSet;
 
 use super::lower::{self, Captures, Input};
-use super::relevance::relevant;
+use super::relevance::{may_bear_on_lifetimes, relevant};
 use super::resolver::Resolver;
 use super::sites::Sites;
 use super::syntax::{Code, Definition, Kind, MacroBody, Parsed, Unit, UnitKind};
 use super::traits::{self, Deleters};
 use crate::api::FamilyId;
-use crate::ir::{Function, FunctionId, FunctionKind, Name};
+use crate::ir::{Detail, Function, FunctionId, FunctionKind, Name};
 use crate::limits::{self, Limit};
 use crate::source::Span;
 
@@ -26,6 +26,8 @@ pub struct Translation {
     /// Those that can hold a finding.
     pub functions: Vec<Function>,
     pub refusals: Vec<Refusal>,
+    /// The definitions for the rules about lifetimes, which lower them again in more detail.
+    pub with_lifetimes: Vec<FunctionId>,
     /// Every CUDA call and launch, sorted, and whether it was understood.
     pub sites: Vec<(Span, bool)>,
     /// The runtime that the file calls most.
@@ -69,12 +71,20 @@ pub fn translate(text: &str, parsed: &Parsed, resolver: &dyn Resolver, lowers_al
     let heads: Vec<(Code, &Unit)> = units.iter().map(|pending| (pending.code, &pending.unit)).collect();
     let mut is_relevant = relevant(&heads, &sites, &deleters, resolver).into_iter();
 
-    let mut translator = Translator::new(parsed, resolver, &sites, &deleters);
+    let has_lifetimes = |(code, unit): &&(Code, &Unit)| {
+        has_code(unit)
+            && may_bear_on_lifetimes(*code, unit, &sites, resolver)
+            && !traits::is_device(*code, unit, resolver, parsed)
+    };
+    let id = |(code, unit): &(Code, &Unit)| FunctionId { file: resolver.file(), at: code.span(unit.body).start };
+    let with_lifetimes = heads.iter().filter(has_lifetimes).map(id).collect();
+
+    let mut translator = Translator::new(parsed, resolver, &sites, &deleters, Detail::Statuses);
     translator.lower_all(units.into_iter().filter(|_| is_relevant.next() == Some(true) || lowers_all).collect())?;
     let Translator { functions, refusals, mut understood, .. } = translator;
     understood.sort_unstable();
     let listed = sites.spans.iter().map(|&site| (site, understood.binary_search(&site.start).is_ok())).collect();
-    Ok(Translation { functions, refusals, sites: listed, runtime: sites.most_used_runtime() })
+    Ok(Translation { functions, refusals, with_lifetimes, sites: listed, runtime: sites.most_used_runtime() })
 }
 
 /// A function or initializer, once for each pass over the `#if`s inside it, with its lambdas.
@@ -82,13 +92,14 @@ pub fn translate_definition(
     text: &str,
     definition: &Definition,
     resolver: &dyn Resolver,
+    detail: Detail,
 ) -> Result<Vec<Function>, Limit> {
     let parsed = Parsed::of(text, definition.span)?;
     // The class around the definition is outside its text.
     let in_place = |unit: &Unit| Unit { scope: definition.scope, is_member: definition.is_member, ..*unit };
     let units = parsed.units(text).filter(|(.., unit)| has_code(unit));
     let (sites, deleters) = Default::default();
-    let mut translator = Translator::new(&parsed, resolver, &sites, &deleters);
+    let mut translator = Translator::new(&parsed, resolver, &sites, &deleters, detail);
     translator.lower_all(units.map(|(pass, code, unit)| Pending::new(pass, code, in_place(unit))).collect())?;
     translator.refusals.first().map_or(Ok(translator.functions), |refusal| Err(refusal.limit))
 }
@@ -129,14 +140,30 @@ struct Translator<'a> {
     resolver: &'a dyn Resolver,
     sites: &'a Sites,
     deleters: &'a Deleters,
+    detail: Detail,
     functions: Vec<Function>,
     refusals: Vec<Refusal>,
     understood: Vec<u32>,
 }
 
 impl<'a> Translator<'a> {
-    fn new(parsed: &'a Parsed, resolver: &'a dyn Resolver, sites: &'a Sites, deleters: &'a Deleters) -> Self {
-        Self { parsed, resolver, sites, deleters, functions: Vec::new(), refusals: Vec::new(), understood: Vec::new() }
+    fn new(
+        parsed: &'a Parsed,
+        resolver: &'a dyn Resolver,
+        sites: &'a Sites,
+        deleters: &'a Deleters,
+        detail: Detail,
+    ) -> Self {
+        Self {
+            parsed,
+            resolver,
+            sites,
+            deleters,
+            detail,
+            functions: Vec::new(),
+            refusals: Vec::new(),
+            understood: Vec::new(),
+        }
     }
 
     /// Lowers the units, and the lambdas and local classes in them.
@@ -171,6 +198,7 @@ impl<'a> Translator<'a> {
             macro_parameters,
             subject: traits::status_parameter(code, &unit).or(given_family.map(|_| 0)),
             most_nodes: limits::GRAPH_NODES,
+            detail: self.detail,
         };
         let mut lowered = lower::lower(input, captures, self.resolver)?;
         let is_device = in_device || traits::is_device(code, &unit, self.resolver, self.parsed);
@@ -205,6 +233,7 @@ impl<'a> Translator<'a> {
             returns: unit.returned_status(code),
             is_device,
             is_stream_callback: !unit.parameters.is_empty() && code.text(unit.parameters.start).ends_with("Stream_t"),
+            takes_void_pointer: traits::takes_void_pointer(code, &unit),
             no_throw: self.deleters.no_throw(code, &unit, self.resolver),
             given_family,
             graph: lowered.graph,

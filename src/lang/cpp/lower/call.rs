@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::callee::Written;
 use super::standard::{Standard, is_fatal_severity};
 use super::{Lowering, Operand};
-use crate::api::{self, FamilyId, Hint, Hints, Word};
+use crate::api::{self, Argument, FamilyId, Hint, Hints, Word};
 use crate::ir::{Call, CallContext, Event, HostHeap, Lookup, Name, NodeId, Target, Usage, Value};
 use crate::lang::cpp::resolver::Meaning;
 use crate::lang::cpp::syntax::{self, Expression, ExpressionKind, Kind, Run, is_upper_case};
@@ -21,7 +21,11 @@ impl Lowering<'_> {
             ExpressionKind::Parens(inner) if let Some(name) = self.name_in_parentheses(*inner) => {
                 (Run::new(name, name + 1), Operand::Unknown)
             }
+            ExpressionKind::Path if self.follows_memory() => (callee.run, self.object_in(callee.run)),
             ExpressionKind::Path => (callee.run, self.path_root(callee.run, Usage::Escape)),
+            ExpressionKind::Member(object) if self.follows_memory() => {
+                (callee.run.from(object.run.end), self.method_object(object, callee.run))
+            }
             ExpressionKind::Member(object) => (callee.run.from(object.run.end), self.use_value(object, Usage::Escape)),
             ExpressionKind::Call { .. } if let Some(pieces) = self.spelling(callee.run) => {
                 return self.call_built(&pieces, code.split_commas(arguments), code.span(callee.run), code.span(whole));
@@ -40,11 +44,24 @@ impl Lowering<'_> {
             self.unknown_arguments(&code.split_commas(arguments), true);
             return Operand::Unknown;
         }
-        let object = object.as_argument().place().filter(|&object| self.graph[object].carries_status);
-        let written = Written { object, ..self.written(name, Some(arguments), whole) };
+        if let Some(result) = self.container_call(object, name, arguments, code.span(whole)) {
+            return result;
+        }
+        if self.follows_memory() {
+            self.consume(object, Usage::Escape, code.span(callee.run));
+        }
+        let written = Written { object: object.as_argument().place(), ..self.written(name, Some(arguments), whole) };
         let result = self.named_call(name, written);
         self.end_temporary(name, whole);
         result
+    }
+
+    /// The object of the method that ends `path`, which starts with `start`: for `a[i].b.c`, `a[i].b`.
+    fn method_object(&mut self, start: &Expression, path: Run) -> Operand {
+        match self.code.last_name(path.from(start.run.end)) {
+            Some(name) if name > start.run.end + 1 => self.evaluate_exactly(path.until(name - 1), Usage::Escape),
+            _ => self.value(start, Usage::Escape),
+        }
     }
 
     /// The name in `(cudaFree)` or `(*release)`.
@@ -102,8 +119,9 @@ impl Lowering<'_> {
                 // The kernel's name is no call, though `HIP_KERNEL_NAME(k<T>)` looks like one.
                 let is_kernel_name =
                     written.arguments.first().is_some_and(|first| code.kind(first.start) == Kind::Name);
-                let arguments = self.each_argument(&written.arguments[usize::from(is_kernel_name)..], Usage::Read);
-                self.emit_launch(arguments, written.span);
+                let arguments =
+                    self.argument_values(&written.arguments[usize::from(is_kernel_name)..], Usage::Read, true);
+                self.emit_launch(arguments, Value::Unknown, written.span);
                 return Operand::Unknown;
             }
             Some(Word::StatusType(_)) => {
@@ -132,6 +150,9 @@ impl Lowering<'_> {
         let code = self.code;
         let tokens = || written.arguments.iter().flat_map(|argument| argument.indices());
         match meaning {
+            _ if self.follows_memory() && self.resolver.is_declared_allocator(written.callee.name) => {
+                self.function_call(None, written)
+            }
             Meaning::Alias(function, varies) => self.api_call(function, varies, written),
             Meaning::Wrapper(wrapper) => self.splice_macro(&wrapper, written),
             Meaning::TooLarge => {
@@ -181,9 +202,15 @@ impl Lowering<'_> {
             target,
             name: written.name,
             arguments,
+            object: written.object.filter(|_| self.follows_memory()),
             results: SmallVec::new(),
             family: None,
-            may_run: if let Target::Project(_) = target { self.functions_reached(written) } else { Vec::new() },
+            may_run: match target {
+                Target::Api(function) if function.position(Argument::Callback).is_none() || !self.follows_memory() => {
+                    Vec::new()
+                }
+                _ => self.functions_reached(written),
+            },
             context,
             needs: self.needed_flags(written.span),
             is_caught: self.exits.on_throw.is_some(),
@@ -238,8 +265,17 @@ impl Lowering<'_> {
                     }
                 }
             }
-            Standard::Accesses => _ = self.each_argument(&arguments, Usage::Access),
-            Standard::Inert => _ = self.unknown_arguments(&arguments, false),
+            Standard::Reads => _ = self.each_argument(&arguments, Usage::Access),
+            Standard::Writes => {
+                self.each_argument(arguments.get(1..).unwrap_or_default(), Usage::Access);
+                self.each_argument(&[first], Usage::Write);
+            }
+            Standard::Forks if self.follows_memory() && arguments.is_empty() => {
+                let process = self.temporary();
+                self.emit(Event::Fork(process), span);
+                return Operand::Place(process);
+            }
+            Standard::Inert | Standard::Forks => _ = self.unknown_arguments(&arguments, false),
         }
         Operand::Unknown
     }
@@ -252,7 +288,7 @@ impl Lowering<'_> {
                 self.maybe_statements(argument);
                 given.push((Operand::Unknown, written.span));
             } else {
-                given.push((self.evaluate(argument, Usage::Escape), code.span(argument)));
+                given.push((self.passed(argument, Usage::Escape), code.span(argument)));
             }
         }
         let status = (0..).zip(&given).find_map(|(position, (operand, _))| match *operand {
@@ -274,12 +310,16 @@ impl Lowering<'_> {
         for &(operand, span) in &given {
             let is_status = matches!(operand, Operand::Place(place) if self.graph[place].carries_status);
             let is_printed = only_logs || (self.in_message && is_status);
-            self.consume(operand, if is_printed { Usage::Read } else { Usage::Escape }, span);
+            if is_printed || !self.is_shown_by_call(operand) {
+                self.consume(operand, if is_printed { Usage::Read } else { Usage::Escape }, span);
+            }
         }
         if only_logs {
             self.print(written.span);
         }
-        let arguments = given.iter().map(|(operand, _)| operand.as_argument()).collect();
+        let is_lost = only_logs && self.follows_memory();
+        let arguments =
+            given.iter().map(|(operand, _)| if is_lost { Value::Unknown } else { operand.as_argument() }).collect();
         let mut call = self.new_call(Target::Project(written.callee), arguments, &written);
         // An unread wrapper that yields a status has handled the one that it was given.
         let is_new_status = |&(family, _): &(FamilyId, bool)| {
@@ -288,8 +328,8 @@ impl Lowering<'_> {
         if let Some((family, varies)) = returns.filter(is_new_status) {
             return self.emit_status_call(Call { varies, ..call }, family, written.span);
         }
-        let Some(from) = status.map(|(_, place)| place).or(written.object).filter(|_| !only_logs && !self.in_message)
-        else {
+        let object = written.object.filter(|&object| self.graph[object].carries_status);
+        let Some(from) = status.map(|(_, place)| place).or(object).filter(|_| !only_logs && !self.in_message) else {
             return Operand::ResultOf(self.emit(Event::Call(Box::new(call)), written.span));
         };
         let result = self.temporary();

@@ -17,7 +17,7 @@ pub(super) struct Written {
     pub span: Span,
     pub arguments: Arguments,
     pub template: Option<Run>,
-    /// The object of a method, if it may be a status.
+    /// The object of a method.
     pub object: Option<PlaceId>,
     pub is_operand: bool,
     pub is_assembled: bool,

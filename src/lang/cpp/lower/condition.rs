@@ -150,7 +150,8 @@ impl Lowering<'_> {
         let mut status = None;
         for (operand, run) in sides {
             let this_side = operand.as_argument().place().filter(|&place| self.graph[place].carries_status);
-            self.consume(operand, if this_side.is_some() { Usage::Compare } else { Usage::Read }, self.code.span(run));
+            let is_compared = this_side.is_some() || self.follows_memory();
+            self.consume(operand, if is_compared { Usage::Compare } else { Usage::Read }, self.code.span(run));
             status = status.or(this_side);
         }
         status

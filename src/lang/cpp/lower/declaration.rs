@@ -22,12 +22,13 @@ impl Lowering<'_> {
         let family = code.status_family(specifiers).filter(|_| !declarator.is_pointer());
         let is_builtin = family.is_some() || code.kind(specifiers.end - 1) == Kind::Type || declarator.is_pointer();
         let operand = match value {
+            Some(_) if self.kernel_arguments(specifiers, declarator) => Operand::Unknown,
             Some(value) if is_element || (declarator.is_constructed && !is_builtin) => {
                 self.arguments(value, Usage::Escape);
                 // A guard can keep a reference to a pointer that is filled in later.
                 if let Some(kept) = self.local(code.key(value)).filter(|&it| !is_element && !self.graph[it].is_tracked)
                 {
-                    self.graph[kept].is_aliased = true;
+                    self.share(kept);
                 }
                 Operand::Unknown
             }
@@ -47,7 +48,12 @@ impl Lowering<'_> {
         let place = self.declare(name, PlaceKind::Local);
         let before_value = value.map_or(run, |value| run.until(value.start));
         let persists = code.has_word(specifiers, &["static", "extern", "thread_local"]);
-        self.graph[place].is_aliased |= persists || is_reference;
+        if persists || is_reference {
+            self.share(place);
+        }
+        if self.follows_memory() {
+            self.shape_variable(place, specifiers, declarator, resolved);
+        }
         self.graph[place].may_be_unused =
             self.marks_unused(specifiers) || self.marks_unused(before_value.from(name + 1));
         let is_of_unknown_type = |index| matches!(code.kind(index), Kind::Type | Kind::Unevaluated | Kind::Parameter);

@@ -71,8 +71,6 @@ impl Lowering<'_> {
                 call.status().into_iter().for_each(|(status, _)| self.carry_status(status));
                 if let Some(handle) = call.written_handle() {
                     self.track(handle);
-                    let acquired = call.api().and_then(|function| function.acquires);
-                    self.graph[handle].is_managed |= acquired.is_some_and(|resource| resource.managed);
                 }
             }
             Event::Derive { to, .. } => {
@@ -105,9 +103,17 @@ impl Lowering<'_> {
 
     pub(super) fn consume(&mut self, operand: Operand, usage: Usage, span: Span) {
         match operand {
-            Operand::Place(place) if self.graph[place].is_tracked => _ = self.emit(Event::Use { place, usage }, span),
+            Operand::Place(place) | Operand::Within(place) if self.is_followed(place) => {
+                _ = self.emit(Event::Use { place, usage }, span)
+            }
             Operand::Place(place) => self.note_untracked_use(place),
-            Operand::AddressOf(place) => self.alias(place, span),
+            Operand::AddressOf(place) => match self.graph[place].shape.base {
+                Some(base) if usage != Usage::Escape => self.consume(Operand::Place(base), usage, span),
+                base => {
+                    self.alias(place, span);
+                    base.into_iter().for_each(|base| self.consume(Operand::Place(base), usage, span));
+                }
+            },
             _ => {}
         }
     }
@@ -117,6 +123,11 @@ impl Lowering<'_> {
         match operand {
             Operand::Constant(constant) => Value::Constant(constant),
             Operand::Place(place) => Value::Place(place),
+            Operand::Within(place) => Value::Within(place),
+            Operand::AddressOf(place) if let Some(base) = self.graph[place].shape.base => {
+                self.alias(place, span);
+                Value::Within(base)
+            }
             // A macro that yields a call stays a condition known by its spelling, which two uses share.
             Operand::ResultOf(node) if self.unit.kind != UnitKind::Macro => {
                 let result = self.temporary();

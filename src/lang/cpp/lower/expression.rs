@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Lowering, Operand};
 use crate::api::{self, Word};
-use crate::ir::{ArgumentUse, BuiltName, Constant, Dropped, Event, HostHeap, Name, PlaceId, Usage, Value};
+use crate::ir::{ArgumentUse, BuiltName, Constant, Dropped, Event, HostHeap, Name, PlaceId, Usage, Value, name_key};
 use crate::lang::cpp::syntax::{self, Code, Expression, ExpressionKind, Kind, Run, is_upper_case};
 use crate::source::Span;
 
@@ -26,6 +26,7 @@ pub fn literal(code: Code, run: Run) -> Option<Constant> {
         Kind::Name if run.len() == 1 || (run.len() <= 4 && code.kind(run.end - 2) == Kind::Scope) => {
             match api::get().word(text) {
                 Some(&Word::Code(family, number)) => Some(Constant::Code(family, number)),
+                Some(Word::Constant) => Some(Constant::Symbol(name_key(text.as_bytes()))),
                 _ => None,
             }
         }
@@ -178,8 +179,9 @@ impl Lowering<'_> {
             ExpressionKind::Subscript { .. }
             | ExpressionKind::Member(_)
             | ExpressionKind::Unary { operator: Kind::Star, .. } => {
-                self.element(expression, Usage::Access);
-                return Operand::Place(self.variable(run));
+                let usage =
+                    if matches!(expression.kind, ExpressionKind::Member(_)) { Usage::Member } else { Usage::Access };
+                return Operand::Place(self.element(expression, usage));
             }
             ExpressionKind::Unary { operator, operand } => return self.unary(*operator, operand, run, usage),
             ExpressionKind::Assignment { is_compound, target, value } => {
@@ -207,6 +209,9 @@ impl Lowering<'_> {
                 others.iter().for_each(|operand| self.drop_value(operand, Dropped::Expression));
                 return self.value(last, usage);
             }
+            ExpressionKind::Arithmetic(operands) if let Some(pointer) = self.offset_pointer(operands, run, usage) => {
+                return pointer;
+            }
             ExpressionKind::Arithmetic(operands) => match operands.split_first() {
                 Some((head, parts)) if self.is_stream(head) => self.stream(head, parts, run, usage),
                 _ => operands.iter().for_each(|operand| _ = self.use_value(operand, usage)),
@@ -231,7 +236,7 @@ impl Lowering<'_> {
         if code.find(run, Kind::Scope).is_some() || (run.len() == 1 && is_upper_case(code.text(run.start))) {
             return Operand::Constant(Constant::Symbol(code.key(run)));
         }
-        self.path_root(run, Usage::Access);
+        self.path_root(run, Usage::Member);
         let place = self.variable(run);
         self.named(place, run)
     }
@@ -263,8 +268,17 @@ impl Lowering<'_> {
         self.emit_argument(token.link, how, built, token.span)
     }
 
-    /// Evaluates the parts of `p[i]`, `*p` or `(x).y`, and uses the base as `usage` says.
-    fn element(&mut self, expression: &Expression, usage: Usage) {
+    /// The place of `p[i]`, `*p` or `(x).y`. Its base is used as `usage` says.
+    fn element(&mut self, expression: &Expression, usage: Usage) -> PlaceId {
+        let base = self.base_of(expression, usage);
+        let place = self.variable(expression.run);
+        if self.follows_memory() {
+            self.link_element(place, expression.run, base);
+        }
+        place
+    }
+
+    fn base_of(&mut self, expression: &Expression, usage: Usage) -> Operand {
         let span = self.code.span(expression.run);
         let base = match &expression.kind {
             ExpressionKind::Subscript { base, index } => {
@@ -272,13 +286,18 @@ impl Lowering<'_> {
                 base
             }
             ExpressionKind::Member(base) if matches!(base.kind, ExpressionKind::Subscript { .. }) => {
-                return self.element(base, usage);
+                return if self.follows_memory() {
+                    Operand::Place(self.element(base, usage))
+                } else {
+                    self.base_of(base, usage)
+                };
             }
             ExpressionKind::Member(base) | ExpressionKind::Unary { operand: base, .. } => base,
-            _ => return,
+            _ => return Operand::Unknown,
         };
         let operand = self.value(base, usage);
         self.consume(operand, usage, span);
+        operand
     }
 
     fn unary(&mut self, operator: Kind, operand: &Expression, run: Run, usage: Usage) -> Operand {
@@ -306,7 +325,8 @@ impl Lowering<'_> {
     }
 
     fn address_of(&mut self, operand: &Expression, usage: Usage) -> Operand {
-        let run = operand.run;
+        // Whoever takes the address decides what becomes of the base.
+        let (run, of_base) = (operand.run, if self.follows_memory() { Usage::Read } else { usage });
         match &operand.kind {
             ExpressionKind::Parens(inner) => {
                 let inner = syntax::expression(self.code, *inner);
@@ -315,11 +335,11 @@ impl Lowering<'_> {
                 });
             }
             ExpressionKind::Path if run.len() == 1 && self.code.kind(run.start) != Kind::Name => _ = self.path(run),
-            ExpressionKind::Path => _ = self.path_root(run, usage),
+            ExpressionKind::Path => _ = self.path_root(run, of_base),
             ExpressionKind::Subscript { .. }
             | ExpressionKind::Member(_)
             | ExpressionKind::Unary { operator: Kind::Star, .. } => {
-                self.element(operand, usage);
+                return Operand::AddressOf(self.element(operand, of_base));
             }
             _ => {
                 self.use_value(operand, usage);
@@ -337,7 +357,9 @@ impl Lowering<'_> {
             return Operand::Unknown;
         }
         self.assign_functions(target.run, value.run);
+        let first = self.graph.nodes.len();
         let written = self.value(target, Usage::Escape);
+        self.mark_write(first);
         // As in `Fatal() = Message()`, which is how some log macros throw.
         if let ExpressionKind::Call { callee, .. } = &target.kind
             && let Some(class) = self.code.last_name(callee.run).and_then(|name| self.class_made_by(name))
@@ -380,15 +402,21 @@ impl Lowering<'_> {
         }
     }
 
-    /// A macro's arguments may be types or statements.
     pub(super) fn each_argument(&mut self, arguments: &[Run], usage: Usage) -> SmallVec<[Value; 4]> {
+        self.argument_values(arguments, usage, false)
+    }
+
+    /// A macro's arguments may be types or statements. With `has_event`, a call or a launch will list the values.
+    pub(super) fn argument_values(&mut self, arguments: &[Run], usage: Usage, has_event: bool) -> SmallVec<[Value; 4]> {
         let argument = |&run: &Run| {
             if syntax::holds_statements(self.code, run) {
                 self.maybe_statements(run);
                 return Value::Unknown;
             }
             let operand = self.evaluate(run, usage);
-            self.consume(operand, usage, self.code.span(run));
+            if !has_event || !self.is_shown_by_call(operand) {
+                self.consume(operand, usage, self.code.span(run));
+            }
             operand.as_argument()
         };
         arguments.iter().map(argument).collect()

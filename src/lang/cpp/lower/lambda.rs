@@ -66,7 +66,7 @@ impl Lowering<'_> {
                 && captures.iter().all(|&(known, _)| known != key)
             {
                 captures.push((key, local.clone()));
-                self.local(key).into_iter().for_each(|place| self.graph[place].is_aliased = true);
+                self.local(key).into_iter().for_each(|place| self.share(place));
             }
         }
         captures

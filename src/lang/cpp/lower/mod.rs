@@ -11,6 +11,7 @@
 //! [`Lowering`] walks the statements with a cursor: each event that it emits follows the one before. An expression
 //! gives an [`Operand`], which its user stores, tests or drops. Only *tracked* places, those that may hold a status or
 //! a resource, get an event at each use. Code that names none of them is *plain*, and is only scanned for its calls.
+//! At [`Detail::Memory`] no code is plain, and every place is followed.
 
 mod api_call;
 mod built_name;
@@ -23,6 +24,7 @@ mod evaluation;
 mod expression;
 mod function_value;
 mod lambda;
+mod memory;
 mod opaque;
 mod parameters;
 mod places;
@@ -40,7 +42,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::resolver::Resolver;
 use super::syntax::{ArmId, Code, Conditionals, Kind, Run, Unit, UnitKind};
-use crate::ir::{BuildFlags, Constant, Event, Graph, Name, NodeId, Piece, PlaceId, PlaceKind, Usage, Value};
+use crate::ir::{BuildFlags, Constant, Detail, Event, Graph, Name, NodeId, Piece, PlaceId, PlaceKind, Usage, Value};
 use crate::limits::{self, Limit};
 use crate::source::Span;
 use crate::vfs::FileId;
@@ -61,6 +63,7 @@ pub struct Input<'a> {
     /// A parameter to treat as a status, whatever its type.
     pub subject: Option<u32>,
     pub most_nodes: usize,
+    pub detail: Detail,
 }
 
 pub struct Lowered {
@@ -90,6 +93,9 @@ pub fn lower(input: Input, captures: Captures, resolver: &dyn Resolver) -> Resul
     if let Some(limit) = lowering.exceeded {
         return Err(limit);
     }
+    if lowering.follows_memory() {
+        memory::keep_memory(&mut lowering.graph);
+    }
     lowering.mark_fields();
     lowering.graph.has_own_managed_rules = lowering.has_own_managed_rules();
     let is_function_like = !input.macro_parameters.is_empty();
@@ -112,6 +118,7 @@ enum Operand {
     Constant(Constant),
     Place(PlaceId),
     AddressOf(PlaceId),
+    Within(PlaceId),
     /// What the call at this node returns. It gets a place only if it is stored or returned.
     ResultOf(NodeId),
 }
@@ -123,6 +130,7 @@ impl From<Value> for Operand {
             Value::Constant(constant) => Operand::Constant(constant),
             Value::Place(place) => Operand::Place(place),
             Value::AddressOf(place) => Operand::AddressOf(place),
+            Value::Within(place) => Operand::Within(place),
         }
     }
 }
@@ -134,6 +142,7 @@ impl Operand {
             Operand::Constant(constant) => Value::Constant(constant),
             Operand::Place(place) => Value::Place(place),
             Operand::AddressOf(place) => Value::AddressOf(place),
+            Operand::Within(place) => Value::Within(place),
         }
     }
 }
@@ -157,6 +166,7 @@ struct Exits {
 
 struct Lowering<'a> {
     file: FileId,
+    detail: Detail,
     code: Code<'a>,
     unit: &'a Unit,
     /// The class or namespace that the code is in.
@@ -198,8 +208,9 @@ struct Lowering<'a> {
 
 impl<'a> Lowering<'a> {
     fn new(input: Input<'a>, captures: Captures, resolver: &'a dyn Resolver) -> Self {
-        let Input { code, unit, conditionals, macro_parameters, most_nodes, .. } = input;
+        let Input { code, unit, conditionals, macro_parameters, most_nodes, detail, .. } = input;
         let mut lowering = Self {
+            detail,
             file: resolver.file(),
             code,
             unit,
@@ -222,7 +233,7 @@ impl<'a> Lowering<'a> {
             in_pasted_argument: false,
             in_message: false,
             certain_uses: None,
-            keeps_prints: unit.kind == UnitKind::Macro,
+            keeps_prints: unit.kind == UnitKind::Macro || detail == Detail::Memory,
             scopes: places::Scopes::new(unit.body.len(), captures),
             cleanups: Vec::new(),
             watched: FxHashSet::default(),
@@ -242,11 +253,13 @@ impl<'a> Lowering<'a> {
         let (code, unit) = (self.code, self.unit);
         self.statement = code.span(unit.body);
         if let Some(colon) = code.find(unit.after_parameters, Kind::Colon) {
-            self.opaque(unit.after_parameters.from(colon + 1));
+            let list = unit.after_parameters.from(colon + 1);
+            if self.follows_memory() { self.field_initializers(list) } else { self.opaque(list) }
         }
         match unit.kind {
             UnitKind::Macro if self.is_single_expression(unit.body) => {
                 let operand = self.evaluate(unit.body, Usage::Escape);
+                self.graph.yields_last_call = operand == Operand::ResultOf(self.cursor);
                 return self.settle(operand, self.statement);
             }
             UnitKind::Initializer if code.kind(unit.body.start) == Kind::OpenParen => self.opaque(unit.body),
@@ -266,7 +279,7 @@ impl<'a> Lowering<'a> {
     }
 
     fn has_own_managed_rules(&self) -> bool {
-        if !self.graph.places.iter().any(|place| place.is_managed) {
+        if !self.follows_memory() {
             return false;
         }
         let names = |words: &[&str]| {

@@ -13,6 +13,7 @@ impl Lowering<'_> {
         let code = self.code;
         self.spend(run.len() / 64);
         self.unit.kind != UnitKind::Macro
+            && !self.follows_memory()
             && run.indices().all(|index| match code.kind(index) {
                 Kind::Name => self.is_plain_name(index),
                 Kind::Less => !code.starts_launch(index),
@@ -54,7 +55,10 @@ impl Lowering<'_> {
             Kind::OpenParen | Kind::Less if let Some(arguments) = code.call_arguments(index) => {
                 let callee = self.callee(index, Some(code.split_commas(arguments).len()));
                 match self.standard_function(index, callee.lookup) {
-                    Some(standard) => matches!(standard, Standard::Inert | Standard::Prints | Standard::Accesses),
+                    Some(standard) => matches!(
+                        standard,
+                        Standard::Inert | Standard::Prints | Standard::Reads | Standard::Writes | Standard::Forks
+                    ),
                     None => match self.meaning(&callee, code.tokens[index].span, false) {
                         Meaning::Unknown => !is_upper_case(name),
                         Meaning::Class => {
@@ -145,7 +149,8 @@ impl Lowering<'_> {
 
     fn mention_variable(&mut self, index: usize) {
         let code = self.code;
-        let Some(place) = self.known(self.token_key(index)) else { return };
+        let named = self.follows_memory().then(|| self.variable(Run::new(index, index + 1)));
+        let Some(place) = named.or_else(|| self.known(self.token_key(index))) else { return };
         let (span, before, after) = (code.tokens[index].span, code.kind_before(index), code.kind(index + 1));
         let is_prefix =
             !matches!(code.kind_before(index.wrapping_sub(1)), Kind::Name | Kind::Number | Kind::CloseBracket);

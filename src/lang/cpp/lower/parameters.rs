@@ -4,7 +4,7 @@ use super::Lowering;
 use super::places::Local;
 use crate::api::FamilyId;
 use crate::ir::{Name, PlaceKind};
-use crate::lang::cpp::syntax::{Code, Run, Type};
+use crate::lang::cpp::syntax::{Code, Declarator, Run, Type};
 
 pub struct ParameterSyntax {
     pub name: Option<usize>,
@@ -14,6 +14,8 @@ pub struct ParameterSyntax {
     /// A reference through which the function can write.
     pub is_output: bool,
     pub default: Option<Run>,
+    /// Its specifiers and declarator.
+    declaration: Option<(Run, Declarator)>,
 }
 
 pub fn parameters(code: Code, list: Run) -> Vec<ParameterSyntax> {
@@ -30,6 +32,7 @@ pub fn parameters(code: Code, list: Run) -> Vec<ParameterSyntax> {
             is_output: declarator.is_some_and(|declarator| declarator.is_reference)
                 && !code.has_word(specifiers, &["const", "auto"]),
             default: declarator.and_then(|declarator| declarator.value),
+            declaration: declarator.map(|&declarator| (specifiers, declarator)),
         }
     };
     let is_void = list.len() == 1 && code.text(list.start) == "void";
@@ -46,6 +49,10 @@ impl Lowering<'_> {
             let is_subject = subject == Some(position);
             self.graph[place].declared = parameter.family;
             self.graph[place].is_aliased = parameter.is_output && !is_subject;
+            if let Some((specifiers, declarator)) = parameter.declaration.filter(|_| self.follows_memory()) {
+                self.shape_variable(place, specifiers, &declarator, self.resolved(parameter.declared));
+                self.graph[place].shape.is_reference = declarator.is_reference;
+            }
             if parameter.family.is_some() || is_subject {
                 self.carry_status(place);
                 self.keeps_prints = true;

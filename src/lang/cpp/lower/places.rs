@@ -108,6 +108,9 @@ impl Lowering<'_> {
         self.cleanups.truncate(cleanups);
         self.scopes.open_blocks -= 1;
         for (key, hidden) in self.scopes.declared.drain(outer..).rev() {
+            if let Some(ended) = self.scopes.locals.get(&key) {
+                self.graph.places[ended.0 as usize].shape.scope_end = self.statement.end;
+            }
             match hidden {
                 Some(hidden) => self.scopes.locals.insert(key, hidden),
                 None => self.scopes.locals.remove(&key),
@@ -146,12 +149,14 @@ impl Lowering<'_> {
     }
 
     /// The place of a name, or of a field or element by its spelling.
-    pub(super) fn variable(&mut self, mut run: Run) -> PlaceId {
+    pub(super) fn variable(&mut self, run: Run) -> PlaceId {
+        let is_of_this = run.len() > 2 && self.code.text(run.start) == "this";
+        self.variable_in(if is_of_this { run.from(run.start + 2) } else { run }, is_of_this)
+    }
+
+    /// With `is_of_this`, no local hides the name.
+    pub(super) fn variable_in(&mut self, run: Run, is_of_this: bool) -> PlaceId {
         let code = self.code;
-        let is_of_this = run.len() > 2 && code.text(run.start) == "this";
-        if is_of_this {
-            run.start += 2;
-        }
         if run.len() == 1 && code.kind(run.start) != Kind::Name {
             return self.argument_place(code.tokens[run.start].link);
         }
@@ -171,7 +176,12 @@ impl Lowering<'_> {
             _ => PlaceKind::Element,
         };
         let is_concurrency_flag = name.text() == "concurrentManagedAccess";
-        self.outside(Place { kind, key, name, span: code.span(run), is_concurrency_flag, ..Place::default() })
+        let place =
+            self.outside(Place { kind, key, name, span: code.span(run), is_concurrency_flag, ..Place::default() });
+        if self.follows_memory() {
+            self.shape_part(place, run, last, is_of_this);
+        }
+        place
     }
 
     pub(super) fn outside(&mut self, new: Place) -> PlaceId {
@@ -210,7 +220,9 @@ impl Lowering<'_> {
         }
         let notes = self.scopes.notes[place.0 as usize];
         // A use that came earlier in the same loop got no event, yet it can run later.
-        if notes.last_untracked_use.zip(self.scopes.cycle_start).is_some_and(|(used, start)| used >= start) {
+        if !self.follows_memory()
+            && notes.last_untracked_use.zip(self.scopes.cycle_start).is_some_and(|(used, start)| used >= start)
+        {
             self.graph[place].is_aliased = true;
         }
         self.watch(place);
@@ -269,12 +281,18 @@ impl Lowering<'_> {
     }
 
     pub(super) fn has_facts(&self, place: PlaceId) -> bool {
-        self.scopes.notes[place.0 as usize].has_facts || self.graph[place].is_tracked
+        self.scopes.notes[place.0 as usize].has_facts || self.is_followed(place)
+    }
+
+    /// Notes that code which the graph does not show can reach `place`.
+    pub(super) fn share(&mut self, place: PlaceId) {
+        self.graph[place].is_aliased = true;
+        self.graph[place].shape.is_shared = true;
     }
 
     pub(super) fn alias(&mut self, place: PlaceId, span: Span) {
-        self.graph[place].is_aliased = true;
-        if self.graph[place].is_tracked {
+        self.share(place);
+        if self.is_followed(place) {
             self.emit(Event::Use { place, usage: Usage::Escape }, span);
         }
         self.store(place, Operand::Unknown, span);

@@ -9,7 +9,7 @@ pub fn prune(mut graph: Graph) -> Graph {
     let is_global = |place: PlaceId| places[place.0 as usize].kind.is_outside() && !places[place.0 as usize].is_tracked;
     for node in &mut graph.nodes {
         match &node.event {
-            Event::Store { to, value } if !matters(*to) && !value.place().is_some_and(matters) => {
+            Event::Store { to, value } if !matters(*to) && !value.pointer().is_some_and(matters) => {
                 node.event = Event::Pass
             }
             Event::Test(test) if !matters(test.place) || (node.is_spliced && is_global(test.place)) => {
@@ -103,7 +103,7 @@ fn places_that_matter(graph: &Graph) -> Vec<bool> {
             // A wrapper may yield a constant for each outcome of its status, which its user then tests.
             Event::End(Value::Place(place)) | Event::Return(Value::Place(place)) if is_wrapper => yielded.push(*place),
             Event::Call(call) => call.handle().into_iter().for_each(|handle| matters[handle.0 as usize] = true),
-            Event::HostRelease(place, _) => matters[place.0 as usize] |= graph[*place].kind.is_outside(),
+
             _ => {}
         }
     }
@@ -118,8 +118,7 @@ fn places_that_matter(graph: &Graph) -> Vec<bool> {
             Event::Test(test) if let Some((to, _)) = test.verdict => (to, test.place),
             _ => continue,
         };
-        let allocates_member = graph[to].kind.is_outside() && graph[from].kind == PlaceKind::Temporary;
-        matters[from.0 as usize] |= matters[to.0 as usize] || allocates_member;
+        matters[from.0 as usize] |= matters[to.0 as usize];
     }
     matters
 }

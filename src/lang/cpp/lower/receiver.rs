@@ -19,6 +19,10 @@ impl Lowering<'_> {
             .map_or(Name::NONE, |object| if object.layers == 0 { object } else { Type::standard() }.class)
     }
 
+    pub(super) fn receiver_type(&self, operator: usize) -> Option<Type> {
+        self.receiver(operator, 0)
+    }
+
     /// The type of a variable's initial value, for `auto`.
     pub(super) fn type_of_value(&self, value: Run) -> Type {
         self.type_of_run(value, 0).unwrap_or_default()

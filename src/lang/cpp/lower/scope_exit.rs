@@ -66,7 +66,7 @@ impl Lowering<'_> {
         let attributes = code.outermost(head).filter_map(|index| Some(Run::new(index, code.attribute_end(index)?)));
         for word in attributes.flat_map(Run::indices) {
             if matches!(code.text(word), "cleanup" | "__cleanup__") && code.kind(word + 2) == Kind::Name {
-                self.graph[place].is_aliased = true;
+                self.share(place);
                 self.at_scope_exit(self.callee(word + 2, Some(1)), Some(place));
             }
         }

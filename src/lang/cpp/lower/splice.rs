@@ -23,6 +23,9 @@ struct Splice<'s> {
     /// A macro's arguments, lowered each time that it evaluates them.
     arguments: Arguments,
     places: Vec<Option<PlaceId>>,
+    /// The arguments that are no plain place, for the calls that the macro gives them to.
+    passed: Vec<(PlaceId, Value)>,
+    last_call: Option<NodeId>,
     labels: Vec<NodeId>,
     result: Option<PlaceId>,
     end: NodeId,
@@ -77,7 +80,7 @@ impl Lowering<'_> {
                 .get(position as usize)
                 .map_or(default.map_or(Operand::Unknown, Operand::Constant), |given| given.0);
             // The helper's graph shows every use of the status alone.
-            if !matches!(operand, Operand::Place(place) if self.graph[place].is_tracked)
+            if !matches!(operand, Operand::Place(place) if self.graph[place].is_tracked || (self.follows_memory() && !self.graph[place].shape.is_number))
                 || wrapper.graph[theirs].is_tracked
             {
                 let ours = self.bound(&mut splice, theirs);
@@ -134,6 +137,8 @@ impl Lowering<'_> {
             has_status: !wrapper.is_macro || wrapper.graph.status_calls().next().is_some(),
             arguments: SmallVec::new(),
             places,
+            passed: Vec::new(),
+            last_call: None,
             labels,
             result: None,
             end: self.label(),
@@ -157,7 +162,8 @@ impl Lowering<'_> {
         }
         self.splicing = outer;
         self.place(splice.end);
-        splice.result.map_or(Operand::Unknown, Operand::Place)
+        let yielded = splice.last_call.filter(|_| splice.wrapper.graph.yields_last_call && self.follows_memory());
+        splice.result.map(Operand::Place).or(yielded.map(Operand::ResultOf)).unwrap_or(Operand::Unknown)
     }
 
     fn copy_event(&mut self, splice: &mut Splice, node: &Node, targets: [NodeId; 2]) {
@@ -196,8 +202,11 @@ impl Lowering<'_> {
             // Most of what a macro names outside itself is a global that its user never sees.
             Event::Use { place, .. } if self.is_unknown_global(&wrapper.graph[place]) => return,
             Event::Use { place, usage } => {
-                let place = self.bound(splice, place);
-                return self.consume(Operand::Place(place), usage, span);
+                let operand = self.bound_passed(splice, place).into();
+                if !self.is_shown_by_call(operand) || !is_for_call(&wrapper.graph, node, place) {
+                    self.consume(operand, usage, span);
+                }
+                return;
             }
             Event::Return(value) if wrapper.is_macro => {
                 let operand = self.bound_value(splice, value).into();
@@ -223,12 +232,18 @@ impl Lowering<'_> {
             Event::Launch(ref launch) => {
                 let arguments = launch.arguments.iter().map(|&value| self.bound_argument(splice, value)).collect();
                 let needs = launch.needs.and(self.needed_flags(span));
-                Event::Launch(Box::new(Launch { written: launch.written, arguments, needs }))
+                Event::Launch(Box::new(Launch { written: launch.written, arguments, stream: Value::Unknown, needs }))
             }
             Event::Derive { to, from } => match self.bound(splice, from) {
                 from if self.graph[from].carries_status => Event::Derive { to: self.bound(splice, to), from },
                 _ => return,
             },
+            // What a macro's call writes through an address shows in that call's arguments.
+            Event::Store { to, value: Value::Unknown }
+                if self.follows_memory() && is_for_call(&wrapper.graph, node, to) =>
+            {
+                return;
+            }
             Event::Store { to, value } => {
                 Event::Store { to: self.bound(splice, to), value: self.bound_value(splice, value) }
             }
@@ -242,9 +257,11 @@ impl Lowering<'_> {
                 }
                 Event::Delegate { place, wrapper: wrapper.clone(), position }
             }
+            Event::Fork(place) => Event::Fork(self.bound(splice, place)),
             Event::Opaque | Event::Abort => node.event.clone(),
         };
-        self.emit(event, span);
+        let emitted = self.emit(event, span);
+        splice.last_call = node.event.call().map(|_| emitted).or(splice.last_call);
     }
 
     fn bound_call(&mut self, splice: &mut Splice, call: &Call) -> Call {
@@ -308,7 +325,12 @@ impl Lowering<'_> {
         (self.splicing, self.in_pasted_argument, self.in_unknown_macro, self.in_block) = outer;
         let Some(operand) = operand else { return };
         // Each evaluation is a value of its own; a variable is bound as itself, so that the macro can write it.
+        splice.passed.retain(|&(place, _)| place != theirs);
+        let keeps_value = self.follows_memory()
+            && matches!(operand, Operand::AddressOf(_) | Operand::Within(_) | Operand::Constant(_));
+        splice.passed.extend(keeps_value.then(|| (theirs, operand.as_argument())));
         let ours = match operand {
+            Operand::AddressOf(_) if keeps_value && is_only_used(&splice.wrapper.graph, theirs) => self.temporary(),
             Operand::Place(place) if !is_pasted || self.graph[place].kind == PlaceKind::Temporary => place,
             _ => {
                 let place = self.temporary();
@@ -318,7 +340,11 @@ impl Lowering<'_> {
         };
         splice.places[theirs.0 as usize] = Some(ours);
         splice.has_status |= self.graph[ours].carries_status;
-        self.graph[ours].is_aliased |= splice.wrapper.graph[theirs].is_aliased;
+        if splice.wrapper.graph[theirs].is_aliased
+            && (!self.follows_memory() || !is_address_only_passed(&splice.wrapper.graph, theirs))
+        {
+            self.share(ours);
+        }
         self.delegate(splice, position, ours);
     }
 
@@ -331,6 +357,7 @@ impl Lowering<'_> {
 
     fn is_unknown_global(&self, place: &Place) -> bool {
         place.kind.is_outside()
+            && !self.follows_memory()
             && self.unit.kind != UnitKind::Macro
             && self.known(place.key).is_none()
             && !place.is_managed
@@ -344,9 +371,15 @@ impl Lowering<'_> {
         }
     }
 
+    fn bound_passed(&mut self, splice: &mut Splice, theirs: PlaceId) -> Value {
+        let passed = splice.passed.iter().find(|&&(place, _)| place == theirs).map(|&(_, value)| value);
+        passed.unwrap_or_else(|| Value::Place(self.bound(splice, theirs)))
+    }
+
     /// Like [`Self::bound_value`], but it makes no place for a value that nothing follows.
     fn bound_argument(&mut self, splice: &mut Splice, value: Value) -> Value {
         match value {
+            Value::Place(place) if self.follows_memory() => self.bound_passed(splice, place),
             Value::Place(place)
                 if !splice.wrapper.graph[place].is_tracked && splice.places[place.0 as usize].is_none() =>
             {
@@ -376,6 +409,9 @@ impl Lowering<'_> {
                     })
                 });
                 self.graph[ours].is_aliased |= place.is_aliased;
+                if self.follows_memory() && local.is_none() {
+                    self.shape_spliced(ours, splice.wrapper.is_macro);
+                }
                 ours
             }
             _ => {
@@ -398,6 +434,37 @@ impl Lowering<'_> {
         splice.places[theirs.0 as usize] = Some(ours);
         ours
     }
+}
+
+/// Whether the event at `node` only prepares `place` as an argument of the call or launch around it.
+fn is_for_call(graph: &Graph, node: &Node, place: PlaceId) -> bool {
+    const LONGEST_CALL: usize = 64;
+    let following = std::iter::successors(Some(node), |node| graph.nodes.get(node.next[0] as usize));
+    following.take(LONGEST_CALL).filter(|later| later.span.contains(node.span)).any(|later| {
+        let arguments = match &later.event {
+            Event::Call(call) => &call.arguments,
+            Event::Launch(launch) => &launch.arguments,
+            _ => return false,
+        };
+        arguments.iter().any(|value| value.named_place() == Some(place))
+    })
+}
+
+/// Whether a macro does nothing with an argument but to give it to calls.
+fn is_only_used(graph: &Graph, argument: PlaceId) -> bool {
+    graph.nodes.iter().all(|node| match node.event {
+        Event::Use { place, usage } if place == argument => !usage.touches_memory(),
+        Event::Store { value, .. } | Event::Return(value) | Event::End(value) => value.place() != Some(argument),
+        _ => true,
+    })
+}
+
+/// Whether a macro takes the address of an argument only for a call.
+fn is_address_only_passed(graph: &Graph, argument: PlaceId) -> bool {
+    let is_forgotten =
+        |node: &&Node| matches!(node.event, Event::Store { to, value: Value::Unknown } if to == argument);
+    let mut stores = graph.nodes.iter().filter(is_forgotten).peekable();
+    stores.peek().is_some() && stores.all(|node| is_for_call(graph, node, argument))
 }
 
 /// Whether a macro evaluates the argument at `node` to build the exception that it throws.

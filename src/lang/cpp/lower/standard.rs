@@ -7,8 +7,11 @@ pub enum Standard {
     EndsProcess,
     Throws,
     Prints,
-    /// Reads or writes the memory that it is given, and keeps no pointer.
-    Accesses,
+    /// Reads the memory that it is given, and keeps no pointer.
+    Reads,
+    /// The same, but it writes through its first argument.
+    Writes,
+    Forks,
     Allocates,
     Frees,
     /// Yields its argument.
@@ -23,11 +26,14 @@ pub enum Standard {
 pub fn standard(name: &str) -> Option<Standard> {
     Some(match name {
         "abort" | "exit" | "_exit" | "_Exit" | "quick_exit" | "terminate" | "unreachable" | "ExitProcess" | "errx" | "pthread_exit"
-        | "__builtin_trap" | "__builtin_abort" | "__builtin_unreachable" | "__assert_fail" | "__trap" => Standard::EndsProcess,
+        | "__builtin_trap" | "__builtin_abort" | "__builtin_unreachable" | "__assert_fail" | "__trap"
+        | "execl" | "execle" | "execlp" | "execv" | "execve" | "execvp" | "execvpe" => Standard::EndsProcess,
         "rethrow_exception" | "throw_with_nested" | "longjmp" => Standard::Throws,
         "printf" | "fprintf" | "sprintf" | "snprintf" | "sprintf_s" | "vprintf" | "vfprintf" | "vsnprintf" | "wprintf" | "puts" | "fputs"
         | "perror" | "syslog" | "to_string" | "format" | "print" | "println" => Standard::Prints,
-        "memset" | "memcpy" | "memcmp" | "memmove" | "fwrite" | "fread" => Standard::Accesses,
+        "memcmp" | "fwrite" => Standard::Reads,
+        "memset" | "memcpy" | "memmove" | "fread" => Standard::Writes,
+        "fork" => Standard::Forks,
         "malloc" | "calloc" | "realloc" | "aligned_alloc" | "strdup" => Standard::Allocates,
         "free" => Standard::Frees,
         "swap" | "exchange" => Standard::Swaps,

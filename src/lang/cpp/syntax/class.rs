@@ -10,6 +10,8 @@ pub struct ClassBody {
     pub bases: Vec<Name>,
     pub fields: Vec<(Name, Type)>,
     pub aliases: Vec<(Name, Type)>,
+    /// The private fields that each object has for itself.
+    pub private: Vec<Name>,
 }
 
 impl ClassBody {
@@ -25,27 +27,36 @@ impl ClassBody {
             let parameters = code.template_parameters(Run::new(0, open));
             let types = parameters.iter().filter_map(|&parameter| code.type_parameter(parameter));
             class.aliases.extend(types.map(|name| (Name::of(code.text(name)), Type::default())));
-            for declared in parameters
-                .into_iter()
-                .chain(member_declarations(code, code.inside(open)))
-                .flat_map(|run| code.declared(run))
-            {
-                let list = if declared.is_alias { &mut class.aliases } else { &mut class.fields };
-                list.push((Name::of(code.text(declared.name)), code.type_of(&declared)));
+            let mut is_private =
+                code.has_word(Run::new(0, open).from(parameters.last().map_or(0, |last| last.end)), &["class"]);
+            for run in parameters.into_iter().chain(member_declarations(code, code.inside(open))) {
+                for declared in code.declared(run) {
+                    let list = if declared.is_alias { &mut class.aliases } else { &mut class.fields };
+                    list.push((Name::of(code.text(declared.name)), code.type_of(&declared)));
+                    let is_own = is_private && !declared.is_alias && !code.has_word(run, &["static"]);
+                    class.private.extend(is_own.then(|| Name::of(code.text(declared.name))));
+                }
+                is_private =
+                    if code.kind(run.end) == Kind::Colon { code.text(run.end - 1) == "private" } else { is_private };
             }
             class
         })
     }
 }
 
-/// What lies before each `;`, back to the last one, access label or method body.
+/// What lies before each `;`, back to the last one, access label or method body. A label gives an empty run.
 fn member_declarations(code: Code<'_>, body: Run) -> impl Iterator<Item = Run> {
     let (mut start, mut has_parameters) = (body.start, false);
     code.outermost(body).filter_map(move |index| {
-        let declaration = (code.kind(index) == Kind::Semicolon).then(|| Run::new(start, index));
+        let is_label =
+            code.kind(index) == Kind::Colon && matches!(code.text(index - 1), "public" | "protected" | "private");
+        let declaration = match code.kind(index) {
+            Kind::Semicolon => Some(Run::new(start, index)),
+            _ => is_label.then(|| Run::new(index, index)),
+        };
         let ends = match code.kind(index) {
             Kind::Semicolon => true,
-            Kind::Colon => matches!(code.text(index - 1), "public" | "protected" | "private"),
+            Kind::Colon => is_label,
             Kind::OpenBrace => has_parameters && code.kind(code.after(index)) != Kind::Semicolon,
             kind => {
                 has_parameters |= kind == Kind::OpenParen;

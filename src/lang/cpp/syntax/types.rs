@@ -11,9 +11,9 @@ use crate::source::Span;
 
 /// Templates that hold or point to objects of their first argument.
 #[rustfmt::skip]
-const HOLDERS: [&str; 12] = [
+const HOLDERS: [&str; 11] = [
     "unique_ptr", "shared_ptr", "scoped_ptr", "intrusive_ptr", "make_unique", "make_shared", "optional",
-    "vector", "array", "deque", "list", "span",
+    "vector", "array", "deque", "list",
 ];
 const MAPS: [&str; 2] = ["map", "unordered_map"];
 
@@ -27,6 +27,10 @@ pub struct Type {
     pub layers: u8,
     /// It is built in, or is named like `size_t`, so it has no constructor.
     pub is_scalar: bool,
+    /// Its outermost layer owns one object, as `unique_ptr` does.
+    pub is_smart_pointer: bool,
+    /// Some layer is a plain pointer, so its end destroys no object of the class.
+    pub has_plain_pointer: bool,
     pub callable: Option<Callable>,
 }
 
@@ -52,7 +56,11 @@ impl Type {
     }
 
     pub fn within(self, layers: u8) -> Self {
-        Self { layers: self.layers.saturating_add(layers), ..self }
+        Self {
+            layers: self.layers.saturating_add(layers),
+            is_smart_pointer: self.is_smart_pointer && layers == 0,
+            ..self
+        }
     }
 
     /// The type of `*x` or `x[i]`.
@@ -121,7 +129,9 @@ impl Code<'_> {
         };
         let is_deduced = !spelled.is_known();
         let value = declarator.value.filter(|_| is_deduced).and_then(|value| self.api_function_named(value));
-        Type { callable: value.map(Callable::Api).or(callable), ..spelled }
+        let has_star = declarator.run.until(declarator.name).indices().any(|index| self.kind(index) == Kind::Star);
+        let has_plain_pointer = spelled.has_plain_pointer || has_star || declarator.is_reference;
+        Type { callable: value.map(Callable::Api).or(callable), has_plain_pointer, ..spelled }
     }
 
     /// The type that `run` spells, with any qualifiers and macros around it.
@@ -139,7 +149,7 @@ impl Code<'_> {
                 Kind::Attribute => end = self.attribute_end(index).unwrap_or(end),
                 Kind::Type if self.text(index) == "auto" => found = Type::default(),
                 Kind::Type => found = Type { is_scalar: true, ..Type::default() },
-                Kind::Star => found = found.within(1),
+                Kind::Star => found = Type { has_plain_pointer: true, ..found.within(1) },
                 Kind::Unevaluated if self.kind(index + 1) == Kind::OpenParen => {
                     let function = self.api_function_named(self.inside(index + 1));
                     (found, end) =
@@ -169,7 +179,10 @@ impl Code<'_> {
             run.map_or(Type::default(), |&run| self.nested_type(run, depth + 1))
         };
         match name {
-            _ if arguments.is_some() && HOLDERS.contains(&name) => argument(0).within(1),
+            "span" if arguments.is_some() => Type { has_plain_pointer: true, ..argument(0).within(1) },
+            _ if arguments.is_some() && HOLDERS.contains(&name) => {
+                Type { is_smart_pointer: name.ends_with("_ptr"), ..argument(0).within(1) }
+            }
             _ if arguments.is_some() && MAPS.contains(&name) => argument(1).within(1),
             "function" if arguments.is_some() => Type { callable: argument(0).callable, ..Type::standard() },
             _ if self.has_word(path.until(last).until(path.start + 2), &["std"]) => {
@@ -179,7 +192,10 @@ impl Code<'_> {
                 Type { callable: Some(Callable::Api(function)), ..Type::default() }
             }
             _ => {
-                Type { argument: argument(0).class, is_scalar: name.ends_with("_t"), ..Type::of_class(Name::of(name)) }
+                let bits = name.strip_prefix('u').unwrap_or(name).strip_prefix("int");
+                let is_scalar =
+                    name.ends_with("_t") || bits.is_some_and(|bits| matches!(bits, "8" | "16" | "32" | "64"));
+                Type { argument: argument(0).class, is_scalar, ..Type::of_class(Name::of(name)) }
             }
         }
     }

@@ -1,0 +1,154 @@
+//! What a function does, what it does with each argument, and what it acquires.
+
+use serde::Deserialize;
+use serde::de::value::{Error, StrDeserializer};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Role {
+    Cleanup,
+    Recoverable,
+    Polls,
+    Synchronizes,
+    Launches,
+    GetsDevice,
+    SetsDevice,
+    ReleasesAll,
+    AttachesManaged,
+    Releases,
+    ReadsLastError,
+    ClearsLastError,
+    BeginsCapture,
+    EndsCapture,
+    ChangesCaptureMode,
+    BreaksCapture,
+    /// Allowed only in a relaxed capture.
+    BreaksStrictCapture,
+    UsesDefaultStream,
+    MakesBlockingStream,
+    PushesContext,
+    PopsContext,
+    StartsGroup,
+    EndsGroup,
+    RecordsEvent,
+    MeasuresTime,
+    Unregisters,
+    /// Refused in a stream callback, and in a child forked after CUDA started.
+    NeedsContext,
+    /// A query that works before CUDA starts, and does not start it.
+    LeavesCudaUnstarted,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Roles(u32);
+
+impl Roles {
+    pub const NONE: Self = Self(0);
+    pub const ALL: Self = Self(u32::MAX);
+
+    pub fn has(self, role: Role) -> bool {
+        self.0 & 1 << role as u32 != 0
+    }
+
+    pub fn with(self, role: Role) -> Self {
+        Self(self.0 | 1 << role as u32)
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Argument {
+    /// Used during the call, or by the work that it queues.
+    #[serde(rename = "_")]
+    Plain,
+    /// The address that receives a new resource.
+    New,
+    /// Host memory that becomes pinned.
+    Registered,
+    Released,
+    /// The address of the handle to release.
+    ReleasedAt,
+    /// The API stores it, or gives out another way to reach it.
+    Kept,
+    /// It may be stale on purpose.
+    Inspected,
+    Callback,
+    Destination,
+    Source,
+    HostDestination,
+    HostSource,
+    DeviceDestination,
+    DeviceSource,
+    Direction,
+    Stream,
+    Event,
+    Mode,
+    /// The address that receives a device pointer which the caller does not own.
+    DeviceAddress,
+}
+
+impl Argument {
+    pub(super) fn named(word: &str) -> Self {
+        Self::deserialize(StrDeserializer::<Error>::new(word)).expect("the embedded argument roles are valid")
+    }
+
+    pub fn is_destination(self) -> bool {
+        matches!(self, Self::Destination | Self::HostDestination | Self::DeviceDestination)
+    }
+
+    pub fn is_copied(self) -> bool {
+        self.is_destination() || matches!(self, Self::Source | Self::HostSource | Self::DeviceSource)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ConstantMeaning {
+    HostToDevice,
+    DeviceToHost,
+    DeviceToDevice,
+    HostToHost,
+    RelaxedCapture,
+    StrictCapture,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Memory {
+    Device,
+    Pinned,
+    Managed,
+    Pageable,
+}
+
+#[derive(Debug, Default, Deserialize, PartialEq, Eq)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Resource {
+    pub what: String,
+    pub acquire: Vec<String>,
+    /// The first is the one that a fix uses.
+    pub release: Vec<String>,
+    pub memory: Option<Memory>,
+    pub survives_reset: bool,
+    /// It counts its references, so two releases of one value can be right.
+    pub counted: bool,
+    /// Programs often keep it until they end.
+    pub lasting: bool,
+}
+
+impl Resource {
+    /// Whether its preferred release takes nothing but the handle.
+    pub fn has_plain_release(&self) -> bool {
+        !self.counted
+            && !self.lasting
+            && self
+                .release
+                .first()
+                .and_then(|name| super::get().function(name))
+                .is_some_and(|it| it.read_handle() == Some(0))
+    }
+}

@@ -1,0 +1,127 @@
+//! The objects of a class: who can name a field, which objects are static, and which members end with their owner.
+
+use memchr::memmem::Finder;
+use rustc_hash::FxHashSet;
+
+use super::file::File;
+use super::scope::Scope;
+use crate::ir::{FunctionId, Name, Owner};
+use crate::lang::cpp::syntax::{Code, Definition, Kind, Run, Type, UnitKind, with_code};
+use crate::limits;
+use crate::source::Span;
+use crate::vfs::Location;
+
+/// A variable that is destroyed as the process exits.
+#[derive(Clone, Copy)]
+pub struct StaticObject {
+    pub name: Location,
+    /// For a local static, the code that holds it.
+    pub within: Option<FunctionId>,
+}
+
+impl<'a> Scope<'a> {
+    /// The files that can name the class or global, this one first.
+    fn files_knowing(&self, name: Name) -> Vec<&'a File> {
+        let mut declarations = self.visible(name.text());
+        if declarations.iter().any(|(_, it)| it.kind == UnitKind::Declaration) {
+            let others = self.index.anywhere(self.file, name.key());
+            let is_extern = |(file, it): &(&File, &Definition)| file.source.slice(it.span).starts_with("extern");
+            declarations.extend(others.into_iter().filter(is_extern));
+        }
+        let mut seen = FxHashSet::from_iter([self.file.id]);
+        let users = declarations.iter().flat_map(|(file, _)| self.index.with_includers(file));
+        let mut files: Vec<&File> = users.filter(|&&id| seen.insert(id)).map(|&id| self.index.file(id)).collect();
+        files.sort_unstable_by_key(|file| file.source.path.as_os_str());
+        files.insert(0, self.file);
+        files
+    }
+
+    /// The code that names a field or a global, also through macros. `None` if there is too much of it to read.
+    pub fn code_naming(&self, owner: Owner, name: Name) -> Option<Vec<FunctionId>> {
+        let files = self.files_knowing(if let Owner::Class(class) = owner { class } else { name });
+        units_naming(&files, name)
+    }
+
+    /// The code that names a function, or `None` if there is too much of it.
+    pub fn code_naming_function(&self, function: FunctionId) -> Option<Vec<FunctionId>> {
+        let symbol = self.index.symbol(function)?;
+        units_naming(&self.index.files_seeing(symbol), symbol.word())
+    }
+
+    pub fn declares_destructor(&self, class: Name) -> bool {
+        !self.destructors(class).is_empty()
+    }
+
+    /// Whether it declares a destructor that is neither defaulted nor defined in sight.
+    pub fn leaves_destructor_undefined(&self, class: Name) -> bool {
+        let is_defaulted = |file: &File, span: Span| {
+            file.text()[span.start as usize..].split(';').next().is_some_and(|it| it.contains("default"))
+        };
+        self.destructors(class).iter().any(|(file, it)| it.kind == UnitKind::Prototype && !is_defaulted(file, it.span))
+    }
+
+    pub fn is_private_field(&self, class: Name, name: Name) -> bool {
+        self.ancestry(class)[0].1.iter().any(|body| body.private.contains(&name))
+    }
+
+    pub fn field_names(&self, class: Name) -> Vec<Name> {
+        self.ancestry(class)[0].1.iter().flat_map(|body| &body.fields).map(|&(name, _)| name).collect()
+    }
+
+    /// The fields that are destroyed with an object of `class`, each with its own class.
+    pub fn owned_objects(&self, class: Name) -> Vec<(Name, Name)> {
+        let ancestry = self.ancestry(class);
+        let fields = ancestry[0].1.iter().flat_map(|body| &body.fields);
+        let owned = fields.filter(|(_, declared)| !declared.has_plain_pointer);
+        owned
+            .map(|&(name, declared)| (name, self.resolve_aliases(class, declared)))
+            .filter(|(_, it)| !it.has_plain_pointer)
+            .map(|(name, it)| (name, it.class))
+            .collect()
+    }
+
+    pub fn static_objects(&self, class: Name) -> Vec<StaticObject> {
+        let mut found = Vec::new();
+        for unit in units_naming(&self.files_knowing(class), class).unwrap_or_default() {
+            let file = self.index.file(unit.file);
+            let Some(holder) = file.outline().holding(unit.at) else { continue };
+            let within = (holder.kind == UnitKind::Function).then_some(unit);
+            let names = with_code(file.text(), holder.span, |code| {
+                let is_static = |&at: &usize| at > 0 && matches!(code.text(at), "static" | "thread_local");
+                let starts = code.all().indices().filter(|at| if within.is_some() { is_static(at) } else { *at == 0 });
+                starts.filter_map(|start| object_declared(code, start, class)).collect::<Vec<_>>()
+            });
+            found.extend(names.into_iter().map(|span| StaticObject { name: Location { file: file.id, span }, within }));
+        }
+        found
+    }
+}
+
+/// The name that the declaration at `start` gives to an object of `class`, or to a holder of one.
+fn object_declared(code: Code, start: usize, class: Name) -> Option<Span> {
+    let rest = code.all().from(start);
+    let run: Run = rest.until(code.find(rest, Kind::Semicolon).unwrap_or(rest.end));
+    let declaration = code.declaration(run).filter(|it| !code.has_word(it.specifiers, &["extern", "typedef"]))?;
+    let is_object = |declared: Type| declared.class == class && !declared.has_plain_pointer;
+    // Outside a function, `T name(...)` may declare a function.
+    let mut variables =
+        declaration.declarators.iter().filter(|it| start > 0 || code.kind(it.name + 1) != Kind::OpenParen);
+    variables.find(|it| is_object(code.declared_type(declaration.specifiers, it))).map(|it| code.tokens[it.name].span)
+}
+
+fn units_naming(files: &[&File], name: Name) -> Option<Vec<FunctionId>> {
+    let (mut words, mut searched) = (vec![name], 0);
+    let (mut units, mut seen) = (Vec::new(), FxHashSet::default());
+    while let Some(word) = words.get(searched).map(|word| Finder::new(word.text())) {
+        searched += 1;
+        for file in files {
+            let (macros, code) = file.mentioning(&word);
+            units.extend(code.into_iter().filter(|&unit| seen.insert(unit)));
+            macros.into_iter().for_each(|name| words.extend((!words.contains(&name)).then_some(name)));
+            if units.len() + words.len() > limits::USERS_OF_A_NAME {
+                return None;
+            }
+        }
+    }
+    Some(units)
+}

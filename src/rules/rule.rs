@@ -1,0 +1,31 @@
+//! What a rule is.
+
+use super::context::Context;
+use super::draft::Draft;
+use crate::analysis::Body;
+use crate::lifetimes::Tracked;
+use crate::settings::Level;
+
+/// Under which choices of `#if` arms a finding must show.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Arms {
+    Any,
+    /// For a rule that says something is missing, which another arm may supply.
+    All,
+}
+
+pub struct Rule {
+    pub name: &'static str,
+    pub level: Level,
+    /// The Markdown page: a `# name` heading, a one-sentence summary, then sections.
+    pub page: &'static str,
+    pub arms: Arms,
+    pub check: Check,
+}
+
+/// Which graph of each function a rule is given.
+#[derive(Clone, Copy)]
+pub enum Check {
+    Statuses(fn(&Context, &Body, &mut Vec<Draft>)),
+    Lifetimes(fn(&Context, &Tracked, &mut Vec<Draft>)),
+}
