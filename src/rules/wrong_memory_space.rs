@@ -37,15 +37,10 @@ fn misplaced(context: &Context, tracked: &Tracked, node: NodeId, call: &Call) ->
     // The device can reach pinned memory, so a copy may name that on purpose. It is no purpose to swap both sides.
     let is_swapped =
         || sides.iter().any(|other| other.named == Some(Side::Host) && tracked.seems_on_device(other.value));
-    let is_on_host = |other: &CopySide| {
-        tracked.placement(other.value).is_some_and(|it| matches!(it.memory, Memory::Pinned | Memory::Pageable))
-    };
-    let is_swapped_for_sure =
-        || is_swapped() && sides.iter().any(|other| other.named == Some(Side::Device) && is_on_host(other));
     sides.iter().find_map(|&side| {
         let (named, placement) = (side.named?, tracked.placement(side.value)?);
         let actual = match (named, placement.memory) {
-            _ if placement.is_by_class && !is_swapped_for_sure() => return None,
+            
             (Side::Host, Memory::Device) => "device memory",
             (Side::Device, Memory::Pageable) => "pageable host memory",
             (Side::Device, Memory::Pinned) if is_swapped() => "pinned host memory",

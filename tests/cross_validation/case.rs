@@ -25,6 +25,9 @@ pub struct Case {
     #[serde(skip)]
     pub findings: Vec<(usize, String)>,
     pub symptoms: BTreeSet<Symptom>,
+    /// The driver hides the fault: the faulty program has no symptom and computes the right result.
+    #[serde(default)]
+    pub latent: bool,
     #[serde(default)]
     pub loses_context: bool,
     pub fix: Option<FixKind>,
@@ -68,8 +71,11 @@ pub fn load_all() -> Result<Vec<Case>> {
     for (name, mut case) in toml::from_str::<BTreeMap<String, Case>>(&read_fixture("cases.toml")?)? {
         case.name = name;
         case.findings = expected_findings(&read_fixture(&case.faulty_file())?);
-        if case.findings.is_empty() || case.symptoms.is_empty() {
-            return Err(format!("{} needs an `expect:` comment and a symptom", case.faulty_file()).into());
+        if case.findings.is_empty() {
+            return Err(format!("{} needs an `expect:` comment", case.faulty_file()).into());
+        }
+        if case.symptoms.is_empty() != case.latent {
+            return Err(format!("{} needs either a symptom or `latent = true`", case.name).into());
         }
         cases.push(case);
     }

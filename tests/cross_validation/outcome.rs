@@ -19,6 +19,8 @@ pub enum Symptom {
     Leak,
     WrongResult,
     Crash,
+    /// Polls kept failing in the same way until the tracer ended the program.
+    Hang,
 }
 
 impl Symptom {
@@ -29,18 +31,20 @@ impl Symptom {
             Symptom::Leak => "leak",
             Symptom::WrongResult => "wrong result",
             Symptom::Crash => "crash",
+            Symptom::Hang => "hang",
         }
     }
 }
 
 /// The functions that acquire one kind of resource, and those that release it.
-const RESOURCES: [(&[&str], &[&str]); 6] = [
+const RESOURCES: [(&[&str], &[&str]); 7] = [
     (&["cudaMalloc", "cudaMallocManaged", "cuMemAlloc_v2"], &["cudaFree", "cuMemFree_v2"]),
-    (&["cudaMallocHost"], &["cudaFreeHost"]),
+    (&["cudaMallocHost", "cudaHostAlloc"], &["cudaFreeHost"]),
     (&["cudaHostRegister"], &["cudaHostUnregister"]),
     (&["cudaIpcOpenMemHandle"], &["cudaIpcCloseMemHandle"]),
     (&["cudaStreamCreate"], &["cudaStreamDestroy"]),
     (&["cudaEventCreate"], &["cudaEventDestroy"]),
+    (&["cudaStreamEndCapture"], &["cudaGraphDestroy"]),
 ];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -114,6 +118,10 @@ impl Outcome {
         self.measured("after a clear").is_some_and(|status| status != "cudaSuccess")
     }
 
+    pub fn has_right_result(&self) -> bool {
+        self.measured("result") == Some("right")
+    }
+
     fn successes(&self, functions: &[&str]) -> usize {
         self.calls.iter().filter(|call| !call.failed() && functions.contains(&call.function.as_str())).count()
     }
@@ -129,6 +137,7 @@ impl Outcome {
             (Symptom::Leak, healthy && unbalanced),
             (Symptom::WrongResult, self.measured("result") == Some("wrong")),
             (Symptom::Crash, self.crashed),
+            (Symptom::Hang, self.measured("stuck on").is_some()),
         ]
         .into_iter()
         .filter_map(|(symptom, present)| present.then_some(symptom))

@@ -31,7 +31,12 @@ pub struct Runtime {
 impl Runtime {
     pub fn stand_in() -> Result<Self> {
         let mut runtime = Self::new(Kind::StandIn)?;
-        runtime.link_with(tree().join("testdata/stand-in/runtime.cpp"))?;
+        for entry in fs::read_dir(tree().join("testdata/stand-in"))? {
+            let path = entry?.path();
+            if path.extension().is_some_and(|extension| extension == "cpp") {
+                runtime.link_with(path)?;
+            }
+        }
         runtime.link_with_support()?;
         Ok(runtime)
     }

@@ -74,6 +74,7 @@ impl Programs<'_> {
             Ok(outcome)
         };
         let faulty = run("faulty", &self.faulty, &case.symptoms)?;
+        ensure!(!case.latent || faulty.has_right_result(), "a latent fault must record a right result\n{faulty}");
         let correct = run("correct", &self.correct, &BTreeSet::new())?;
         let mut fixed = None;
         if let Some(program) = &self.fixed {
