@@ -16,6 +16,6 @@ pub use graph::{Branch, Dropped, ENTRY, Event, Graph, HostHeap, Jump, NOWHERE, N
 pub use name::{Name, name_key};
 pub use place::{Constant, Place, PlaceId, PlaceKind, Value};
 pub use print::print;
-pub use shape::Owner;
+pub use shape::{Owner, Shape};
 pub use uses::Uses;
 pub use wrapper::{ArgumentUse, BuiltName, Evaluation, Parameter, Piece, RiskyArgument, Wrapper};

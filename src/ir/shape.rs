@@ -32,8 +32,10 @@ pub struct Shape {
     pub is_inline: bool,
     /// Two mentions may mean different things, as with `a[i++]`, `next()->p` or a macro's own spelling.
     pub is_vague: bool,
-    /// A lambda, a reference or a kept address can reach it, or it is static.
+    /// A reference, a kept address or a lambda may take its value over, or it is static.
     pub is_shared: bool,
+    /// A lambda names it. That makes it shared unless the lambda evidently only uses it.
+    pub is_captured: bool,
     /// A parameter through which the function writes its caller's variable.
     pub is_reference: bool,
     pub is_number: bool,

@@ -41,10 +41,12 @@ impl Tracked<'_> {
         if self.function.is_main() && is_released_somewhere {
             return None;
         }
+        let is_local_element =
+            |&place: &PlaceId| self.graph[place].kind.is_outside() && self.graph[place].shape.owner == Owner::Function;
+        let element = (!is_released_somewhere).then(|| self.sole_receiver(acquired)).flatten().filter(is_local_element);
         let (at, by) = match self.graph[home].shape.owner {
-            Owner::Function if self.graph[home].kind.is_outside() => {
-                self.lost_with_array(acquired, home).filter(|_| !is_released_somewhere)?
-            }
+            _ if let Some(element) = element => self.lost_with_array(acquired, element)?,
+            Owner::Function if self.graph[home].kind.is_outside() => return None,
             Owner::Function => self
                 .lost_on_some_path(acquired, home, is_released_somewhere)
                 .filter(|_| self.is_private(acquired, &holders))?,

@@ -6,7 +6,7 @@ use super::touch::Holders;
 use super::tracked::{Field, Tracked};
 
 use crate::api::Role;
-use crate::ir::{Event, Name, NodeId, Owner, PlaceId, PlaceKind, Value};
+use crate::ir::{Event, Name, NodeId, Owner, PlaceId, PlaceKind};
 use crate::vfs::Location;
 
 /// A value is followed through so many other fields that it is copied to.
@@ -20,7 +20,7 @@ pub struct Forgotten {
 
 impl Tracked<'_> {
     pub fn forgotten_member(&self, acquired: Acquisition) -> Option<Forgotten> {
-        let (place, allocator) = (self.field_receiving(acquired)?, acquired.allocator);
+        let (place, allocator) = (self.sole_receiver(acquired)?, acquired.allocator);
         let field = self
             .field(place)
             .filter(|_| !allocator.is_heap() && !self.graph[place].shape.is_instance || allocator.is_registration())?;
@@ -37,31 +37,6 @@ impl Tracked<'_> {
         (is_evident && self.is_teardown_in_sight(class)).then_some(Forgotten { field, sibling })
     }
 
-    /// The field that the acquisition goes to, if it goes nowhere else.
-    fn field_receiving(&self, acquired: Acquisition) -> Option<PlaceId> {
-        if self.graph[acquired.place].kind.is_outside() {
-            return Some(acquired.place).filter(|&place| self.field(place).is_some());
-        }
-        let holders = Holders::of(self.local_copies(acquired.place));
-        let stored = |node: NodeId| match self.graph[node].event {
-            Event::Store { to, value: Value::Place(_) } if self.outlives(to) => Some(to),
-            _ => None,
-        };
-        let nodes = self.nodes_touching(&holders);
-        let place = nodes.iter().find_map(|&node| stored(node)).filter(|&to| self.field(to).is_some())?;
-        let is_ours = |&node: &NodeId| {
-            stored(node) == Some(place)
-                || node == acquired.node
-                || !self.flow.runs_on_success(node)
-                || self.touch(node, &holders).only_borrows()
-        };
-        let is_private = holders
-            .places
-            .iter()
-            .all(|&local| !self.outlives(local) && !matches!(self.graph[local].kind, PlaceKind::Parameter(_)));
-        (is_private && nodes.iter().all(is_ours)).then_some(place)
-    }
-
     /// Whether anything in the project releases the field for good, or hands it to code that may.
     fn may_be_released(&self, field: Field, is_registration: bool, has_getter: &mut bool, copies: u8) -> bool {
         let may_release = |user: &Tracked, place: PlaceId| {
@@ -73,9 +48,15 @@ impl Tracked<'_> {
             if is_registration {
                 return user.graph.calls().any(|(_, call)| user.may_have_role(call, Role::Unregisters));
             }
+            // An element of a map is a pair, of which the resource is a part.
+            let has_parts = || {
+                shape.subscripts > 0
+                    && user.graph.places.iter().any(|part| part.shape.base == Some(place) && part.shape.is_inline)
+            };
             holders.places.iter().any(|&copy| user.graph[copy].shape.is_shared)
+                || has_parts()
                 || user.nodes_touching(&holders).into_iter().any(|node| match user.graph[node].event {
-                    _ if user.touch(node, &holders).only_borrows() => false,
+                    _ if user.touch(node, &holders).only_borrows() || user.fills_in_parameters(node) => false,
                     // As under a test of the wrong sense.
                     Event::Call(ref call) if call.is(Role::Releases) && user.flow.is_null_at(node, place) => false,
                     Event::Return(_) if user.is_plain_getter() => {
@@ -92,6 +73,20 @@ impl Tracked<'_> {
                 })
         };
         self.any_mention(field, may_release) != Some(false)
+    }
+
+    /// Whether `node` stores into a local structure of CUDA's own, such as a `cudaResourceDesc`.
+    fn fills_in_parameters(&self, node: NodeId) -> bool {
+        let Event::Store { to, .. } = self.graph[node].event else { return false };
+        let whole = self.graph.bases(to).find(|&part| !self.graph[part].shape.is_inline).filter(|&whole| whole != to);
+        let is_for_cuda = |whole: PlaceId| {
+            let mut calls = self.mentions(whole).filter_map(|node| self.graph[node].event.call()).peekable();
+            self.graph[whole].kind == PlaceKind::Local
+                && !self.outlives(whole)
+                && calls.peek().is_some()
+                && calls.all(|call| call.api().is_some())
+        };
+        whole.is_some_and(is_for_cuda)
     }
 
     fn is_plain_getter(&self) -> bool {

@@ -43,7 +43,8 @@ impl Tracked<'_> {
     }
 
     fn has_one_source(&self, release: &Release) -> bool {
-        self.graph[release.place].kind == PlaceKind::Local && self.common_allocator(&self.sources(release.place)).is_some_and(|all| !all.varies)
+        self.graph[release.place].kind == PlaceKind::Local
+            && self.common_allocator(&self.sources(release.place)).is_some_and(|all| !all.varies)
     }
 
     /// The releases that some path gives this acquisition to.

@@ -97,6 +97,31 @@ impl Tracked<'_> {
         &all[all.partition_point(|it| it.node < node)..all.partition_point(|it| it.node <= node)]
     }
 
+    /// The field, global or element that the acquisition goes to, if it goes nowhere else.
+    pub(super) fn sole_receiver(&self, acquired: Acquisition) -> Option<PlaceId> {
+        if self.graph[acquired.place].kind.is_outside() {
+            return Some(acquired.place);
+        }
+        let holders = Holders::of(self.local_copies(acquired.place));
+        let stored = |node: NodeId| match self.graph[node].event {
+            Event::Store { to, value: Value::Place(_) } if self.outlives(to) => Some(to),
+            _ => None,
+        };
+        let nodes = self.nodes_touching(&holders);
+        let place = nodes.iter().find_map(|&node| stored(node)).filter(|&to| self.graph[to].kind.is_outside())?;
+        let is_ours = |&node: &NodeId| {
+            stored(node) == Some(place)
+                || node == acquired.node
+                || !self.flow.runs_on_success(node)
+                || self.touch(node, &holders).only_borrows()
+        };
+        let is_private = holders
+            .places
+            .iter()
+            .all(|&local| !self.outlives(local) && !matches!(self.graph[local].kind, PlaceKind::Parameter(_)));
+        (is_private && nodes.iter().all(is_ours)).then_some(place)
+    }
+
     /// The variable that an acquisition ends up in at once: `p` for `p = allocate()`.
     pub fn home_of(&self, acquired: Acquisition) -> PlaceId {
         const LONGEST_CHAIN: usize = 8;

@@ -171,11 +171,12 @@ fn given_to_api(at: Location, function: &'static api::Function, role: Argument, 
     match role {
         Argument::New if is_address => Treatment { may_replace: true, acquisition: acquisition(), ..nothing },
         Argument::ReleasedAt if is_address => Treatment { may_replace: true, ..release() },
-        Argument::DeviceAddress if is_address => Treatment { may_replace: true, ..nothing },
+
         // A copy from its address sends the pointer itself to the device.
-        _ if is_address => {
-            Treatment { may_replace: !role.is_copied() || role.is_destination(), ..Treatment::unknown() }
+        Argument::Source | Argument::HostSource | Argument::Kept if is_address => {
+            Treatment { may_keep: true, ..nothing }
         }
+        _ if is_address => Treatment { may_replace: true, ..nothing },
         Argument::Registered => Treatment { acquisition: acquisition(), used_at: Some(at), ..nothing },
         Argument::Released => release(),
         Argument::Kept | Argument::Callback => Treatment { may_keep: true, ..nothing },

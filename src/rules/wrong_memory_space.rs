@@ -40,7 +40,6 @@ fn misplaced(context: &Context, tracked: &Tracked, node: NodeId, call: &Call) ->
     sides.iter().find_map(|&side| {
         let (named, placement) = (side.named?, tracked.placement(side.value)?);
         let actual = match (named, placement.memory) {
-            
             (Side::Host, Memory::Device) => "device memory",
             (Side::Device, Memory::Pageable) => "pageable host memory",
             (Side::Device, Memory::Pinned) if is_swapped() => "pinned host memory",

@@ -1,5 +1,6 @@
 //! C, C++ and CUDA, read with no build and no preprocessor.
 
+mod captures;
 pub mod edit;
 mod file_facts;
 pub mod lower;

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 
 use rustc_hash::FxHashSet;
 
+use super::captures::share_captured;
 use super::lower::{self, Captures, Input};
 use super::relevance::{may_bear_on_lifetimes, relevant};
 use super::resolver::Resolver;
@@ -101,6 +102,9 @@ pub fn translate_definition(
     let (sites, deleters) = Default::default();
     let mut translator = Translator::new(&parsed, resolver, &sites, &deleters, detail);
     translator.lower_all(units.map(|(pass, code, unit)| Pending::new(pass, code, in_place(unit))).collect())?;
+    if detail == Detail::Memory {
+        share_captured(&mut translator.functions);
+    }
     translator.refusals.first().map_or(Ok(translator.functions), |refusal| Err(refusal.limit))
 }
 

@@ -57,8 +57,10 @@ impl Lowering<'_> {
         self.graph[place].may_be_unused =
             self.marks_unused(specifiers) || self.marks_unused(before_value.from(name + 1));
         let is_of_unknown_type = |index| matches!(code.kind(index), Kind::Type | Kind::Unevaluated | Kind::Parameter);
-        self.graph[place].is_object =
-            !is_builtin && !resolved.is_scalar && !(local.declared.is_scalar && !resolved.is_known()) && !specifiers.indices().any(is_of_unknown_type);
+        self.graph[place].is_object = !is_builtin
+            && !resolved.is_scalar
+            && !(local.declared.is_scalar && !resolved.is_known())
+            && !specifiers.indices().any(is_of_unknown_type);
         if let Some(family) = family {
             self.graph[place].declared = Some(family);
             self.carry_status(place);

@@ -66,7 +66,14 @@ impl Lowering<'_> {
                 && captures.iter().all(|&(known, _)| known != key)
             {
                 captures.push((key, local.clone()));
-                self.local(key).into_iter().for_each(|place| self.share(place));
+                if let Some(place) = self.local(key) {
+                    self.graph[place].is_aliased = true;
+                    self.graph[place].shape.is_captured = true;
+                    // As in `[owner = pointer]`, which the lambda's body knows by another name.
+                    self.graph[place].shape.is_shared |= block_ends.len() == 1
+                        && code.kind_before(index) != Kind::Ampersand
+                        && !matches!(code.kind_before(index), Kind::OpenBracket | Kind::Comma);
+                }
             }
         }
         captures

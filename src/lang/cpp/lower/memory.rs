@@ -1,9 +1,10 @@
 //! What [`Detail::Memory`] adds: how places relate, pointers into them, and the methods of containers.
 
+use super::places::Local;
 use super::{Lowering, Operand};
 use crate::api::Role;
-use crate::ir::{Detail, Event, Graph, Name, Owner, PlaceId, PlaceKind, Usage, Value};
-use crate::lang::cpp::syntax::{Declarator, Expression, Kind, Run, Type};
+use crate::ir::{Detail, Event, Graph, Name, Owner, Place, PlaceId, PlaceKind, Shape, Usage, Value};
+use crate::lang::cpp::syntax::{Declaration, Declarator, Expression, Kind, Run, Type};
 use crate::source::Span;
 
 /// A place that is spelled with more tokens is not followed.
@@ -236,16 +237,56 @@ impl Lowering<'_> {
             ContainerMethod::Append
                 if is_standard && !self.is_instance(element) && code.split_commas(arguments).len() == 1 =>
             {
-                let (value, mut new) = (self.evaluate(arguments, Usage::Escape), self.graph[container].clone());
-                (new.kind, new.shape.base, new.shape.is_vague) = (PlaceKind::Element, Some(container), true);
-                (new.shape.subscripts, new.shape.is_storage, new.shape.scope_end) =
-                    (new.shape.subscripts + 1, false, 0);
-                let new = self.add_place(new);
+                let (value, new) = (self.evaluate(arguments, Usage::Escape), self.any_element(container));
                 self.store(new, value, span);
                 Some(Operand::Unknown)
             }
             _ => None,
         }
+    }
+
+    /// A place for some element of `container`.
+    fn any_element(&mut self, container: PlaceId) -> PlaceId {
+        let Place { name, key, span, ref shape, .. } = self.graph[container];
+        let shape = Shape {
+            owner: shape.owner,
+            base: Some(container),
+            subscripts: shape.subscripts.saturating_add(1),
+            is_vague: true,
+            ..Shape::default()
+        };
+        self.add_place(Place { kind: PlaceKind::Element, name, key: !key, span, shape, ..Place::default() })
+    }
+
+    /// Makes the variable of `for (auto& x : container)` an element of the container, if that is a plain name.
+    pub(super) fn range_variable(&mut self, declaration: &Declaration) -> bool {
+        let code = self.code;
+        let is_path =
+            |range: &Run| range.indices().all(|index| matches!(code.kind(index), Kind::Name | Kind::Dot | Kind::Arrow));
+        let [declarator] = *declaration.declarators else { return false };
+        let Some(range) = declarator.value.filter(|range| self.follows_memory() && !range.is_empty() && is_path(range))
+        else {
+            return false;
+        };
+        let (held, container) = (self.type_of_value(range), self.path(range));
+        let Operand::Place(place) = container else { return false };
+        if held.layers == 0 {
+            return false;
+        }
+        self.consume(
+            container,
+            if declarator.is_reference && !code.has_word(declaration.specifiers, &["const"]) {
+                Usage::Read
+            } else {
+                Usage::Access
+            },
+            code.span(range),
+        );
+        let element = self.any_element(place);
+        self.graph[element].shape.is_instance = self.is_instance(self.resolved(held.element()));
+        self.describe(element, Local::of_type(held.element()));
+        self.bring_into_scope(self.token_key(declarator.name), element);
+        true
     }
 
     /// Lowers `void* arguments[] = {&a, &b}` in a function that launches by the API, which only reads through them.

@@ -87,6 +87,7 @@ impl Lowering<'_> {
             }),
             StatementKind::ForEach { header, body } => self.scoped(|this| {
                 this.in_header(*header, |this| match code.declaration(*header) {
+                    Some(declaration) if this.range_variable(&declaration) => {}
                     Some(declaration) => this.declaration(&declaration, true),
                     None => this.opaque(*header),
                 });

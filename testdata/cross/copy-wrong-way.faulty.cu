@@ -1,0 +1,18 @@
+// The download names the direction of an upload, and is refused.
+#include "support/fixture.h"
+#include "support/warn.h"
+
+static int round_trip(int value) {
+  int* cell = nullptr;
+  int seen = 0;
+  MUST(cudaMalloc(&cell, sizeof value));
+  MUST(cudaMemcpy(cell, &value, sizeof value, cudaMemcpyHostToDevice));
+  WARN(cudaMemcpy(&seen, cell, sizeof seen, cudaMemcpyHostToDevice));  // expect: wrong-memory-space
+  MUST(cudaFree(cell));
+  return seen;
+}
+
+int main() {
+  record_result(round_trip(7), 7);
+  return run_later_code();
+}

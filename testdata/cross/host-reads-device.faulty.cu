@@ -1,0 +1,16 @@
+// The host dereferences device memory.
+#include "support/fixture.h"
+
+static int round_trip(int value) {
+  int* cell = nullptr;
+  MUST(cudaMalloc(&cell, sizeof value));
+  MUST(cudaMemcpy(cell, &value, sizeof value, cudaMemcpyHostToDevice));
+  int seen = *cell;  // expect: wrong-memory-space
+  MUST(cudaFree(cell));
+  return seen;
+}
+
+int main() {
+  record_result(round_trip(7), 7);
+  return run_later_code();
+}

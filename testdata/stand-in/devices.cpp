@@ -1,0 +1,46 @@
+// The current device and peer access.
+#include "model.h"
+
+using namespace stand_in;
+
+int stand_in::current_device = 0;
+
+static bool is_device(int device) { return device >= 0 && device < device_count(); }
+
+cudaError_t cudaGetDeviceCount(int* count) {
+  return runtime_call(__func__, [&] {
+    *count = device_count();
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaGetDevice(int* device) {
+  return runtime_call(__func__, [&] {
+    *device = current_device;
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaSetDevice(int device) {
+  return runtime_call(__func__, [&] {
+    if (!is_device(device)) return cudaErrorInvalidDevice;
+    current_device = device;
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned) {
+  struct Link {
+    int from, to;
+  };
+  static List<Link> links;
+  return runtime_call(__func__, [&] {
+    if (!is_device(peer)) return cudaErrorInvalidDevice;
+    if (peer == current_device) return cudaErrorPeerAccessUnsupported;
+    for (Link& link : links) {
+      if (link.from == current_device && link.to == peer) return cudaErrorPeerAccessAlreadyEnabled;
+    }
+    links.add({current_device, peer});
+    return cudaSuccess;
+  });
+}
