@@ -74,7 +74,10 @@ fn a_call_that_was_not_analysed_is_counted_and_named() {
 fn the_output_is_the_same_for_any_number_of_threads() {
     let tree = Tree::new(&[]);
     for index in 0..60 {
-        tree.write(format!("d{}/f{index}.cu", index % 7), format!("void f() {{\n{}}}\n", "cudaFree(p);\n".repeat(50)));
+        tree.write(
+            format!("d{}/f{index}.cu", index % 7),
+            format!("void f() {{\n{}}}\n", "cudaSetDevice(0);\n".repeat(50)),
+        );
     }
     for format in ["human", "json", "sarif"] {
         let [one, many] = [1, 7].map(|jobs| tree.run(&format!("lint --format {format} -j {jobs}")).exits(1).stdout);

@@ -157,7 +157,7 @@ fn github_annotations_are_relative_to_the_repository() {
 
 #[test]
 fn gitlab_fingerprints_differ_from_each_other_and_survive_moved_lines() {
-    let source = "void f(void* p) {\n  cudaFree(p);\n  cudaFree(p);\n}\n";
+    let source = "void f(void* p) {\n  cudaFree(next());\n  cudaFree(next());\n}\n";
     let tree = Tree::committed(&[("src/a.cu", source), ("src/b.cu", source)]);
     let issues = || tree.run_in("src", "lint --format gitlab").json().as_array().unwrap().clone();
     let fingerprints = || issues().iter().map(|issue| issue["fingerprint"].to_string()).collect::<Vec<_>>();

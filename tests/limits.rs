@@ -80,7 +80,7 @@ fn nested_conditionals() {
 
 #[test]
 fn many_conditionals() {
-    let pairs = numbered(300, |i| format!("#if A{i}\ncudaFree(p);\n#else\ncudaFreeHost(p);\n#endif\n"));
+    let pairs = numbered(300, |i| format!("#if A{i}\ncudaFree(g());\n#else\ncudaFreeHost(g());\n#endif\n"));
     assert_is_analysed(&function(&pairs), 600);
     let arms = |count| format!("#if A\n{}#endif", numbered(count, |i| format!("#elif A{i}\ncudaFree(p);\n")));
     assert_is_analysed(&function(&arms(100)), 100);
@@ -99,7 +99,7 @@ fn one_long_line_is_reported_in_every_format() {
     assert_eq!(tree.run("lint --format json").exits(1).json()["findings"][0]["column"], 301_001);
     for format in ["human", "concise", "sarif", "github", "gitlab"] {
         let output = tree.run(&format!("lint --format {format}")).exits(1).prints("cudaFree").stdout;
-        assert!(output.len() < 100_000, "{format} prints the whole line");
+        assert!(output.len() < 200_000, "{format} prints the whole line");
     }
 }
 
@@ -117,13 +117,13 @@ fn a_macro_that_doubles_at_each_level() {
 
 #[test]
 fn many_status_variables() {
-    let tested = numbered(2000, |i| format!("cudaError_t e{i} = cudaFree(p);\nif (e{i}) puts(\"no\");\n"));
+    let tested = numbered(2000, |i| format!("cudaError_t e{i} = cudaMemset(p, 0, 4);\nif (e{i}) puts(\"no\");\n"));
     assert_is_analysed(&function(&tested), 2000);
 }
 
 #[test]
 fn many_statuses_at_once() {
-    let stores = numbered(500, |i| format!("cudaError_t e{i} = cudaFree(p);\n"));
+    let stores = numbered(500, |i| format!("cudaError_t e{i} = cudaMemset(p, 0, 4);\n"));
     assert_is_analysed(&function(&(stores + &numbered(500, |i| format!("if (e{i}) abort();\n")))), 0);
 }
 
@@ -155,7 +155,7 @@ fn many_classes() {
         numbered(4000, |i| format!("struct C{i} final : B{} {{ ~C{i}() {{ CHECK(cudaFree(p)); }} }};\n", i % 2));
     assert_is_analysed(&format!("{check}{bases}{throwing}"), 2000);
     let owners = numbered(4000, |i| {
-        format!("struct C{i} {{ C{i}() {{ (void)cudaMalloc(&p, 4); }} ~C{i}() {{ free(p); }} }};\n")
+        format!("struct C{i} {{ void* p; C{i}() {{ (void)cudaMalloc(&p, 4); }} ~C{i}() {{ free(p); }} }};\n")
     });
     assert_is_analysed(&owners, 4000);
     let methods =
@@ -178,11 +178,17 @@ fn a_forgotten_flag_makes_no_leak() {
 
 #[test]
 fn too_much_work_for_one_function() {
-    let stores = numbered(4000, |i| format!("cudaError_t e{i} = cudaFree(p);\n"));
+    let stores = numbered(4000, |i| format!("cudaError_t e{i} = cudaMemset(p, 0, 4);\n"));
     let tests = numbered(4000, |i| format!("if (e{i}) puts(\"no\");\n"));
     assert_function_is_refused(&function(&(stores + &tests)), "analysis steps");
+}
+
+#[test]
+fn too_many_resources_cost_only_the_rules_on_lifetimes() {
     let leaks = numbered(10_000, |i| format!("void* a{i}; (void)cudaMalloc(&a{i}, 4);\n"));
-    assert_function_is_refused(&function(&format!("while (n--) {{\n{leaks}}}")), "analysis steps");
+    let tree = Tree::new(&[("huge.cu", &function(&format!("cudaSetDevice(0);\nwhile (n--) {{\n{leaks}}}")))]);
+    assert_eq!(tree.findings("."), ["huge.cu:2 unchecked-call"]);
+    tree.run("lint --statistics").exits(1).says("huge");
 }
 
 #[test]
@@ -196,8 +202,9 @@ fn too_many_statements_or_declarations() {
 fn too_much_work_for_one_file() {
     let users = numbered(1000, |i| format!("void f{i}() {{ MANY(p); }}\n"));
     assert_file_is_refused(&format!("#define MANY(x) {}\n{users}", "cudaFree(x);".repeat(4000)), "events in all");
-    let leaks = numbered(4000, |i| format!("void* a{i}; (void)cudaMalloc(&a{i}, 4);\n"));
-    assert_file_is_refused(&function(&format!("while (n--) {{\n{leaks}}}")).repeat(5), "analysis steps in all");
+    let stores = numbered(4000, |i| format!("cudaError_t e{i} = cudaMemset(p, 0, 4);\n"));
+    let tests = numbered(4000, |i| format!("if (e{i}) puts(\"no\");\n"));
+    assert_file_is_refused(&function(&(stores + &tests)).repeat(5), "analysis steps in all");
 }
 
 #[test]

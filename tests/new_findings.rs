@@ -15,7 +15,9 @@ void release(void* p, int n) {
 ";
 
 fn with_baseline(source: &str) -> Tree {
-    let tree = Tree::committed(&[("src/a.cu", source)]);
+    // The sources repeat one release, to have findings that look alike.
+    let tree =
+        Tree::committed(&[("src/a.cu", source), ("cudacheck.toml", "ignore = ['double-free', 'use-after-free']")]);
     tree.run("lint --write-baseline base.json").exits(0).says("to base.json");
     tree
 }

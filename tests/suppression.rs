@@ -6,7 +6,9 @@ use support::Tree;
 
 /// `line rule` for each finding in a function whose `body` starts at line 2.
 fn findings_with(flags: &str, body: &str) -> Vec<String> {
-    let tree = Tree::new(&[("a.cu", &format!("void f(void* p) {{\n{body}\n}}\n"))]);
+    let source = format!("void f(void* p) {{\n{body}\n}}\n");
+    // The bodies repeat one release, to have findings that look alike.
+    let tree = Tree::new(&[("a.cu", &source), ("cudacheck.toml", "ignore = ['double-free']")]);
     tree.findings(flags).iter().map(|finding| finding.replace("a.cu:", "")).collect()
 }
 

@@ -67,7 +67,10 @@ fn laid_out(definitions: &[String], filler: &str, mut place: impl FnMut() -> usi
 /// Each finding without its place.
 fn unplaced(tree: &Tree) -> Vec<String> {
     let report = tree.run("lint --format json --exit-zero").exits(0).json();
-    let describe = |finding: &Value| format!("{} in {}: {}", finding["rule"], finding["function"], finding["message"]);
+    let describe = |finding: &Value| {
+        let message = finding["message"].as_str().unwrap().split(" on line ").next().unwrap();
+        format!("{} in {}: {message}", finding["rule"], finding["function"])
+    };
     report["findings"].as_array().unwrap().iter().map(describe).collect()
 }
 

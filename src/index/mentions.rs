@@ -179,6 +179,15 @@ impl<'a> Scope<'a> {
 impl File {
     /// The macros, and the functions and initializers, whose text holds `word`. Lowering tells which is a real use.
     pub fn mentioning(&self, word: &Finder) -> (Vec<Name>, Vec<FunctionId>) {
+        self.mentioning_where(word, |_, _| true)
+    }
+
+    /// The same, without the code for which `counts` is false at each offset of the word.
+    pub(super) fn mentioning_where(
+        &self,
+        word: &Finder,
+        counts: impl Fn(&Definition, usize) -> bool,
+    ) -> (Vec<Name>, Vec<FunctionId>) {
         let bytes = if self.may_hold(word.needle()) { self.text().as_bytes() } else { &[] };
         let is_edge = |at: usize| bytes.get(at).is_none_or(|&byte| !is_name_byte(byte));
         let (mut macros, mut code) = (Vec::new(), Vec::new());
@@ -186,7 +195,9 @@ impl File {
             match self.outline().holding(at as u32) {
                 Some(holder) if holder.name.start == at as u32 && holder.kind != UnitKind::Initializer => {}
                 Some(holder) if holder.kind == UnitKind::Macro => macros.push(Name::of(self.source.slice(holder.name))),
-                Some(holder) if !holder.is_kernel => code.push(FunctionId { file: self.id, at: holder.span.start }),
+                Some(holder) if !holder.is_kernel && counts(holder, at) => {
+                    code.push(FunctionId { file: self.id, at: holder.span.start })
+                }
                 _ => {}
             }
         }

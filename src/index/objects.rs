@@ -38,8 +38,24 @@ impl<'a> Scope<'a> {
 
     /// The code that names a field or a global, also through macros. `None` if there is too much of it to read.
     pub fn code_naming(&self, owner: Owner, name: Name) -> Option<Vec<FunctionId>> {
-        let files = self.files_knowing(if let Owner::Class(class) = owner { class } else { name });
-        units_naming(&files, name)
+        match owner {
+            Owner::Class(class) => units_naming_where(&self.files_knowing(class), name, |file, holder, at| {
+                self.may_name_field_of(class, file, holder, at)
+            }),
+            _ => units_naming(&self.files_knowing(name), name),
+        }
+    }
+
+    /// A bare name means a field only in a method of its class, or of one derived from that.
+    fn may_name_field_of(&self, class: Name, file: &File, holder: &Definition, at: usize) -> bool {
+        let is_bare = !file.text()[..at].trim_end().ends_with(['.', '>', ':', '/']);
+        let inherits = || {
+            let own = Name::of(file.source.slice(holder.scope));
+            let ancestry =
+                if file.id == self.file.id { self.ancestry(own) } else { Scope::new(self.index, file).ancestry(own) };
+            ancestry.iter().any(|(ancestor, _)| *ancestor == class)
+        };
+        !is_bare || holder.kind != UnitKind::Function || (holder.is_member && inherits())
     }
 
     /// The code that names a function, or `None` if there is too much of it.
@@ -110,12 +126,21 @@ fn object_declared(code: Code, start: usize, class: Name) -> Option<Span> {
 }
 
 fn units_naming(files: &[&File], name: Name) -> Option<Vec<FunctionId>> {
+    units_naming_where(files, name, |_, _, _| true)
+}
+
+/// `counts` sifts the mentions of `name` itself, but not those of the macros that hold it.
+fn units_naming_where(
+    files: &[&File],
+    name: Name,
+    counts: impl Fn(&File, &Definition, usize) -> bool,
+) -> Option<Vec<FunctionId>> {
     let (mut words, mut searched) = (vec![name], 0);
     let (mut units, mut seen) = (Vec::new(), FxHashSet::default());
     while let Some(word) = words.get(searched).map(|word| Finder::new(word.text())) {
         searched += 1;
         for file in files {
-            let (macros, code) = file.mentioning(&word);
+            let (macros, code) = file.mentioning_where(&word, |holder, at| searched > 1 || counts(file, holder, at));
             units.extend(code.into_iter().filter(|&unit| seen.insert(unit)));
             macros.into_iter().for_each(|name| words.extend((!words.contains(&name)).then_some(name)));
             if units.len() + words.len() > limits::USERS_OF_A_NAME {

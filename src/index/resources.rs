@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::file::File;
 use super::scope::Scope;
-use crate::api::{self, Argument, Hint, Hints};
+use crate::api::{self, Argument};
 use crate::ir::{FunctionId, Name};
 use crate::lang::cpp::syntax::{Definition, Kind, UnitKind, lex, lex_directive};
 
@@ -37,7 +37,6 @@ impl Scope<'_> {
         self.leads_at(name, 0)
     }
 
-    /// A wrapper of a wrapper is looked for only in its own file, or behind a name that suggests a resource.
     fn leads_at(&self, name: Name, depth: u8) -> Leads {
         self.leads.get_or((name, depth), || {
             if self.index.settings.resource_of(name.text()).is_some() {
@@ -48,11 +47,9 @@ impl Scope<'_> {
                 found.extend(self.index.anywhere(self.file, name.key()));
             }
             found.retain(|(_, it)| matches!(it.kind, UnitKind::Function | UnitKind::Macro) && !it.is_kernel);
-            let is_suggestive = !found.is_empty() && Hints::of(name.text()).has(Hint::Resource);
-            let of_each = found.iter().map(|&(file, definition)| match is_suggestive || file.id == self.file.id {
-                true if depth < DEEPEST_WRAPPER => self.leads_through(file, definition, depth),
-                _ if file.skim.mentions_cuda => self.called_by(file, definition).directly,
-                _ => Leads::default(),
+            let of_each = found.iter().map(|&(file, definition)| match depth < DEEPEST_WRAPPER {
+                true => self.leads_through(file, definition, depth),
+                false => self.called_by(file, definition).directly,
             });
             of_each.fold(Leads::default(), Leads::and)
         })

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::tracked::Tracked;
 use crate::api::{self, Role};
-use crate::ir::{CallContext, ENTRY, Event, NOWHERE, Node, NodeId, PlaceId};
+use crate::ir::{ENTRY, Event, NOWHERE, Node, NodeId, PlaceId};
 use crate::vfs::Location;
 
 impl Tracked<'_> {
@@ -74,9 +74,7 @@ impl Tracked<'_> {
         let Some(call) = self.graph[node].event.call() else { return Vec::new() };
         match (call.api(), call.callee()) {
             (Some(function), _) if function.is(Role::NeedsContext) => vec![(function, self.location(node))],
-            (_, Some(callee))
-                if call.context != CallContext::Message && self.may_have_role(call, Role::NeedsContext) =>
-            {
+            (_, Some(callee)) if self.may_have_role(call, Role::NeedsContext) => {
                 self.project.certain_calls(&callee, self.depth).to_vec()
             }
             _ => Vec::new(),

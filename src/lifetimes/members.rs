@@ -89,7 +89,7 @@ impl Tracked<'_> {
         whole.is_some_and(is_for_cuda)
     }
 
-    fn is_plain_getter(&self) -> bool {
+    pub(super) fn is_plain_getter(&self) -> bool {
         !self.graph.has(|event| matches!(*event, Event::Store { to, .. } if self.graph[to].kind.is_outside()))
     }
 

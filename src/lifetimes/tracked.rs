@@ -31,6 +31,7 @@ pub trait Project {
     fn index(&self) -> &Index;
     fn callees(&self) -> &dyn Callees;
     fn callee_summary(&self, callee: &Callee) -> Summary;
+
     fn function_summary(&self, id: FunctionId) -> Summary;
     fn with_scope(&self, file: FileId, ask: &mut dyn FnMut(&Scope));
     /// The definition that holds `id`, once for each choice of `#if` arms, with its lambdas. `None` past a limit.
@@ -179,7 +180,7 @@ impl<'a> Tracked<'a> {
     }
 
     /// Whether `may` holds for a function that calls this one, directly or not. With too many of them, it is taken to.
-    pub fn may_run_under(&self, may: impl Fn(&Summary) -> bool) -> bool {
+    pub fn may_run_under(&self, may: impl Fn(FunctionId) -> bool) -> bool {
         const MOST_CALLERS: usize = 32;
         let (mut callers, mut index) = (vec![self.function.id], 0);
         while let Some(&callee) = callers.get(index) {
@@ -188,7 +189,7 @@ impl<'a> Tracked<'a> {
                 let holder = self.project.index().file(unit.file).outline().holding(unit.at);
                 let caller = FunctionId { at: holder.map_or(unit.at, |holder| holder.name.start), ..unit };
                 if !callers.contains(&caller) {
-                    if callers.len() > MOST_CALLERS || may(&self.project.function_summary(caller)) {
+                    if callers.len() > MOST_CALLERS || may(caller) {
                         return true;
                     }
                     callers.push(caller);

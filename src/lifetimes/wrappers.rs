@@ -206,7 +206,8 @@ impl Tracked<'_> {
             _ => None,
         };
         if let [only] = sources.as_slice()
-            && let Some(field) = own_field(only).filter(|_| self.graph.calls().next().is_none())
+            && let Some(field) =
+                own_field(only).filter(|_| self.graph.calls().next().is_none() && self.is_plain_getter())
             && let Owner::Class(class) = field.owner
         {
             return Origin::Field(class, field.name);

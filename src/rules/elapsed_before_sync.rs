@@ -70,7 +70,10 @@ fn unwaited_anywhere(tracked: &Tracked, event: PlaceId) -> Option<Location> {
         let is_reader = user.function.id == tracked.function.id;
         let is_handed_out =
             user.mentions(place).any(|node| user.touch(node, &crate::lifetimes::Holders::of([place])).may_keep);
-        let waits = |it: &crate::analysis::Summary| it.waits.is_possible() || it.runs_unread_code;
+        let waits = |caller| {
+            let summary = user.project.function_summary(caller);
+            summary.waits.is_possible() || summary.runs_unread_code
+        };
         let waits_itself =
             user.graph.calls().any(|(node, call)| !call.is(Role::Releases) && user.may_wait(node, BuildFlags::ALL));
         is_handed_out || waits_itself || ((is_recorder || is_reader) && user.may_run_under(waits))

@@ -6,6 +6,9 @@ use crate::ir::{Call, Constant, NodeId, PlaceId, Value};
 use crate::lifetimes::{Acquisition, Tracked};
 use crate::vfs::Location;
 
+/// Calls that are followed to see whether they switch back.
+const DEEPEST_SWITCH: u8 = 3;
+
 pub fn check(context: &Context, tracked: &Tracked, drafts: &mut Vec<Draft>) {
     for (node, call) in tracked.graph.calls().filter(|(_, call)| call.is(Role::RecordsEvent)) {
         let place = |role| call.argument(role).and_then(Value::place);
@@ -65,6 +68,26 @@ fn on_chosen_device(tracked: &Tracked, stream: PlaceId) -> Option<(Location, Loc
         found = switch.map(|(switch, _)| (user.location(switch), user.location(made.node)));
         found.is_none()
     });
-    let may_be_switched = || tracked.may_run_under(|summary| summary.sets_device.is_possible());
-    found.filter(|_| is_otherwise == Some(false) && !may_be_switched())
+    let is_switcher = |caller| tracked.any_in(caller, |it| may_switch(it, DEEPEST_SWITCH)) != Some(false);
+    found.filter(|_| is_otherwise == Some(false) && !tracked.may_run_under(is_switcher))
+}
+
+/// Whether it may switch the device itself, or call something that does not switch back.
+fn may_switch(tracked: &Tracked, depth: u8) -> bool {
+    let mut switching = tracked.graph.calls().filter(|(_, call)| tracked.may_have_role(call, Role::SetsDevice));
+    let stays_away = |callee: &Tracked| !switches_back(callee) && may_switch(callee, depth - 1);
+    switching.any(|(_, call)| {
+        let bodies = call.callee().filter(|_| depth > 0).map(|it| tracked.project.bodies(&it)).unwrap_or_default();
+        bodies.is_empty() || bodies.into_iter().any(|body| tracked.any_in(body, stays_away) != Some(false))
+    })
+}
+
+/// Whether its last switch always runs, and goes to a device that it has saved.
+fn switches_back(tracked: &Tracked) -> bool {
+    let last = tracked.graph.calls().filter(|(_, call)| tracked.may_have_role(call, Role::SetsDevice)).last();
+    let is_saved =
+        |place| tracked.graph.calls().any(|(_, it)| it.is(Role::GetsDevice) && it.written_handle() == Some(place));
+    last.is_some_and(|(node, call)| {
+        call.is(Role::SetsDevice) && tracked.is_unavoidable(node) && call.read_handle().is_some_and(is_saved)
+    })
 }

@@ -11,6 +11,6 @@ int main() {
   MUST(cudaSetDevice(0));
   DRIVER_MUST(cuMemAlloc(&buffer, 256));
   release(buffer);
-  release(buffer);
+  release(buffer);  // cudacheck: ignore[double-free] makes the release fail
   return run_later_code();
 }

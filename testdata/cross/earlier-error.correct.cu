@@ -21,14 +21,14 @@ int main() {
   void *buffer = nullptr, *never = nullptr;
   MUST(cudaMalloc(&buffer, 256));
 
-  (void)cudaMalloc(&never, kTooMuch);
+  (void)cudaMalloc(&never, kTooMuch);  // cudacheck: ignore[missing-free] always fails
   pin(pages);
   release(buffer);
   cudaError_t pending = cudaGetLastError();
   fprintf(stderr, "pending: %s\n", cudaGetErrorName(pending));
   record_result(pending, cudaErrorMemoryAllocation);
 
-  release(buffer);
+  release(buffer);  // cudacheck: ignore[double-free] makes the release fail
   pin(pages);
   MUST(cudaHostUnregister(pages));
   return run_later_code();

@@ -14,7 +14,7 @@ int main() {
   MUST(cudaMemcpy(&seen, mapping, sizeof seen, cudaMemcpyDeviceToHost));
   record_result(seen, kExportedValue);
   disconnect(mapping);
-  disconnect(mapping);
+  disconnect(mapping);  // cudacheck: ignore[double-free] makes the release fail
   stop_exporter(exporter);
   return run_later_code();
 }

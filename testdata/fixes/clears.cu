@@ -51,7 +51,7 @@ void in_loop_conditions(int n) {
 
 void in_declarations(void* p) {
   if (cudaError_t e = cudaFree(p)) puts(cudaGetErrorName(e));  // expect: uncleared-error
-  if (auto e = cudaFree(p); e == cudaSuccess) puts("yes");  // expect: uncleared-error
+  if (auto e = cudaFree(p); e == cudaSuccess) puts("yes");  // expect: uncleared-error expect: double-free
   const bool ok = cudaFree(p) == cudaSuccess;  // expect: uncleared-error
   puts(ok ? "yes" : "no");
 }

@@ -7,6 +7,6 @@ int release(void* p, int n) {
   if (n) cudaFree(p); /* expect: unchecked-cleanup */
   else cudaFreeHost(p); /* expect: unchecked-cleanup */
   for (; n > 0; cudaSetDevice(--n)) {} /* expect: unchecked-call */
-  n ? cudaFree(p) : cudaSuccess; /* expect: unchecked-cleanup */
+  n ? cudaFree(p) : cudaSuccess; /* expect: unchecked-cleanup expect: double-free */
   return cudaGetDeviceCount(&n) == cudaSuccess && n > 0; /* expect: uncleared-error */
 }

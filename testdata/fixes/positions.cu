@@ -17,7 +17,7 @@ void positions(void* p, void* q, int n) {
   for (cudaSetDevice(0);  // expect: unchecked-call
        n > 2;
        cudaSetDevice(--n)) {}  // expect: unchecked-call
-  cudaFree(p), p = nullptr;  // expect: unchecked-cleanup
+  cudaFree(p), p = nullptr;  // expect: unchecked-cleanup expect: double-free
   n = (cudaFree(q), n + 1);  // expect: unchecked-cleanup
   n ? cudaFree(p) : cudaSuccess;  // expect: unchecked-cleanup
   n ? cudaFree(p)  // expect: unchecked-cleanup
@@ -27,7 +27,7 @@ void positions(void* p, void* q, int n) {
   (::cudaFree(p));  // expect: unchecked-cleanup
   switch (n) {
     case 0: cudaFree(p); break;  // expect: unchecked-cleanup
-    default: cudaFree(q);  // expect: unchecked-cleanup
+    default: cudaFree(q);  // expect: unchecked-cleanup expect: double-free
   }
   cudaMemset(p,  // expect: unchecked-call
              0 /* ) */,

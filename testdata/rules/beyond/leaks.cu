@@ -41,7 +41,7 @@ void per_thread() { thread_local cudaStream_t s; CHECK(cudaStreamCreate(&s)); }
 void in_order(cudaStream_t s) { void* p; CHECK(cudaMallocAsync(&p, 4, s)); CHECK(cudaFreeAsync(p, s)); }
 void reset() { void* p; CHECK(cudaMalloc(&p, 4)); CHECK(cudaDeviceReset()); }
 void exits() { void* p; CHECK(cudaMalloc(&p, 4)); exit(0); }
-void throws(bool b) { void* p; CHECK(cudaMalloc(&p, 4)); if (b) throw Error(); CHECK(cudaFree(p)); }
+void throws(bool b) { void* p; CHECK(cudaMalloc(&p, 4)); if (b) throw Error(); CHECK(cudaFree(p)); }  // expect: leak-on-failure
 void null_test() { void* p = nullptr; (void)cudaMalloc(&p, 4); if (p == nullptr) return; CHECK(cudaFree(p)); }
 void optional(int n) { void* p = nullptr; if (n) CHECK(cudaMalloc(&p, n)); if (p != NULL) CHECK(cudaFree(p)); }
 void same_condition(int n) { void* p; if (n > 0) CHECK(cudaMalloc(&p, n)); work(); if (n > 0) CHECK(cudaFree(p)); }

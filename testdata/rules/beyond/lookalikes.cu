@@ -10,7 +10,7 @@ cudaError_t kept_by_macro(void* p) { cudaError_t e; KEEP(e, cudaFree(p)); return
 void method_of_the_same_name(Api& api, void* p) { api.cudaFree(p); }
 void no_status(dim3 grid) { cudaGridDependencySynchronize(); cudaCreateChannelDesc<int>(); }
 void streamed(void* p) { std::cout << cudaFree(p); }
-void constructed(void* p) { Status{cudaFree(p)}.check(); Checker(cudaFree(p)); }
+void constructed(void* p) { Status{cudaFree(p)}.check(); Checker(cudaFree(p)); }  // expect: double-free
 void allocated_by_macro() { void* p; ALLOCATE(p); CHECK(cudaFree(p)); }
 void owner_first() { void* p = nullptr; Guard guard(p); CHECK(cudaMalloc(&p, 4)); }
 void address_first() { void* p; track(&p); CHECK(cudaMalloc(&p, 4)); }

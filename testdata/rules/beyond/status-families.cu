@@ -37,7 +37,7 @@ void scoped(void* p) {
 void fitting(void* p, size_t n, cublasLtHandle_t h) {
   ANY(cuInit(0));
   ANY(cudaFree(p));
-  RUNTIME(cub::DeviceReduce::Sum(p, n, p, p, 1));
+  RUNTIME(cub::DeviceReduce::Sum(p, n, p, p, 1));  // expect: use-after-free
   RUNTIME(to_runtime(cuInit(0)));
   RUNTIME(cuInit(0) == CUDA_SUCCESS ? cudaSuccess : cudaErrorUnknown);
   if (cublasLtDestroy(h) != CUBLAS_STATUS_SUCCESS) exit(1);

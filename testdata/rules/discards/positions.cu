@@ -1,7 +1,7 @@
 // Where a status is dropped, and where it only seems to be.
 void dropped(void* p, int n) {
   ::cudaFree(p);  // expect: unchecked-cleanup
-  (cudaFree(p));  // expect: unchecked-cleanup
+  (cudaFree(p));  // expect: unchecked-cleanup expect: double-free
   n && cudaFree(p);  // expect: unchecked-cleanup
   !n || cudaFree(p);  // expect: unchecked-cleanup
   n ? cudaFree(p) : cudaSuccess;  // expect: unchecked-cleanup
@@ -28,7 +28,7 @@ done:
 
 void deliberate(void* p) {
   (void)cudaFree(p);
-  (void)(cudaFree(p));
+  (void)(cudaFree(p));  // expect: double-free
   void(cudaFree(p));
   static_cast<void>(cudaFree(p));
   std::ignore = cudaFree(p);

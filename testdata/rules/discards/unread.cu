@@ -1,6 +1,6 @@
 void never(void* p) {
   cudaError_t a = cudaFree(p);  // expect: unread-status
-  auto b = cudaFree(p);  // expect: unread-status
+  auto b = cudaFree(p);  // expect: unread-status expect: double-free
   const cudaError_t c{cudaFree(p)};  // expect: unread-status
   cudaError_t d(cudaFree(p));  // expect: unread-status
   int e = (int)cudaFree(p);  // expect: unread-status
@@ -51,7 +51,7 @@ void read_next_time_round(void** p) {
 void not_local(void* p, cudaError_t& out, cudaError_t* slot, Job& job) {
   static cudaError_t once = cudaSetDevice(0);
   out = cudaFree(p);
-  *slot = cudaFree(p);
+  *slot = cudaFree(p);  // expect: double-free
   slot[1] = cudaFree(p);
   job.status = cudaFree(p);
   global_status = cudaFree(p);
@@ -115,4 +115,4 @@ int accumulated(void* p) {
 }
 
 void into_an_object(void* p) { Checked checked = cudaFree(p); }
-void into_a_checking_object(void* p) { Checked checked; checked = cudaFree(p); checked = cudaFree(p); }
+void into_a_checking_object(void* p) { Checked checked; checked = cudaFree(p); checked = cudaFree(p); }  // expect: double-free

@@ -23,7 +23,7 @@ static void warn(cudaError_t e) {
 bool uses(void** p) {
   LOGS(cudaMalloc(p, 4));
   LOGS(cudaFree(*p));
-  OUTER(cudaFree(*p));
+  OUTER(cudaFree(*p));  // expect: double-free
   THROWS(cudaMalloc(p, 4));
   THROWS(cudaFree(*p));
   RETURNS(cudaMalloc(p, 4));

@@ -67,7 +67,7 @@ cudaError_t propagates(void** p) {
 struct Owner {
   ~Owner() {
     RUNTIME(cudaFree(p));
-    CALL(cudaFree(p));
+    CALL(cudaFree(p));  // expect: double-free
     ASSERT_SUCCESS(cudaFree(p));
     CALL_THROW(cudaFree(p));  // expect: throwing-cleanup
     TRY(cudaFree(p));  // expect: throwing-cleanup

@@ -23,7 +23,7 @@
 
 cudaError_t uses(void* p, bool flag) {
   TWICE(cudaFree(p));  // expect: double-evaluation
-  NESTED(cudaFree(p));  // expect: double-evaluation
+  NESTED(cudaFree(p));  // expect: double-evaluation expect: double-free
   TWICE(cudaGetLastError());  // expect: double-evaluation
   RETURN_IT(cudaFree(p));  // expect: double-evaluation
   cudaError_t stored = cudaFree(p);

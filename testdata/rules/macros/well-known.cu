@@ -17,7 +17,7 @@ void gtest(void* p) { ASSERT_EQ(cudaSuccess, cudaFree(p)); }
 struct Owner {
   ~Owner() {
     C10_CUDA_CHECK(cudaFree(p));  // expect: throwing-cleanup
-    RMM_CUDA_TRY(cudaFree(p));  // expect: throwing-cleanup
+    RMM_CUDA_TRY(cudaFree(p));  // expect: throwing-cleanup expect: double-free
     C10_CUDA_CHECK_WARN(cudaFree(p));
     RAFT_CUDA_TRY_NO_THROW(cudaFree(p));
     checkCudaErrors(cudaFree(p));

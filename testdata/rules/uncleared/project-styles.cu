@@ -25,7 +25,7 @@ void polls_by_do(cudaEvent_t event) { cudaError_t e; do { e = cudaEventQuery(eve
 void retries(void** p) { auto e = cudaMalloc(p, 4); if (e == cudaErrorMemoryAllocation) { cudaGetLastError(); trim(); e = cudaMalloc(p, 4); } CHECK(e); }
 void status_as_number(void* p) { int e = cudaFree(p); if (e == 0) return; exit(e); }
 void negated_twice(void* p) { if (!!cudaFree(p)) abort(); }
-void in_array(void* p) { cudaError_t all[2] = {cudaFree(p), cudaFree(p)}; for (auto e : all) CHECK(e); }
+void in_array(void* p) { cudaError_t all[2] = {cudaFree(p), cudaFree(p)}; for (auto e : all) CHECK(e); }  // expect: double-free
 void by_call_once(void* p) { std::call_once(flag, [] { CHECK(cudaSetDevice(0)); }); }
 void by_invoked_lambda(void* p) { CHECK([&] { return cudaFree(p); }()); }
 void by_choice(void* p, bool host) { CHECK(host ? cudaFreeHost(p) : cudaFree(p)); }

@@ -8,7 +8,7 @@ __global__ void kernel() {}
 
 void uses(std::pair<int, int>** p, int e) {
   cudaFree(*p);  // expect: unchecked-cleanup
-  if (e) cudaFree(*p);  // expect: unchecked-cleanup
+  if (e) cudaFree(*p);  // expect: unchecked-cleanup expect: double-free
   else cudaFreeHost(*p);  // expect: unchecked-cleanup
   cudaSetDevice(e);  // expect: unchecked-call
   cudaMalloc<std::pair<int, int>>(p, 8);  // expect: unchecked-call

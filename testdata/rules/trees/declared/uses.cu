@@ -3,7 +3,7 @@
 
 Owner::~Owner() {
   C10_CUDA_CHECK(cudaFree(p));  // expect: unchecked-cleanup
-  DEFINED_OTHERWISE(cudaFree(p));  // expect: throwing-cleanup
+  DEFINED_OTHERWISE(cudaFree(p));  // expect: throwing-cleanup expect: double-free
   if (cudaFree(p)) die();
   (void)cudaFree(p);  // expect: unchecked-cleanup
   static_cast<void>(cudaSetDevice(0));  // expect: unchecked-call
