@@ -18,7 +18,7 @@ pub const WRAPPER_DEPTH: u8 = 24;
 pub const SHORT_HELPER_NODES: usize = 200;
 /// Definitions of one name that are read in one file. For a macro, they are the last ones before its use.
 pub const DEFINITIONS: usize = 256;
-/// Functions that a pointer is followed down through, or that lie between a wrapper and its CUDA call.
+/// Functions that a pointer or handle is followed down through.
 pub const OWNERSHIP_DEPTH: u8 = 8;
 /// Definitions that one call may mean, if what it does with a pointer is to be read from them.
 pub const OVERLOADS: usize = 16;

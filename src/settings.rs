@@ -43,8 +43,28 @@ pub struct Settings {
     pub fix: FixSettings,
     /// What macros and functions do, by name. It wins over definitions and the built-in table.
     pub wrappers: BTreeMap<String, Declared>,
-    /// The project's own allocators, each with the position of the argument that its releases take.
-    pub resources: Vec<(&'static Resource, usize)>,
+    pub resources: Vec<OwnResource>,
+}
+
+/// A resource whose functions are declared rather than read.
+#[derive(Clone, Copy, Debug)]
+pub struct OwnResource {
+    pub resource: &'static Resource,
+    /// The argument that receives it, counted from one. Zero is the result.
+    pub acquired: Option<usize>,
+    /// The argument that its releases take, counted from zero.
+    pub released: usize,
+}
+
+impl OwnResource {
+    /// Where an acquisition with these arguments puts it, counted like `acquired`. `None` if that cannot be told.
+    pub fn receiver(self, is_address: impl Iterator<Item = bool>) -> Option<usize> {
+        let mut addresses = is_address.zip(1..).filter(|&(is_address, _)| is_address).map(|(_, position)| position);
+        self.acquired.or(match (addresses.next(), addresses.next()) {
+            (first, None) => Some(first.unwrap_or(0)),
+            _ => None,
+        })
+    }
 }
 
 impl Settings {
@@ -63,23 +83,23 @@ impl Settings {
         }
     }
 
-    pub fn acquired_by(&self, function: &str) -> Option<&'static Resource> {
-        self.resource_of(function)
-            .map(|(resource, _)| resource)
-            .filter(|it| it.acquire.iter().any(|name| name == function))
+    pub fn acquired_by(&self, function: &str) -> Option<OwnResource> {
+        self.resource_of(function).filter(|it| it.resource.acquire.iter().any(|name| name == function))
     }
 
-    pub fn released_by(&self, function: &str) -> Option<(&'static Resource, usize)> {
-        self.resource_of(function).filter(|(it, _)| it.release.iter().any(|name| name == function))
+    pub fn released_by(&self, function: &str) -> Option<OwnResource> {
+        self.resource_of(function).filter(|it| it.resource.release.iter().any(|name| name == function))
     }
 
     /// By the project's own entries, and then by `rules/allocators.toml`.
-    pub fn resource_of(&self, function: &str) -> Option<(&'static Resource, usize)> {
+    pub fn resource_of(&self, function: &str) -> Option<OwnResource> {
         static WELL_KNOWN: LazyLock<BTreeMap<String, Vec<Resource>>> = LazyLock::new(|| {
             toml::from_str(include_str!("../rules/allocators.toml")).expect("the embedded allocators are valid")
         });
-        let mut all = self.resources.iter().copied().chain(WELL_KNOWN.values().flatten().map(|resource| (resource, 0)));
-        all.find(|(it, _)| it.acquire.iter().chain(&it.release).any(|name| name == function))
+        let well_known =
+            WELL_KNOWN.values().flatten().map(|resource| OwnResource { resource, acquired: None, released: 0 });
+        let mut all = self.resources.iter().copied().chain(well_known);
+        all.find(|it| it.resource.acquire.iter().chain(&it.resource.release).any(|name| name == function))
     }
 
     pub fn is_enabled(&self, rule: &str, path: &Path) -> bool {

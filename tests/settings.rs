@@ -54,6 +54,34 @@ fn declared_macros_and_functions_reach_the_rules() {
 }
 
 #[test]
+fn a_declared_allocator_is_followed_through_the_arguments_that_it_names() {
+    let source = "void kept(Arena arena) {
+  void* block = take(&arena, 8);
+  give(&arena, block);
+}
+void lost(Arena arena) {
+  void* block = take(&arena, 8);
+}
+void twice(Arena arena, void* block) {
+  give(&arena, block);
+  give(&arena, block);
+}
+";
+    with_settings("", source).run("lint").exits(0);
+    let settings = "[[resources]]\nwhat = 'arena memory'\nacquire = ['take']\nrelease = ['give']
+acquired-argument = 0\nreleased-argument = 2";
+    assert_eq!(with_settings(settings, source).findings(""), ["src/a.cu:6 missing-free", "src/a.cu:10 double-free"]);
+}
+
+#[test]
+fn a_declared_allocator_with_two_addresses_is_followed_only_if_the_settings_choose() {
+    let source = "void f(Arena arena) {\n  void* block;\n  take(&arena, &block);\n}\n";
+    let settings = "[[resources]]\nwhat = 'device memory'\nacquire = ['take']\n";
+    with_settings(settings, source).run("lint").exits(0);
+    with_settings(&format!("{settings}acquired-argument = 2"), source).run("lint").exits(1).prints("`block`");
+}
+
+#[test]
 fn fix_settings_reach_the_fixer() {
     let tree = with_settings("[fix]\nwarn-macro = 'WARN'\ncheck-macro = 'CHECK'", TWO_RULES);
     tree.run("lint --diff").prints("+  CHECK(cudaSetDevice(0));").prints("+  WARN(cudaFree(p));");
@@ -82,6 +110,9 @@ fn a_mistake_is_reported_with_its_place_and_the_nearest_name() {
         ("fix.launch-check = 'CHECK();'", "1:20: `fix.launch-check` must be one statement"),
         ("fix.header = 'a\"b.h'", "1:14: `fix.header` must be a file's path"),
         ("encoding = 'klingon'", "1:12: `klingon` is not an encoding; expected a label such as `utf-8`"),
+        ("[[resources]]\nwhat = 'x'", "2:8: `x` needs a `release` function"),
+        ("[[resources]]\nwhat = 'x'\nrelease = ['cudaFree']", "3:12: `cudaFree` is a CUDA function"),
+        ("[[resources]]\nwhat = 'x'\nrelease = ['f', 'f']", "3:17: `f` is declared twice"),
         ("exclude = [\n'é", "2:"),
     ];
     for (settings, message) in mistakes {

@@ -179,3 +179,11 @@ fn dump_shows_the_graph_and_the_callers() {
     outcome.prints("careful at careful.cpp:3 checks").prints("careless at careless.cpp:3 does not check");
     tree.run("dump absent.cu").exits(2).says("absent.cu");
 }
+
+#[test]
+fn dump_shows_the_uses_of_memory_in_any_function() {
+    let tree = Tree::new(&[("a.cu", "float first(float* cells) {\n  return cells[0];\n}\n")]);
+    let plain = tree.run("dump a.cu --function first").exits(0).stdout;
+    assert!(!plain.contains("cells"), "{plain}");
+    tree.run("dump a.cu --function first --memory").exits(0).prints("cells");
+}

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::{Text, is_identifier};
 use crate::api::{self, Memory, Resource};
-use crate::settings::Settings;
+use crate::settings::{OwnResource, Settings};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
@@ -17,18 +17,23 @@ pub struct DeclaredResource {
     acquire: Vec<Text>,
     #[serde(default)]
     release: Vec<Text>,
+    /// Counted from one. Zero is the result.
+    acquired_argument: Option<usize>,
     /// Counted from one.
     released_argument: Option<NonZeroUsize>,
 }
 
 impl DeclaredResource {
     /// An error has the offset of its cause.
-    pub fn resolve(self, known: &Settings) -> Result<(&'static Resource, usize), (usize, String)> {
+    pub fn resolve(self, known: &Settings) -> Result<OwnResource, (usize, String)> {
         let names: Vec<&Text> = self.acquire.iter().chain(&self.release).collect();
         for (position, name) in names.iter().enumerate() {
             let text = name.get_ref();
             let is_repeated = names[..position].contains(name)
-                || known.resources.iter().any(|(it, _)| it.acquire.contains(text) || it.release.contains(text));
+                || known
+                    .resources
+                    .iter()
+                    .any(|it| it.resource.acquire.contains(text) || it.resource.release.contains(text));
             let fault = match text {
                 _ if !is_identifier(text) => "is not an identifier; leave out any namespace, class or arguments",
                 _ if api::get().function(text).is_some() => "is a CUDA function, which needs no declaration",
@@ -52,6 +57,8 @@ impl DeclaredResource {
             ..Resource::default()
         };
         // Findings name it for as long as the process runs.
-        Ok((Box::leak(Box::new(resource)), self.released_argument.map_or(0, |position| position.get() - 1)))
+        let resource = Box::leak(Box::new(resource));
+        let released = self.released_argument.map_or(0, |position| position.get() - 1);
+        Ok(OwnResource { resource, acquired: self.acquired_argument, released })
     }
 }

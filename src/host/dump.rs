@@ -17,10 +17,12 @@ pub fn dump(
     let scope = check::scope(&program.index, file, &parsed);
     let mut translation = check::translate(&scope, &parsed, true)?;
     if detail == Detail::Memory {
-        let mut units = std::mem::take(&mut translation.with_lifetimes);
-        units.dedup();
+        let is_definition = |function: &&Function| function.kind == FunctionKind::Function;
+        let mut starts: Vec<u32> = translation.functions.iter().filter(is_definition).map(|it| it.id.at).collect();
+        starts.sort_unstable();
+        starts.dedup();
         translation.functions =
-            units.iter().flat_map(|id| scope.functions_at(id.at, detail).unwrap_or_default()).collect();
+            starts.into_iter().flat_map(|at| scope.functions_at(at, detail).unwrap_or_default()).collect();
     }
     let summaries = Summaries::new(program);
     let lowered_callers = boxcar::Vec::new();

@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use super::file::File;
 use super::scope::Scope;
-use crate::api::{self, Argument};
+use crate::api::{self, Argument, Hint, Hints};
 use crate::ir::{FunctionId, Name};
 use crate::lang::cpp::syntax::{Definition, Kind, UnitKind, lex, lex_directive};
 
 /// Wrappers between a call and the CUDA call that it stands for.
 const DEEPEST_WRAPPER: u8 = 4;
+/// A function that calls more others than this, or has more definitions, is seldom the wrapper of a wrapper.
+const THIN_WRAPPER: usize = 4;
 
 /// What a call may come to.
 #[derive(Clone, Copy, Default)]
@@ -32,6 +34,10 @@ pub struct Called {
     others: Vec<Name>,
 }
 
+fn suggests_resource(name: Name) -> bool {
+    Hints::of(name.text()).has(Hint::Resource)
+}
+
 impl Scope<'_> {
     pub fn leads(&self, name: Name) -> Leads {
         self.leads_at(name, 0)
@@ -47,9 +53,10 @@ impl Scope<'_> {
                 found.extend(self.index.anywhere(self.file, name.key()));
             }
             found.retain(|(_, it)| matches!(it.kind, UnitKind::Function | UnitKind::Macro) && !it.is_kernel);
+            let follows_all = found.len() <= THIN_WRAPPER;
             let of_each = found.iter().map(|&(file, definition)| match depth < DEEPEST_WRAPPER {
-                true => self.leads_through(file, definition, depth),
-                false => self.called_by(file, definition).directly,
+                true if follows_all || suggests_resource(name) => self.leads_through(file, definition, depth),
+                _ => self.called_by(file, definition).directly,
             });
             of_each.fold(Leads::default(), Leads::and)
         })
@@ -58,7 +65,13 @@ impl Scope<'_> {
     fn leads_through(&self, file: &File, definition: &Definition, depth: u8) -> Leads {
         let find = |scope: &Scope| {
             let called = self.called_by(file, definition);
-            let others = called.others.iter().take_while(|_| !called.directly.to_resources);
+            let follows_all = called.others.len() <= THIN_WRAPPER
+                || definition.kind == UnitKind::Macro
+                || suggests_resource(Name::of(file.source.slice(definition.name)));
+            let others = called
+                .others
+                .iter()
+                .filter(|&&other| !called.directly.to_resources && (follows_all || suggests_resource(other)));
             others.map(|&other| scope.leads_at(other, depth + 1)).fold(called.directly, Leads::and)
         };
         // A macro's names mean what they do where it is used.

@@ -127,6 +127,11 @@ impl Call {
         self.arguments.get(self.api()?.position(role)?).copied()
     }
 
+    /// For each argument, whether it is written as `&variable`.
+    pub fn takes_addresses(&self) -> impl Iterator<Item = bool> {
+        self.arguments.iter().map(|value| matches!(value, Value::AddressOf(_)))
+    }
+
     /// What the enumerator in this role means.
     pub fn constant(&self, role: Argument) -> Option<ConstantMeaning> {
         let Value::Constant(Constant::Symbol(key)) = self.argument(role)? else { return None };

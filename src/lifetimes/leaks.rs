@@ -4,10 +4,10 @@ use super::found::{Acquisition, Leak, LostBy};
 use super::sources::Source;
 use super::touch::Holders;
 use super::tracked::Tracked;
-use crate::analysis::{Action, Exit, Next, Start, Step, Typestate};
+use crate::analysis::{Action, Exit, Next, Start, StatusUse, Step, Typestate};
 use crate::api::Role;
 use crate::ir::{
-    Call, CallContext, Constant, Event, FunctionKind, NodeId, Owner, PlaceId, PlaceKind, Test, Usage, Value,
+    Call, CallContext, Constant, Event, FunctionKind, Node, NodeId, Owner, PlaceId, PlaceKind, Test, Usage, Value,
 };
 
 impl Tracked<'_> {
@@ -142,8 +142,9 @@ impl Tracked<'_> {
     }
 
     fn lost_on_some_path(&self, acquired: Acquisition, home: PlaceId, is_released: bool) -> Option<(NodeId, LostBy)> {
+        let own_check = self.late_check_of(acquired.node);
         let find = |looks_up_calls, only_edge| {
-            let mut rule = Leaks { tracked: self, acquired, home, is_released, looks_up_calls, only_edge };
+            let mut rule = Leaks { tracked: self, acquired, home, is_released, looks_up_calls, only_edge, own_check };
             let outcomes = self.flow.follow(Start::after(acquired.node, Some(acquired.place), false), &mut rule);
             let sure = outcomes.iter().filter(|outcome| outcome.is_sure);
             sure.map(|outcome| (outcome.verdict, outcome.at)).min()
@@ -171,6 +172,18 @@ impl Tracked<'_> {
         Some((at, by))
     }
 
+    /// The call that learns from the last error whether the one at `node`, whose status is dropped, has failed.
+    fn late_check_of(&self, node: NodeId) -> Option<NodeId> {
+        let acquires = self.graph[node].event.call()?;
+        let does_work = |(_, it): &(NodeId, &Node)| matches!(it.event, Event::Call(_) | Event::Launch(_));
+        let (next, found) = self.graph.iter().skip(node as usize + 1).find(does_work)?;
+        let call = found.event.call()?;
+        let only_checks = || call.arguments.iter().all(|it| it.named_place().is_none());
+        let is_check =
+            call.is(Role::ReadsLastError) || (only_checks() && self.flow.summary(call).checks_last_error.is_certain());
+        (is_check && matches!(self.flow.status_use(node, acquires), StatusUse::Discarded(_))).then_some(next)
+    }
+
     /// Whether the straight run of code from `node` ends the process or throws.
     fn only_stops(&self, node: NodeId) -> bool {
         const LONGEST_RUN: usize = 64;
@@ -193,6 +206,8 @@ struct Leaks<'a> {
     looks_up_calls: bool,
     /// A test of which only this edge is taken.
     only_edge: Option<(NodeId, usize)>,
+    /// Where this check fails, nothing was acquired.
+    own_check: Option<NodeId>,
 }
 
 impl Typestate for Leaks<'_> {
@@ -208,6 +223,7 @@ impl Typestate for Leaks<'_> {
         }
         match step.action {
             Action::IsCompared => Next::Stop,
+            Action::Call(_) if self.own_check == Some(step.node) => Next::Go,
             Action::Call(call) if call.is(Role::ReleasesAll) => Next::Stop,
             Action::Call(call) if call.api().is_some() => {
                 *is_cleaning_up = call.is(Role::Cleanup) || (*is_cleaning_up && call.is(Role::ReadsLastError));
@@ -227,6 +243,10 @@ impl Typestate for Leaks<'_> {
             }
             _ => Next::Go,
         }
+    }
+
+    fn assumes_zero(&self, node: NodeId, _: PlaceId) -> bool {
+        self.own_check == Some(node)
     }
 
     fn allows(&self, node: NodeId, edge: usize) -> bool {
@@ -296,12 +316,23 @@ impl Leaks<'_> {
             && tracked.mentions(test.place).any(leads_here)
     }
 
-    /// What chose this acquisition may choose its release, by enumerators that no single fact tells apart.
+    /// What chose this acquisition may choose its release, by tests that no single fact relates.
     fn may_repeat_the_choice(&self, test: &Test) -> bool {
-        let tracked = self.tracked;
-        matches!(test.constant, Constant::Symbol(_))
-            && tracked.graph[test.place].kind != PlaceKind::Condition
-            && tracked.flow.is_tested_before(test.place, self.acquired.node)
-            && self.is_released
+        let (tracked, graph, acquired) = (self.tracked, self.tracked.graph, self.acquired.node);
+        let is_enumerator = matches!(test.constant, Constant::Symbol(_))
+            && graph[test.place].kind != PlaceKind::Condition
+            && tracked.flow.is_tested_before(test.place, acquired);
+        // As with `n > 1` and `n == 1`.
+        let is_respelled = |(_, earlier): (NodeId, &Node)| {
+            let Event::Test(Test { place, branch: Some(branch), .. }) = &earlier.event else { return false };
+            *place != test.place
+                && graph[*place].name == graph[test.place].name
+                && [Some(branch.then), branch.otherwise].iter().flatten().any(|arm| arm.contains(graph[acquired].span))
+        };
+        self.is_released
+            && (is_enumerator
+                || (!graph[test.place].name.is_none()
+                    && tracked.flow.spend(acquired as usize / 8)
+                    && graph.iter().take(acquired as usize).any(is_respelled)))
     }
 }

@@ -58,10 +58,9 @@ impl Tracked<'_> {
     pub(super) fn result_of(&self, node: NodeId, call: &Call) -> Option<(PlaceId, Origin)> {
         let (callee, result) = (call.callee()?, *call.results.first().filter(|_| call.family.is_none())?);
         let declared = self.project.index().settings.acquired_by(callee.name.text());
-        let takes_address = call.arguments.iter().any(|value| matches!(value, Value::AddressOf(_)));
         let origin = match declared {
-            Some(_) if takes_address => Origin::Unknown,
-            Some(resource) => Origin::Acquired(Allocator::new(callee.name.text(), resource, self.location(node))),
+            Some(declared) if declared.receiver(call.takes_addresses()) != Some(0) => Origin::Unknown,
+            Some(it) => Origin::Acquired(Allocator::new(callee.name.text(), it.resource, self.location(node))),
             None => self.project.origin(&callee, self.depth),
         };
         Some((result, origin))

@@ -6,6 +6,7 @@ use super::tracked::Tracked;
 use super::treatment::{Allocator, Deallocator, Slot, Treatment};
 use crate::api::{self, Argument};
 use crate::ir::{Call, Event, HostHeap, Lookup, Name, NodeId, PlaceId, Target, Usage, Value};
+use crate::settings::OwnResource;
 use crate::vfs::Location;
 
 #[derive(Clone, Default)]
@@ -137,7 +138,7 @@ impl Tracked<'_> {
         }
     }
 
-    /// A function that the settings declare acquires through an address, and releases its first variable.
+    /// A function that the settings declare only borrows its other arguments.
     fn given_to_declared(
         &self,
         at: Location,
@@ -147,11 +148,13 @@ impl Tracked<'_> {
         passing: Passing,
     ) -> Option<Treatment> {
         let settings = &self.project.index().settings;
-        if let Some(resource) = settings.acquired_by(name.text()) {
-            let acquisition = (passing == Passing::Address).then(|| Allocator::new(name.text(), resource, at));
-            return Some(Treatment { acquisition, may_replace: acquisition.is_some(), ..Treatment::default() });
+        if let Some(declared) = settings.acquired_by(name.text()) {
+            let is_address = passing == Passing::Address;
+            let is_receiver = is_address && declared.receiver(call.takes_addresses()) == Some(position + 1);
+            let acquisition = is_receiver.then(|| Allocator::new(name.text(), declared.resource, at));
+            return Some(Treatment { acquisition, may_replace: is_address, ..Treatment::default() });
         }
-        let (resource, released) = settings.released_by(name.text())?;
+        let OwnResource { resource, released, .. } = settings.released_by(name.text())?;
         let release = Deallocator { declared_for: Some(resource), ..Deallocator::new(name.text(), at) };
         Some(match position == released && position < call.arguments.len() {
             true => Treatment { may_replace: passing == Passing::Address, ..Treatment::releasing(release) },

@@ -43,6 +43,11 @@ impl Allocator {
         self.resource.memory == Some(Memory::Pageable)
     }
 
+    /// For messages.
+    pub fn what(self) -> &'static str {
+        if self.varies { "a CUDA resource" } else { &self.resource.what }
+    }
+
     /// It pins memory that something else allocated.
     pub fn is_registration(self) -> bool {
         self.api.is_some_and(|function| function.position(Argument::Registered).is_some())

@@ -6,7 +6,7 @@ use crate::lifetimes::{Leak, LostBy, Tracked};
 pub fn check(context: &Context, tracked: &Tracked, drafts: &mut Vec<Draft>) {
     let mut leaks = tracked.leaks().iter().filter(|leak| leak.by == LostBy::Failure);
     let Some(&Leak { acquired, home, at, .. }) = leaks.next() else { return };
-    let (name, what) = (story::name(context, tracked, home), &acquired.allocator.resource.what);
+    let (name, what) = (story::name(context, tracked, home), acquired.allocator.what());
     let exit = tracked.graph[at].span;
     let others = match leaks.count() {
         0 => String::new(),

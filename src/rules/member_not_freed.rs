@@ -13,7 +13,7 @@ pub fn check(_: &Context, tracked: &Tracked, drafts: &mut Vec<Draft>) {
             continue;
         };
 
-        let (field, what) = (forgotten.field.name, &acquired.allocator.resource.what);
+        let (field, what) = (forgotten.field.name, acquired.allocator.what());
         let (message, teardown) = match forgotten.field.owner {
             Owner::Class(class) => (
                 format!("`{class}::{field}` gets {what} that nothing releases"),

@@ -12,7 +12,7 @@ pub fn check(context: &Context, tracked: &Tracked, drafts: &mut Vec<Draft>) {
             Event::Call(_) => format!("it is overwritten on line {}", context.line(exit.span)),
             _ => "the end of the function".into(),
         };
-        let (name, what) = (story::name(context, tracked, home), &acquired.allocator.resource.what);
+        let (name, what) = (story::name(context, tracked, home), acquired.allocator.what());
         let draft = Draft::at(&tracked.graph[acquired.node], format!("{name}, {what}, is not released before {when}"));
         let release = story::release_of(tracked, acquired);
         let help = format!("call {release} on every path, or give it to an owner with a destructor");

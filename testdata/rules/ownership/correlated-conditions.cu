@@ -94,3 +94,13 @@ void branch_forgets_to_return(size_t bytes, bool is_cancelled) {
   }
   MUST(cudaFree(block));  // expect: double-free
 }
+
+void one_choice_in_two_spellings(size_t bytes, int splits) {
+  void* whole = nullptr;
+  if (splits > 1) {
+    bytes /= splits;
+  } else {
+    MUST(cudaMalloc(&whole, bytes));
+  }
+  if (splits == 1) MUST(cudaFree(whole));
+}

@@ -202,7 +202,11 @@ impl Lowering<'_> {
     }
 
     pub(super) fn condition_place(&mut self, run: Run) -> PlaceId {
-        self.other(!self.code.key(run), Place { kind: PlaceKind::Condition, ..Place::default() })
+        let name = match self.follows_memory() && self.code.kind(run.start) == Kind::Name {
+            true => Name::of(self.code.text(run.start)),
+            false => Name::NONE,
+        };
+        self.other(!self.code.key(run), Place { kind: PlaceKind::Condition, name, ..Place::default() })
     }
 
     fn other(&mut self, key: u64, place: Place) -> PlaceId {
