@@ -55,7 +55,8 @@ fn declared_macros_and_functions_reach_the_rules() {
 
 #[test]
 fn a_declared_allocator_is_followed_through_the_arguments_that_it_names() {
-    let source = "void kept(Arena arena) {
+    let source = "#include <cuda_runtime.h>
+void kept(Arena arena) {
   void* block = take(&arena, 8);
   give(&arena, block);
 }
@@ -70,12 +71,12 @@ void twice(Arena arena, void* block) {
     with_settings("", source).run("lint").exits(0);
     let settings = "[[resources]]\nwhat = 'arena memory'\nacquire = ['take']\nrelease = ['give']
 acquired-argument = 0\nreleased-argument = 2";
-    assert_eq!(with_settings(settings, source).findings(""), ["src/a.cu:6 missing-free", "src/a.cu:10 double-free"]);
+    assert_eq!(with_settings(settings, source).findings(""), ["src/a.cu:7 missing-free", "src/a.cu:11 double-free"]);
 }
 
 #[test]
 fn a_declared_allocator_with_two_addresses_is_followed_only_if_the_settings_choose() {
-    let source = "void f(Arena arena) {\n  void* block;\n  take(&arena, &block);\n}\n";
+    let source = "#include <cuda_runtime.h>\nvoid f(Arena arena) {\n  void* block;\n  take(&arena, &block);\n}\n";
     let settings = "[[resources]]\nwhat = 'device memory'\nacquire = ['take']\n";
     with_settings(settings, source).run("lint").exits(0);
     with_settings(&format!("{settings}acquired-argument = 2"), source).run("lint").exits(1).prints("`block`");

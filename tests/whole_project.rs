@@ -68,7 +68,7 @@ fn laid_out(definitions: &[String], filler: &str, mut place: impl FnMut() -> usi
 fn unplaced(tree: &Tree) -> Vec<String> {
     let report = tree.run("lint --format json --exit-zero").exits(0).json();
     let describe = |finding: &Value| {
-        let message = finding["message"].as_str().unwrap().split(" on line ").next().unwrap();
+        let message = finding["message"].as_str().unwrap().split(" line ").next().unwrap();
         format!("{} in {}: {message}", finding["rule"], finding["function"])
     };
     report["findings"].as_array().unwrap().iter().map(describe).collect()

@@ -9,6 +9,8 @@ pub enum Role {
     Cleanup,
     Recoverable,
     Polls,
+    /// It only affects speed, so the program is right without it.
+    Advises,
     Synchronizes,
     Launches,
     GetsDevice,

@@ -71,6 +71,12 @@ impl<'a> Scope<'a> {
             Lookup::InScope(scope) if let Some(owner) = self.nearest_owner(scope, &found) => {
                 found.retain(|found| scope_of(found) == owner)
             }
+            // A field hides a free function of its name.
+            Lookup::InScope(scope)
+                if !found.is_empty() && !scope.is_none() && self.find_field(scope, callee.name).is_some() =>
+            {
+                found.clear()
+            }
             _ => found.retain(|(_, definition)| !definition.is_member),
         }
         found

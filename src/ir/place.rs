@@ -43,7 +43,7 @@ pub struct Place {
     pub kind: PlaceKind,
     /// Equal for the same field or global in two functions.
     pub key: u64,
-    /// For `a->b[i]`, `b`. For the condition `n > 1`, `n`.
+    /// For `a->b[i]`, `b`.
     pub name: Name,
     /// Its declaration, or its first mention.
     pub span: Span,

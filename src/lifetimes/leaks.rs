@@ -1,13 +1,14 @@
 //! Follows a local resource: `Held → Released | HandedOn | Lost`.
 
-use super::found::{Acquisition, Leak, LostBy};
+use super::found::{Acquisition, Leak, LostBy, Release};
 use super::sources::Source;
 use super::touch::Holders;
 use super::tracked::Tracked;
 use crate::analysis::{Action, Exit, Next, Start, StatusUse, Step, Typestate};
 use crate::api::Role;
 use crate::ir::{
-    Call, CallContext, Constant, Event, FunctionKind, Node, NodeId, Owner, PlaceId, PlaceKind, Test, Usage, Value,
+    Call, CallContext, Constant, Event, FunctionKind, NOWHERE, Node, NodeId, Owner, PlaceId, PlaceKind, Test, Usage,
+    Value,
 };
 
 impl Tracked<'_> {
@@ -231,6 +232,10 @@ impl Typestate for Leaks<'_> {
             }
             Action::Call(call) if self.looks_up_calls => self.run_callee(step.node, call),
             Action::Branch(test) if !step.knows(test) && self.may_repeat_the_choice(test) => Next::Stop,
+            Action::Branch(test) if step.knows(test) || tracked.graph[test.place].carries_status => Next::Go,
+            Action::Branch(_) | Action::Nothing if !step.is_subject_lost() && self.may_guard_rightly(step.node) => {
+                Next::Stop
+            }
             Action::Exit(Exit::Return | Exit::End) if !node.is_spliced => Next::End(LostBy::Exit),
             Action::Exit(Exit::Return | Exit::Throw) if !*is_cleaning_up => Next::End(LostBy::Failure),
             // `main` may end with `exit`.
@@ -316,23 +321,26 @@ impl Leaks<'_> {
             && tracked.mentions(test.place).any(leads_here)
     }
 
-    /// What chose this acquisition may choose its release, by tests that no single fact relates.
+    /// What chose this acquisition may choose its release, by enumerators that no single fact tells apart.
     fn may_repeat_the_choice(&self, test: &Test) -> bool {
-        let (tracked, graph, acquired) = (self.tracked, self.tracked.graph, self.acquired.node);
-        let is_enumerator = matches!(test.constant, Constant::Symbol(_))
-            && graph[test.place].kind != PlaceKind::Condition
-            && tracked.flow.is_tested_before(test.place, acquired);
-        // As with `n > 1` and `n == 1`.
-        let is_respelled = |(_, earlier): (NodeId, &Node)| {
-            let Event::Test(Test { place, branch: Some(branch), .. }) = &earlier.event else { return false };
-            *place != test.place
-                && graph[*place].name == graph[test.place].name
-                && [Some(branch.then), branch.otherwise].iter().flatten().any(|arm| arm.contains(graph[acquired].span))
-        };
-        self.is_released
-            && (is_enumerator
-                || (!graph[test.place].name.is_none()
-                    && tracked.flow.spend(acquired as usize / 8)
-                    && graph.iter().take(acquired as usize).any(is_respelled)))
+        let tracked = self.tracked;
+        matches!(test.constant, Constant::Symbol(_))
+            && tracked.graph[test.place].kind != PlaceKind::Condition
+            && tracked.flow.is_tested_before(test.place, self.acquired.node)
+            && self.is_released
+    }
+
+    /// Whether the branch at `node` guards the release, and may well hold whenever there is something to release.
+    /// That is so where the acquisition is conditional too, and for a loop, which seldom has no round.
+    fn may_guard_rightly(&self, node: NodeId) -> bool {
+        let (tracked, graph) = (self.tracked, self.tracked.graph);
+        let [one, other] = graph[node].next;
+        let (arm, after) = (one.min(other), one.max(other));
+        let is_guarded = |it: &Release| it.place == self.home && (arm..after).contains(&it.node);
+        if after == NOWHERE || arm <= node || graph[node].is_spliced || !tracked.releases().iter().any(is_guarded) {
+            return false;
+        }
+        let is_loop = graph[after - 1].successors().any(|next| next <= node && next > self.acquired.node);
+        is_loop || !tracked.always_precedes(self.acquired.node, node, None)
     }
 }

@@ -11,6 +11,8 @@ use crate::vfs::Location;
 struct Recorded<'a> {
     tracked: &'a Tracked<'a>,
     reading: NodeId,
+    /// The first of the two events, if it was recorded earlier. To wait for it is no help.
+    start: Option<Value>,
 }
 
 impl Typestate for Recorded<'_> {
@@ -21,6 +23,11 @@ impl Typestate for Recorded<'_> {
     fn step(&mut self, step: &Step<()>, _: &mut ()) -> Next<bool> {
         match step.action {
             _ if step.node == self.reading => Next::End(true),
+            Action::Call(call)
+                if call.waits() && self.start.is_some() && call.argument(Argument::Event) == self.start =>
+            {
+                Next::Go
+            }
             _ if self.tracked.may_wait(step.node, BuildFlags::ALL) => Next::End(false),
             Action::MakeClosure => Next::End(false),
             _ => Next::Go,
@@ -55,7 +62,10 @@ fn records<'a>(tracked: &'a Tracked, event: PlaceId) -> impl DoubleEndedIterator
 }
 
 fn unwaited_here(tracked: &Tracked, record: NodeId, reading: NodeId) -> Option<Location> {
-    let outcomes = tracked.flow.follow(Start::after(record, None, ()), &mut Recorded { tracked, reading });
+    let is_earlier = |start: PlaceId| records(tracked, start).next_back().is_some_and(|last| last < record);
+    let start =
+        tracked.graph[reading].event.call()?.arguments.get(1).copied().filter(|it| it.place().is_some_and(is_earlier));
+    let outcomes = tracked.flow.follow(Start::after(record, None, ()), &mut Recorded { tracked, reading, start });
     let is_unwaited = record < reading
         && outcomes.iter().any(|it| it.verdict && it.is_sure)
         && outcomes.iter().all(|it| it.verdict || it.at > reading);

@@ -7,10 +7,10 @@ use crate::lifetimes::Tracked;
 
 pub fn check(context: &Context, tracked: &Tracked, drafts: &mut Vec<Draft>) {
     let (graph, Some(returns)) = (tracked.graph, tracked.function.returns) else { return };
-    // A failed release, poll or probe is often logged and tolerated on purpose.
+    // A failed release, poll, hint or probe is often logged and tolerated on purpose.
     let must_work = |call: &Call| {
         call.api().is_some_and(|it| it.family.status == returns)
-            && [Role::Cleanup, Role::Polls, Role::Recoverable].iter().all(|&role| !call.is(role))
+            && [Role::Cleanup, Role::Polls, Role::Advises, Role::Recoverable].iter().all(|&role| !call.is(role))
     };
     for (node, call) in graph.calls().filter(|&(node, call)| must_work(call) && tracked.flow.runs_on_success(node)) {
         let only_logs = |path: &FailurePath| {

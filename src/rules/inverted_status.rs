@@ -82,6 +82,14 @@ fn inverted(context: &Context, tracked: &Tracked, node: NodeId, call: &Call) -> 
         return None;
     }
     let used = follow(1).into_iter().find(|outcome| outcome.verdict && outcome.is_sure)?;
+    let is_preset = |at: NodeId| at < node && matches!(graph[at].event, Event::Store { value: Value::Constant(_), .. });
+    let returns_default = call.api()?.acquires.is_none()
+        && matches!(graph[used.at].event, Event::Return(_))
+        && tested.branch.as_ref().is_some_and(|branch| !branch.then_is_equal)
+        && tracked.mentions(output).any(is_preset);
+    if returns_default {
+        return None;
+    }
     let (name, output) = (context.text(call.name), graph[output].name);
     let draft = Draft::at(&graph[node], format!("`{output}` is used only where `{name}` has failed"))
         .label(graph[node].span, "success is zero, so it counts as false")

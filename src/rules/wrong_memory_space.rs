@@ -3,8 +3,8 @@ use rustc_hash::FxHashSet;
 use super::context::Context;
 use super::draft::Draft;
 use super::story;
-use crate::api::Memory;
-use crate::ir::{Call, NodeId};
+use crate::api::{Argument, Memory};
+use crate::ir::{Call, NodeId, Value};
 use crate::lifetimes::{CopySide, Side, Tracked};
 
 pub fn check(context: &Context, tracked: &Tracked, drafts: &mut Vec<Draft>) {
@@ -19,8 +19,20 @@ pub fn check(context: &Context, tracked: &Tracked, drafts: &mut Vec<Draft>) {
     }
     let calls = tracked.graph.calls().filter(|&(node, call)| call.api().is_some() && tracked.flow.is_reachable(node));
     drafts.extend(calls.filter_map(|(node, call)| {
-        misplaced(context, tracked, node, call).or_else(|| contradicted(context, tracked, node, call))
+        misplaced(context, tracked, node, call)
+            .or_else(|| contradicted(context, tracked, node, call))
+            .or_else(|| written_on_device(context, tracked, node, call))
     }));
+}
+
+/// As in `cudaMalloc(&device_struct->cells, n)`, where the host stores the new pointer.
+fn written_on_device(context: &Context, tracked: &Tracked, node: NodeId, call: &Call) -> Option<Draft> {
+    let receiver = call.argument(Argument::New).filter(|it| matches!(it, Value::AddressOf(_)))?;
+    let placement = tracked.placement(receiver).filter(|it| it.memory == Memory::Device && !it.is_by_class)?;
+    let message = format!("`{}` stores its result in device memory, from the host", context.text(call.name));
+    let draft = Draft::at(&tracked.graph[node], message).step(placement.at, "this is device memory");
+    let draft = draft.label(tracked.graph[node].span, "this faults on the host");
+    Some(draft.help("receive it in a host variable, and copy that to the device"))
 }
 
 fn end_of(side: CopySide) -> &'static str {

@@ -104,3 +104,29 @@ void one_choice_in_two_spellings(size_t bytes, int splits) {
   }
   if (splits == 1) MUST(cudaFree(whole));
 }
+
+void either_of_two(size_t bytes, bool has_bias, bool has_scale) {
+  void* table = nullptr;
+  if (has_bias || has_scale) MUST(cudaMalloc(&table, bytes));
+  if (has_bias || has_scale) MUST(cudaFree(table));
+}
+
+void opposite_comparison(size_t count) {
+  void* table = nullptr;
+  if (count > 1) MUST(cudaMalloc(&table, count));
+  if (count <= 1) return;
+  MUST(cudaFree(table));
+}
+
+void another_comparison(size_t count) {
+  void* table = nullptr;
+  if (count > 1) MUST(cudaMalloc(&table, count));  // expect: missing-free
+  if (count >= 64) return;
+  MUST(cudaFree(table));
+}
+
+void only_the_release_is_conditional(size_t bytes, bool is_last) {
+  void* table = nullptr;
+  MUST(cudaMalloc(&table, bytes));  // expect: missing-free
+  if (is_last) MUST(cudaFree(table));
+}

@@ -137,7 +137,11 @@ impl Lowering<'_> {
         }
         let mut tokens = written.arguments.iter().flat_map(|argument| argument.indices()).take(64);
         let may_wrap = is_upper_case(name) || tokens.any(|index| code.api_call(index).is_some());
-        self.call_by_meaning(self.meaning(&written.callee, written.name, may_wrap), written)
+        let meaning = self.meaning(&written.callee, written.name, may_wrap);
+        match self.may_defer(&meaning, &written) {
+            true => self.deferred(written.span, |this| this.call_by_meaning(meaning, written)),
+            false => self.call_by_meaning(meaning, written),
+        }
     }
 
     /// A name that is a statement on its own must be a macro.

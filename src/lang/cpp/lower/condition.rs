@@ -89,12 +89,28 @@ impl Lowering<'_> {
                 return Some((self.test(place, Constant::ZERO, span, [no, yes]), false));
             }
             _ if is_stable => {
-                let place = self.condition_place(run);
-                self.test(place, Constant::ZERO, span, [no, yes]);
+                let (key, is_negated) = self.as_less_than(run).unwrap_or((self.code.key(run), false));
+                let place = self.condition_place(key);
+                self.test(place, Constant::ZERO, span, if is_negated { [yes, no] } else { [no, yes] });
             }
             _ => self.fork([yes, no]),
         }
         None
+    }
+
+    /// One key for `a < b`, `b > a`, `a >= b` and `b <= a`, and whether `run` is one of the last two.
+    fn as_less_than(&self, run: Run) -> Option<(u64, bool)> {
+        let code = self.code;
+        let binds_loosely = |kind| matches!(kind, Kind::Bitwise | Kind::Ampersand | Kind::Question | Kind::Comma);
+        let mut operators =
+            code.outermost(run).filter(|&at| code.text(at).starts_with(['<', '>']) || binds_loosely(code.kind(at)));
+        let operator = operators.next().filter(|&at| !binds_loosely(code.kind(at)) && operators.next().is_none())?;
+        let right = run.from(operator + 1 + usize::from(code.kind(operator + 1) == Kind::Assign));
+        let allows_equal = code.text(right.start - 1).ends_with('=');
+        let (left, right) = (code.key(run.until(operator)), code.key(right));
+        let (less, more) =
+            if code.text(operator).starts_with('<') != allows_equal { (left, right) } else { (right, left) };
+        Some((less.rotate_left(1) ^ !more, allows_equal))
     }
 
     /// Anything can change a global while a loop runs.
@@ -122,7 +138,7 @@ impl Lowering<'_> {
             self.go(targets[usize::from(left != right)]);
         } else if let Some((left, right)) = spelling {
             let (left, right) = if self.code.key(left) <= self.code.key(right) { (left, right) } else { (right, left) };
-            let place = self.condition_place(left);
+            let place = self.condition_place(self.code.key(left));
             self.test(place, Constant::Symbol(self.code.key(right)), span, targets);
         } else {
             self.fork(targets);

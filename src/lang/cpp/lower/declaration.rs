@@ -12,7 +12,11 @@ impl Lowering<'_> {
         self.understand_all(declaration.specifiers);
         self.spend(declaration.declarators.len());
         for declarator in &declaration.declarators {
-            self.declarator(declaration.specifiers, declarator, is_element);
+            let lower = |this: &mut Self| this.declarator(declaration.specifiers, declarator, is_element);
+            let runs_once = self.follows_memory()
+                && declarator.value.is_some()
+                && self.code.has_word(declaration.specifiers, &["static", "thread_local"]);
+            if runs_once { self.sometimes(lower) } else { lower(self) }
         }
     }
 

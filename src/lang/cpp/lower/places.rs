@@ -201,12 +201,8 @@ impl Lowering<'_> {
         self.other(u64::from(position), place)
     }
 
-    pub(super) fn condition_place(&mut self, run: Run) -> PlaceId {
-        let name = match self.follows_memory() && self.code.kind(run.start) == Kind::Name {
-            true => Name::of(self.code.text(run.start)),
-            false => Name::NONE,
-        };
-        self.other(!self.code.key(run), Place { kind: PlaceKind::Condition, name, ..Place::default() })
+    pub(super) fn condition_place(&mut self, key: u64) -> PlaceId {
+        self.other(!key, Place { kind: PlaceKind::Condition, ..Place::default() })
     }
 
     fn other(&mut self, key: u64, place: Place) -> PlaceId {

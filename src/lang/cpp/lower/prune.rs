@@ -1,8 +1,6 @@
 //! Removes what no analysis can learn from: labels, empty branches, and tests that nothing correlates with.
 
-use rustc_hash::FxHashMap;
-
-use crate::ir::{ENTRY, Event, Graph, NOWHERE, Name, NodeId, PlaceId, PlaceKind, Value};
+use crate::ir::{ENTRY, Event, Graph, NOWHERE, NodeId, PlaceId, PlaceKind, Value};
 
 pub fn prune(mut graph: Graph) -> Graph {
     let matters = places_that_matter(&graph);
@@ -113,17 +111,6 @@ fn places_that_matter(graph: &Graph) -> Vec<bool> {
     for (index, place) in graph.places.iter().enumerate() {
         matters[index] |=
             tests[index] + u32::from(is_stored[index] || matches!(place.kind, PlaceKind::Parameter(_))) > 1;
-    }
-    // `n > 1` bears on `n == 1`.
-    let tested = || graph.places.iter().enumerate().filter(|&(index, it)| tests[index] > 0 && !it.name.is_none());
-    if graph.follows_memory {
-        let variables: FxHashMap<Name, usize> =
-            tested().filter(|(_, it)| it.kind != PlaceKind::Condition).map(|(index, it)| (it.name, index)).collect();
-        for (index, condition) in tested().filter(|(_, it)| it.kind == PlaceKind::Condition) {
-            if let Some(&variable) = variables.get(&condition.name) {
-                (matters[index], matters[variable]) = (true, true);
-            }
-        }
     }
     for node in graph.nodes.iter().rev() {
         let (to, from) = match &node.event {

@@ -2,10 +2,10 @@
 
 use super::callee::Written;
 use super::{Destination, Lowering};
-
+use crate::api::{Hint, Hints};
 use crate::ir::{Call, CallContext, Callee, Event, Lookup, NOWHERE, Name, NodeId, PlaceId, Target, Value};
 use crate::lang::cpp::resolver::Meaning;
-use crate::lang::cpp::syntax::{Kind, Run, Type};
+use crate::lang::cpp::syntax::{Kind, Run, Type, is_upper_case};
 use crate::source::Span;
 
 #[derive(Clone, Copy)]
@@ -58,6 +58,40 @@ impl Lowering<'_> {
         let runs_lambda = if self.resolver.is_class(object.class) { destructor.is_some() } else { is_named_like_guard };
         let lambdas = holds.iter().filter(|held| runs_lambda && matches!(held.lookup, Lookup::Lambda(_)));
         lambdas.copied().chain(destructor).for_each(|callee| self.at_scope_exit(callee, None));
+    }
+
+    /// Lowers code that a guard macro keeps for later. The rules on lifetimes must not take it to run where it stands.
+    pub(super) fn deferred<T>(&mut self, span: Span, lower: impl FnOnce(&mut Self) -> T) -> T {
+        self.emit(Event::Opaque, span);
+        self.sometimes(|this| {
+            let result = lower(this);
+            this.emit(Event::Opaque, span);
+            result
+        })
+    }
+
+    pub(super) fn sometimes<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
+        let (start, end) = (self.label(), self.label());
+        self.fork([start, end]);
+        self.place(start);
+        let result = lower(self);
+        self.place(end);
+        result
+    }
+
+    /// Whether a macro may keep its arguments for later, as `DEFER(cudaFree(p))` does.
+    pub(super) fn may_defer(&self, meaning: &Meaning, written: &Written) -> bool {
+        let name = written.callee.name.text();
+        let has_call = || written.arguments.iter().any(|&argument| self.code.call_starts(argument).next().is_some());
+        let makes_lambda = |event: &Event| matches!(event, Event::Closure(_));
+        let may_keep = || match meaning {
+            Meaning::Wrapper(wrapper) if wrapper.graph.has(makes_lambda) => true,
+            Meaning::Wrapper(_) | Meaning::Unknown => {
+                is_upper_case(name) && Hints::of(name).has(Hint::Guard) && !Hints::of(name).has(Hint::Check)
+            }
+            _ => false,
+        };
+        self.follows_memory() && may_keep() && has_call()
     }
 
     /// Reads `__attribute__((cleanup(f)))` in `head`.

@@ -1,6 +1,7 @@
 //! Lowers statements.
 
 use super::{Exits, Lowering, Operand};
+use crate::api::{Hint, Hints};
 use crate::ir::{Branch, Dropped, Event, Jump, NodeId, Usage};
 use crate::lang::cpp::syntax::{self, Header, IfArm, Kind, Run, Statement, StatementKind, UnitKind};
 
@@ -95,9 +96,16 @@ impl Lowering<'_> {
             }),
             StatementKind::MacroBlock { call, body } => {
                 self.in_header(*call, |this| this.opaque(call.from(call.start + 1)));
-                let end = self.label();
-                self.loop_body(body, end, end);
-                self.place(end);
+                let block = |this: &mut Self| {
+                    let end = this.label();
+                    this.loop_body(body, end, end);
+                    this.place(end);
+                };
+                // A semicolon after the block shows that it is the body of a lambda.
+                let may_run_later = self.follows_memory()
+                    && (code.kind(body.run.end) == Kind::Semicolon
+                        || Hints::of(code.text(call.start)).has(Hint::Guard));
+                if may_run_later { self.deferred(span, block) } else { block(self) }
             }
             StatementKind::Switch { header, body } => self.scoped(|this| this.switch(*header, body)),
             StatementKind::Case(value) => {
@@ -318,6 +326,10 @@ impl Lowering<'_> {
         match self.code.kind_in(run, run.start) {
             Kind::End => {}
             Kind::Using => self.understand_all(run),
+            // As in `defer { ... };`.
+            Kind::Name if self.follows_memory() && self.code.kind_in(run, run.start + 1) == Kind::OpenBrace => {
+                self.deferred(self.statement, |this| this.discard(run, dropped))
+            }
             _ => match self.code.declaration(run) {
                 Some(declaration) => self.declaration(&declaration, false),
                 None => self.discard(run.from(self.code.attribute_end(run.start).unwrap_or(run.start)), dropped),
