@@ -327,7 +327,7 @@ impl Lowering<'_> {
             Kind::End => {}
             Kind::Using => self.understand_all(run),
             // As in `defer { ... };`.
-            Kind::Name if self.follows_memory() && self.code.kind_in(run, run.start + 1) == Kind::OpenBrace => {
+            Kind::Name if self.follows_memory() && self.code.kind_in(run, run.start + 1) == Kind::OpenBrace && self.code.kind_before(run.end - 1) == Kind::Semicolon => {
                 self.deferred(self.statement, |this| this.discard(run, dropped))
             }
             _ => match self.code.declaration(run) {
