@@ -27,6 +27,15 @@ impl Tracked<'_> {
 
     fn leak_of(&self, acquired: Acquisition) -> Option<Leak> {
         let (home, allocator) = (self.home_of(acquired), acquired.allocator);
+        // A broken capture is ended without a look at the status, and gives no graph.
+        let abandons_capture = |call: &Call| {
+            call.is(Role::EndsCapture)
+                && self.flow.status_use(acquired.node, call) != StatusUse::Used
+                && !self.mentions(home).any(|node| node > acquired.node)
+        };
+        if self.graph[acquired.node].event.call().is_some_and(abandons_capture) {
+            return None;
+        }
         let holders = Holders::of(self.local_copies(acquired.place).into_iter().chain([home]));
         let is_released_somewhere = self.nodes_touching(&holders).into_iter().any(|node| {
             let treatment = self.touch(node, &Holders { trusts_callees: true, ..holders.clone() });

@@ -20,7 +20,9 @@ impl Tracked<'_> {
                 let is_first = places.insert((release.place, reuse.kind == ReuseKind::Use));
                 statements.insert((self.graph[release.node].span, reuse.kind == ReuseKind::Use)) && is_first
             };
-            self.releases().iter().flat_map(of_each).filter(is_new).collect()
+            let mut all: Vec<_> = self.releases().iter().flat_map(of_each).collect();
+            all.sort_by_key(|(_, reuse)| reuse.node);
+            all.into_iter().filter(is_new).collect()
         })
     }
 

@@ -55,3 +55,34 @@ struct Guard {
   Function action;
   ~Guard() { action(nullptr); }
 };
+
+float waits_in_a_like_loop(cudaStream_t* streams, int count) {
+  float* total;
+  MUST(cudaMallocManaged(&total, 4));
+  int index = 0;
+  while (index != count) MUST(cudaLaunchKernel(add, 1, 1, nullptr, 0, streams[index++]));
+  index = 0;
+  while (index != count) MUST(cudaStreamSynchronize(streams[index++]));
+  float result = *total;
+  MUST(cudaFree(total));
+  return result;
+}
+
+void code_in_two_namespaces() {
+  cublasHandle_t handle;
+  if (cublasCreate(&handle) != plugin::internal::CUBLAS_STATUS_SUCCESS) throw 1;
+  MUST(cublasDestroy(handle));
+}
+
+void abandon_capture(cudaStream_t stream) {
+  cudaGraph_t graph = nullptr;
+  (void)cudaStreamEndCapture(stream, &graph);
+}
+
+#define RELEASE_BOTH() do { MUST(cudaFree(first)); MUST(cudaFree(second)); } while (0)
+
+void earliest_use_is_reported(float* first, float* second) {
+  RELEASE_BOTH();
+  MUST(cudaMemset(second, 0, 4));  // expect: use-after-free
+  MUST(cudaMemset(first, 0, 4));
+}

@@ -23,7 +23,11 @@ pub fn literal(code: Code, run: Run) -> Option<Constant> {
         // As in `assert(!"unreachable")`.
         Kind::String if run.len() == 1 && text.ends_with('"') => Some(Constant::Number(1)),
         Kind::Constant if run.len() == 1 => Some(Constant::Number(i64::from(text == "true"))),
-        Kind::Name if run.len() == 1 || (run.len() <= 4 && code.kind(run.end - 2) == Kind::Scope) => {
+        Kind::Name
+            if run.len() == 1
+                || (code.kind(run.end - 2) == Kind::Scope
+                    && run.indices().take(16).all(|at| matches!(code.kind(at), Kind::Name | Kind::Scope))) =>
+        {
             match api::get().word(text) {
                 Some(&Word::Code(family, number)) => Some(Constant::Code(family, number)),
                 Some(Word::Constant) => Some(Constant::Symbol(name_key(text.as_bytes()))),

@@ -1,7 +1,7 @@
 //! Lowers statements.
 
 use super::{Exits, Lowering, Operand};
-use crate::api::{Hint, Hints};
+use crate::api::{self, Hint, Hints};
 use crate::ir::{Branch, Dropped, Event, Jump, NodeId, Usage};
 use crate::lang::cpp::syntax::{self, Header, IfArm, Kind, Run, Statement, StatementKind, UnitKind};
 
@@ -209,8 +209,15 @@ impl Lowering<'_> {
             None => this.fork(targets),
         };
         // A loop with the bound of an earlier one has a round for whatever that one did.
-        let bound = condition
-            .filter(|&run| tests_first && (!step.is_empty() || run.len() > 2) && !run.is_empty() && self.is_plain(run));
+        let only_counts = |this: &mut Self, run: Run| match this.follows_memory() {
+            true => {
+                !run.indices().any(|index| this.code.is_site(index) || api::get().word(this.code.text(index)).is_some())
+            }
+            false => this.is_plain(run),
+        };
+        let bound = condition.filter(|&run| {
+            tests_first && (!step.is_empty() || run.len() > 2) && !run.is_empty() && only_counts(self, run)
+        });
         let retraces = bound.is_some_and(|run| !self.loop_bounds.insert(self.code.key(run)));
         if retraces {
             self.branch(Event::Unlikely, self.statement, [start, end]);
@@ -327,7 +334,11 @@ impl Lowering<'_> {
             Kind::End => {}
             Kind::Using => self.understand_all(run),
             // As in `defer { ... };`.
-            Kind::Name if self.follows_memory() && self.code.kind_in(run, run.start + 1) == Kind::OpenBrace && self.code.kind_before(run.end - 1) == Kind::Semicolon => {
+            Kind::Name
+                if self.follows_memory()
+                    && self.code.kind_in(run, run.start + 1) == Kind::OpenBrace
+                    && self.code.kind_before(run.end - 1) == Kind::Semicolon =>
+            {
                 self.deferred(self.statement, |this| this.discard(run, dropped))
             }
             _ => match self.code.declaration(run) {
