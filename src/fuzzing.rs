@@ -7,7 +7,7 @@ use encoding_rs::{GBK, SHIFT_JIS, UTF_8, UTF_16LE, WINDOWS_1252};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::analysis::Program;
-use crate::fix::{self, ProjectMacros};
+use crate::fix::{self, ProjectStyle};
 use crate::host::Linter;
 use crate::index::Index;
 use crate::lang::cpp::syntax::{self, Outline, Parsed, Skim};
@@ -104,6 +104,10 @@ impl Tree for OneHeader {
         Some(HEADER.into())
     }
 
+    fn namesakes(&self, _: &str) -> Vec<&Path> {
+        vec![Path::new(HEADER)]
+    }
+
     fn sources(&self) -> &[PathBuf] {
         &self.paths
     }
@@ -120,7 +124,7 @@ fn lint(source: Source, header: Option<Source>) -> Option<Linted> {
     let program = Program::new(Index::new(Settings::new(ROOT.into()), tree));
     let skim = Skim::of(&source.text);
     let file = program.index.keep(source, skim);
-    let linter = Linter { program: &program, project_macros: &ProjectMacros::default() };
+    let linter = Linter { program: &program, style: &ProjectStyle::default() };
     let mut linted = linter.lint(file, |_| true).ok()?;
     let mut moves = std::mem::take(&mut linted.moves);
     moves.retain(|moved| moved.to.file == file.id);

@@ -39,3 +39,11 @@ pub fn relative(base: &Path, path: &Path) -> PathBuf {
 pub fn portable(base: &Path, path: &Path) -> String {
     relative(base, path).to_string_lossy().replace(MAIN_SEPARATOR_STR, "/")
 }
+
+/// Whether the directory is a submodule, or is named as other people's code usually is.
+pub fn is_vendored(directory: &Path) -> bool {
+    const NAMES: [&str; 9] =
+        ["3rdparty", "3rd_party", "deps", "extern", "external", "third-party", "third_party", "thirdparty", "vendor"];
+    let name = directory.file_name().unwrap_or_default();
+    NAMES.iter().any(|known| name.eq_ignore_ascii_case(known)) || directory.join(".git").is_file()
+}

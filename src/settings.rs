@@ -8,7 +8,7 @@ use encoding_rs::{Encoding, UTF_8};
 use globset::GlobSet;
 use serde::{Deserialize, Serialize};
 
-use crate::api::Resource;
+use crate::api::{FamilyId, Resource};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -109,17 +109,30 @@ impl Settings {
     }
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[derive(Clone, Debug, Default)]
 pub struct FixSettings {
-    /// The project's macro that logs a runtime failure, clears it and carries on.
+    /// Where generated macros go, relative to the root. It may be an existing header.
+    pub header: Option<PathBuf>,
+    pub families: BTreeMap<FamilyId, FamilyFixes>,
+}
+
+impl FixSettings {
+    /// CUB, for one, takes the runtime's unless it has its own.
+    pub fn of(&self, family: FamilyId) -> Option<&FamilyFixes> {
+        self.families.get(&family).or_else(|| self.families.get(&family.status))
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct FamilyFixes {
+    /// The project's macro that logs a failure, clears it and carries on.
     pub warn_macro: Option<String>,
-    /// Wraps discarded runtime calls that are not clean-up, in place of the warn-only macro.
+    /// Wraps discarded calls that are not clean-up.
     pub check_macro: Option<String>,
     /// The project's launch check, as a statement without its semicolon.
     pub launch_check: Option<String>,
-    /// Where generated macros go, relative to the root. It may be an existing header.
-    pub header: Option<PathBuf>,
+    /// The header of those macros, with its quotes or brackets.
+    pub include: Option<String>,
 }
 
 /// What a macro or function does, stated instead of read from a definition.

@@ -15,6 +15,8 @@ pub struct Body<'a> {
     pub flow: Flow<'a>,
     last_error: LastErrorUses,
     may_check: OnceCell<bool>,
+    /// Code before this offset can reach a call that may read the last error out of sight.
+    pub(super) unseen_reads_end: OnceCell<u32>,
 }
 
 impl<'a> Body<'a> {
@@ -26,6 +28,7 @@ impl<'a> Body<'a> {
             flow,
             last_error: LastErrorUses::default(),
             may_check: OnceCell::new(),
+            unseen_reads_end: OnceCell::new(),
         }
     }
 

@@ -13,6 +13,8 @@ pub struct Head {
     pub name: Name,
     /// Nothing in the project calls it: `main`, an initializer, or a body like that of `TEST(a, b) { ... }`.
     pub is_entry_point: bool,
+    pub must_not_throw: bool,
+    pub is_device: bool,
 }
 
 impl Head {
@@ -20,7 +22,14 @@ impl Head {
         let is_made_by_macro =
             function.kind == FunctionKind::Function && !function.is_member && !function.has_return_type;
         let is_entry_point = function.is_main() || function.kind == FunctionKind::Initializer || is_made_by_macro;
-        Self { id: function.id, kind: function.kind, name: function.name, is_entry_point }
+        Self {
+            id: function.id,
+            kind: function.kind,
+            name: function.name,
+            is_entry_point,
+            must_not_throw: function.no_throw.is_some(),
+            is_device: function.is_device,
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use super::caller::Caller;
 use super::summary::{StatusHandling, Summary};
 use crate::cache::Cache;
 use crate::index::{Index, Targets};
-use crate::ir::{Callee, Function, FunctionId, Wrapper};
+use crate::ir::{Callee, Function, FunctionId, Name, Wrapper};
 
 pub struct Program {
     pub index: Index,
@@ -19,11 +19,16 @@ pub struct Program {
     /// `None` where a caller may hide in code that could not be read.
     pub(super) callers: Cache<FunctionId, Option<Arc<[Caller]>>>,
     pub(super) first_missing: Cache<FunctionId, Option<Caller>>,
+    /// Whether a caller may read the error that a function leaves, and the same before any launch.
+    pub(super) read_by_callers: Cache<(FunctionId, bool), bool>,
+    /// Whether some definition of a name, anywhere, shows a read of the last error.
+    pub(super) reading_names: Cache<Name, bool>,
 }
 
 impl Program {
     pub fn new(index: Index) -> Self {
-        let (summaries, targets, lowered, handlings, callers, first_missing) = Default::default();
-        Self { index, summaries, targets, lowered, handlings, callers, first_missing }
+        let (summaries, targets, lowered, handlings, callers, first_missing, read_by_callers, reading_names) =
+            Default::default();
+        Self { index, summaries, targets, lowered, handlings, callers, first_missing, read_by_callers, reading_names }
     }
 }

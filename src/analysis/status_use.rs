@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::flow::Flow;
 use super::summary::{Effect, Summary};
-use crate::ir::{Call, Dropped, Event, NodeId, PlaceId, PlaceKind, Value};
+use crate::ir::{Call, Dropped, Event, Lookup, NodeId, PlaceId, PlaceKind, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum StatusUse {
@@ -78,6 +78,18 @@ impl Flow<'_> {
     /// Whether a read of the last error is a check rather than a clear.
     pub fn is_check(&self, node: NodeId, call: &Call) -> bool {
         matches!(self.status_use(node, call), StatusUse::Used | StatusUse::Unread(_))
+    }
+
+    /// Thrust and CUB read the last error after their own launches, and take any that they find for their own.
+    pub(super) fn runs_checking_library(&self, node: NodeId, call: &Call) -> bool {
+        let Some(callee) = call.callee() else {
+            return call.api().is_some_and(|function| {
+                function.name.contains("::") && self.status_use(node, call) == StatusUse::Used
+            });
+        };
+        let only_adapts = || ["_cast", "_ptr", "make_"].iter().any(|part| callee.name.text().contains(part));
+        matches!(callee.lookup, Lookup::Qualified(owner) if owner.text().contains("thrust") && !only_adapts())
+            || self.summary(call).runs_checking_library
     }
 
     /// What a call of a project's function does about a recorded error. To drop the error that it returns is no check.

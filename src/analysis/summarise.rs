@@ -39,6 +39,8 @@ fn add_what_may_run(Body { graph, flow, .. }: &Body, summary: &mut Summary) {
             check_needs = Some(needs.shared_with(check_needs.unwrap_or(needs)));
             only_returns &= is_returned;
         };
+        summary.runs_checking_library |=
+            is_usual && node.event.call().is_some_and(|call| flow.runs_checking_library(id, call));
         match &node.event {
             Event::Call(call) if call.api().is_some() => {
                 add(&mut summary.clears_last_error, Effect::YES.only_if(is_usual && call.is(Role::ClearsLastError)));

@@ -92,6 +92,8 @@ pub struct Summary {
     pub roles: Roles,
     /// It may call something whose body was not found.
     pub runs_unread_code: bool,
+    /// It may run Thrust or CUB, which fail on any error that is recorded.
+    pub runs_checking_library: bool,
     pub sets_device: Effect,
     pub releases_all: Effect,
     /// It does not return.
@@ -177,6 +179,7 @@ impl Summary {
                 .unwrap_or_default(),
             roles: self.roles.and(other.roles),
             runs_unread_code: self.runs_unread_code || other.runs_unread_code,
+            runs_checking_library: self.runs_checking_library || other.runs_checking_library,
             sets_device: join(self.sets_device, other.sets_device),
             releases_all: join(self.releases_all, other.releases_all),
             stops: join(self.stops, other.stops),

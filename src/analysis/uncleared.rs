@@ -21,6 +21,8 @@ pub struct UnclearedFailure {
     pub paths: Vec<FailurePath>,
     /// The last read of the last error on any failing path.
     pub last_read: Option<NodeId>,
+    /// Only a failure gets to that read, so it is there to report it.
+    pub is_read_on_failure: bool,
     /// Every such path leaves the function at once.
     pub exits_early: bool,
 }
@@ -168,6 +170,7 @@ fn judge(
         family,
         paths,
         last_read,
+        is_read_on_failure: last_read.is_some_and(|read| flow.is_failure_only(origin, read)),
         exits_early,
     })
 }

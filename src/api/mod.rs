@@ -52,6 +52,16 @@ impl Family {
         self.codes.iter().find(|&&(_, number)| number == code).map(|&(name, _)| name)
     }
 
+    /// The code that is named like another family's, as `CUDA_ERROR_NOT_READY` is like `cudaErrorNotReady`.
+    pub fn code_like(&self, other: &str) -> Option<&'static str> {
+        let meaning = |name: &str| {
+            let letters = name.replace('_', "").to_ascii_lowercase();
+            ["error", "status"].iter().find_map(|word| Some(letters.split_once(word)?.1.to_owned()))
+        };
+        let wanted = meaning(other)?;
+        self.codes.iter().map(|&(name, _)| name).find(|name| meaning(name).as_ref() == Some(&wanted))
+    }
+
     /// What a poll returns while the work is still running.
     pub fn not_ready_code(&self) -> Option<i64> {
         self.code_ending(&["ErrorNotReady", "ERROR_NOT_READY"])

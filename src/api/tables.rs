@@ -44,8 +44,9 @@ pub struct LastError {
 pub struct Warn {
     #[serde(rename = "macro")]
     pub macro_name: String,
-    /// A C expression that stores the name of `$status` in `$name`.
-    pub name: Option<String>,
+    /// C expressions that yield the name of `$status` or store it in `$name`, the preferred one first.
+    #[serde(default)]
+    pub names: Vec<String>,
     #[serde(default)]
     pub quiet: Vec<String>,
 }

@@ -13,10 +13,8 @@ use super::workspace::Workspace;
 use crate::discover::Discovered;
 use crate::output::text::inert;
 use crate::report::WrapperReport;
-use crate::{config, paths};
+use crate::{api, config, paths};
 
-const VENDOR_DIRECTORIES: [&str; 9] =
-    ["3rdparty", "3rd_party", "deps", "extern", "external", "third-party", "third_party", "thirdparty", "vendor"];
 const MOST_UNKNOWN_WRAPPERS: usize = 8;
 
 pub fn run() -> Result<()> {
@@ -43,15 +41,16 @@ pub fn run() -> Result<()> {
     Ok(())
 }
 
-/// The outermost directories with sources that are submodules, or are named as other people's code usually is.
+/// The outermost directories with sources that hold other people's code.
 fn vendored_directories(root: &Path, files: &[PathBuf]) -> BTreeSet<PathBuf> {
-    let is_vendored = |directory: &&Path| {
-        let name = directory.file_name().unwrap_or_default();
-        VENDOR_DIRECTORIES.iter().any(|known| name.eq_ignore_ascii_case(known)) || directory.join(".git").is_file()
-    };
     let directories: BTreeSet<&Path> = files.iter().filter_map(|file| file.parent()).collect();
     let outermost = |directory: &Path| {
-        directory.ancestors().take_while(|&ancestor| ancestor != root).filter(is_vendored).last().map(Path::to_owned)
+        directory
+            .ancestors()
+            .take_while(|&ancestor| ancestor != root)
+            .filter(|it| paths::is_vendored(it))
+            .last()
+            .map(Path::to_owned)
     };
     directories.into_iter().filter_map(outermost).collect()
 }
@@ -65,6 +64,7 @@ fn settings(excluded: Vec<String>, wrappers: &[WrapperReport]) -> String {
          ignore = []\n",
         toml::Value::from(excluded)
     );
+    text += &proposed_fixes(wrappers);
     let unknown = wrappers.iter().filter(|wrapper| wrapper.origin == "unknown");
     let unknown: BTreeSet<&str> = unknown.map(|wrapper| wrapper.name.as_str()).collect();
     if !unknown.is_empty() {
@@ -76,4 +76,28 @@ fn settings(excluded: Vec<String>, wrappers: &[WrapperReport]) -> String {
         text += &format!("\n# [{table}.{}]\n# on-failure = \"abort\"  # or throw, return, continue\n", inert(name));
     }
     text
+}
+
+/// For each family, the check and the warn-only macro that most files use.
+fn proposed_fixes(wrappers: &[WrapperReport]) -> String {
+    let mut text = String::new();
+    for family in api::get().families() {
+        let most_used = |key: &str| {
+            let fitting = wrappers.iter().filter(|it| it.family == Some(family.name) && it.fix_key == Some(key));
+            let best = fitting.max_by_key(|it| (it.files, std::cmp::Reverse(&it.name)))?;
+            let value = if key == "launch-check" { format!("{}()", best.name) } else { best.name.clone() };
+            Some(format!("# {key} = {}\n", inert(&toml::Value::from(value).to_string())))
+        };
+        let lines: String = ["check-macro", "warn-macro", "launch-check"].into_iter().filter_map(most_used).collect();
+        if !lines.is_empty() {
+            text += &format!("\n# [fix.{}]\n{lines}", family.name);
+        }
+    }
+    if text.is_empty() {
+        return text;
+    }
+    format!(
+        "\n# The project's own macros. Once a check is named here, `--fix` puts it around discarded calls.\n{}",
+        &text[1..]
+    )
 }

@@ -18,7 +18,7 @@ pub fn run(paths: &[PathBuf], scope: &Scope) -> Result<Exit> {
     let (wrappers, more_failures) = workspace.in_pool(|| Ok(project.wrappers(&files)))?;
     failures.extend(more_failures);
     terminal::to_stdout(|out| {
-        for WrapperReport { name, defined_at, origin, family, behaviour } in &wrappers {
+        for WrapperReport { name, defined_at, origin, family, behaviour, .. } in &wrappers {
             let place = defined_at.as_ref().map(|(path, line)| format!("{}:{line}", workspace.shown(path)));
             let family = family.map_or_else(String::new, |family| format!("{family} status; "));
             writeln!(out, "{} ({})", inert(name), inert(place.as_deref().unwrap_or(origin)))?;

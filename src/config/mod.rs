@@ -1,6 +1,7 @@
 //! Reads `cudacheck.toml`.
 
 pub mod compile_commands;
+mod fixes;
 pub mod globs;
 mod resources;
 pub mod root;
@@ -18,7 +19,7 @@ use toml::de::DeTable;
 pub use self::globs::Excludes;
 use crate::rules::{self, RULES};
 use crate::settings::Level;
-use crate::settings::{Declared, FixSettings, Settings};
+use crate::settings::{Declared, Settings};
 use crate::source::Source;
 use crate::{api, paths, spelling};
 
@@ -71,7 +72,7 @@ struct File {
     allow_void_cast: Option<bool>,
     per_path_ignores: BTreeMap<Text, Vec<Text>>,
     levels: BTreeMap<Text, Level>,
-    fix: FixSettings,
+    fix: BTreeMap<Text, fixes::Entry>,
     macros: BTreeMap<Text, Declared>,
     functions: BTreeMap<Text, Declared>,
     resources: Vec<resources::DeclaredResource>,
@@ -109,8 +110,7 @@ impl Reader<'_> {
         for (rule, level) in &file.levels {
             settings.levels.insert(self.parse(rule, rule_named)?, *level);
         }
-        self.check_fix(&file.fix)?;
-        settings.fix = file.fix;
+        settings.fix = self.fix_settings(&file.fix)?;
         for (table, wrappers) in [("macros", file.macros), ("functions", file.functions)] {
             for (name, declared) in wrappers {
                 self.check_wrapper(table, &name, &declared)?;
@@ -139,31 +139,6 @@ impl Reader<'_> {
             Some(at) => Err(self.error(at, "this is not valid UTF-8; save the file as UTF-8")),
             None => Ok(()),
         }
-    }
-
-    /// These values end up in the user's source files.
-    fn check_fix(&self, fix: &FixSettings) -> Result<()> {
-        let refuse =
-            |key: &str, why: &str| Err(self.error(self.offset_of(&["fix", key]), format!("`fix.{key}` {why}")));
-        for (key, name) in [("warn-macro", &fix.warn_macro), ("check-macro", &fix.check_macro)] {
-            if name.as_deref().is_some_and(|name| !is_identifier(name)) {
-                return refuse(key, "must be the name of a macro, such as \"CUDA_CHECK\"");
-            }
-        }
-        if fix.launch_check.as_deref().is_some_and(|check| !is_plain_statement(check)) {
-            return refuse(
-                "launch-check",
-                "must be one statement without its `;`, such as \"CHECK(cudaGetLastError())\"",
-            );
-        }
-        let is_includable = |path: &Path| {
-            let is_special = |character: char| character.is_control() || character == '"';
-            path.is_relative() && path.file_name().is_some() && !path.to_string_lossy().contains(is_special)
-        };
-        if fix.header.as_deref().is_some_and(|path| !is_includable(path)) {
-            return refuse("header", "must be a file's path from the root, without quotes or control characters");
-        }
-        Ok(())
     }
 
     fn check_wrapper(&self, table: &str, name: &Text, declared: &Declared) -> Result<()> {
@@ -222,10 +197,4 @@ fn choices(typed: &str, names: &[&str]) -> String {
 fn is_identifier(name: &str) -> bool {
     let is_word = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
     is_word && name.starts_with(|first: char| !first.is_ascii_digit())
-}
-
-fn is_plain_statement(text: &str) -> bool {
-    let is_balanced = text.matches('(').count() == text.matches(')').count();
-    let breaks_out = text.contains(|c: char| c.is_control() || c == ';') || text.contains("//") || text.contains("/*");
-    is_balanced && !breaks_out && text.starts_with(|first: char| first.is_ascii_alphabetic() || "_:".contains(first))
 }

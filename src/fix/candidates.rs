@@ -1,94 +1,116 @@
-//! Finds the macros of a file that a fix could use: those that only warn, and launch checks.
+//! Finds the macros of a file that a fix could use: checks, launch checks, and those that only warn.
 
 use std::sync::Arc;
 
+use super::Fixer;
 use super::header::MARK;
-use crate::analysis::{Ending, Flow, StatusHandling, Summaries, failure_behaviour};
-use crate::api::{FamilyId, Role};
-use crate::index::{Expansion, File};
-use crate::ir::{Evaluation, Event, Wrapper};
-use crate::lang::cpp::edit::MacroShape;
-use crate::lang::cpp::syntax::{Definition, UnitKind};
+use crate::analysis::Reaction;
+use crate::api::{self, FamilyId};
+use crate::index::{File, Scope};
+use crate::ir::{Callee, Lookup, Name};
+use crate::lang::cpp::syntax::{Definition, MacroBody, UnitKind};
+use crate::lang::cpp::{Meaning, Resolver};
 
+/// A file with more macros than this that take one argument or none is generated, or is about something else.
+const MOST_MACROS: usize = 256;
+
+#[derive(Clone, Copy)]
 pub struct Candidate {
-    pub(super) name: Arc<str>,
-    pub(super) defined_until: u32,
-    pub(super) purpose: Purpose,
-    pub(super) shape: MacroShape,
+    pub name: Name,
+    /// Where its last definition ends.
+    pub end: u32,
+    /// Else it checks the last error.
+    pub takes_status: bool,
+    pub is_generated: bool,
+    pub reaction: Reaction,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Purpose {
-    Warns,
-    ChecksLaunch,
-}
-
-pub fn candidates(summaries: &Summaries, file: &File, family: FamilyId) -> Arc<[Candidate]> {
-    let needed = family.get().last_error.map_or(family.success, |last| &last.get);
-    if memchr::memmem::find(file.text().as_bytes(), needed.as_bytes()).is_none() {
-        return Arc::new([]);
+impl<'a> Fixer<'a> {
+    /// In the order of the source.
+    pub(super) fn candidates(&self, file: &File) -> Arc<[Candidate]> {
+        if !file.skim.mentions_cuda && !file.source.path.ends_with(super::header::FILE_NAME) {
+            return Arc::default();
+        }
+        self.style.candidates.get_or(file.id, || self.find_candidates(file))
     }
-    let is_plain_macro = |definition: &&Definition| {
-        let is_function_like = file.text()[definition.name.end as usize..].starts_with('(');
-        definition.kind == UnitKind::Macro
-            && is_function_like
-            && definition.is_unconditional
-            && definition.undefined_at.is_none()
-            && !file.source.slice(definition.span).contains(MARK)
-    };
-    let candidate = |definition: &Definition| {
-        let takes_none = file.text()[definition.name.end as usize..].starts_with("()");
-        let Expansion::Wrapper(wrapper) =
-            summaries.program.index.macro_expansion(file, definition, Some(u32::from(!takes_none)), 0)
-        else {
-            return None;
+
+    fn find_candidates(&self, file: &File) -> Arc<[Candidate]> {
+        let mentions = |word: &str| memchr::memmem::find(file.text().as_bytes(), word.as_bytes()).is_some();
+        if !mentions("define") || !["Success", "SUCCESS", "Error", MARK].into_iter().any(mentions) {
+            return Arc::default();
+        }
+        let is_function_like =
+            |it: &&Definition| it.kind == UnitKind::Macro && file.text()[it.name.end as usize..].starts_with('(');
+        let with_parameters = |definition: &'_ Definition| {
+            let body = MacroBody::read(file.text(), definition.span, None);
+            body.parameters.filter(|&count| count <= 1 || (count == 2 && body.is_variadic))
         };
-        let (purpose, serves) = if takes_none {
-            (Purpose::ChecksLaunch, checks_launch(summaries, &wrapper, family))
-        } else {
-            (Purpose::Warns, only_warns(summaries, &wrapper, family))
+        let macros = file.outline().all().filter(is_function_like).filter_map(|it| Some((it, with_parameters(it)?)));
+        let scope = self.summaries.scope(file.id);
+        let candidate = |(definition, parameters): (&Definition, usize)| {
+            let (name, takes_status) = (Name::of(file.source.slice(definition.name)), parameters > 0);
+            let is_generated = file.source.slice(definition.span).contains(MARK);
+            let reaction = match is_generated {
+                true => Reaction::default(),
+                false if api::get().word(name.text()).is_some() => return None,
+                false => self.read_reaction(
+                    &scope,
+                    name,
+                    definition.span.end,
+                    u32::from(takes_status),
+                    takes_status.then_some(None),
+                )?,
+            };
+            (is_generated || reaction.family.is_some()).then_some(Candidate {
+                name,
+                end: definition.span.end,
+                takes_status,
+                is_generated,
+                reaction,
+            })
         };
-        let shape = serves.then(|| shape(file, definition, &wrapper)).filter(|shape| !shape.needs_users_names)?;
-        Some(Candidate {
-            name: file.source.slice(definition.name).into(),
-            defined_until: definition.span.end,
-            purpose,
-            shape,
-        })
-    };
-    let mut found: Vec<Candidate> = file.outline().all().filter(is_plain_macro).filter_map(candidate).collect();
-    found.sort_by_key(|candidate| candidate.defined_until);
-    found.into()
-}
+        let mut found: Vec<Candidate> = macros.take(MOST_MACROS).filter_map(candidate).collect();
+        found.reverse();
+        found.dedup_by_key(|candidate| candidate.name);
+        found.sort_by_key(|candidate| candidate.end);
+        found.into()
+    }
 
-fn only_warns(summaries: &Summaries, wrapper: &Wrapper, family: FamilyId) -> bool {
-    let (graph, parameter) = (&wrapper.graph, wrapper.parameters[0]);
-    let Some(status) = wrapper.subject(0).filter(|_| parameter.family == Some(family)) else { return false };
-    let (flow, behaviour) = (Flow::new(graph, summaries, Some(status)), failure_behaviour(graph, status, summaries));
-    let paths = &behaviour.failure.paths;
-    behaviour.handling == StatusHandling::Checks
-        && parameter.evaluation == Evaluation::default()
-        && !graph.has(|event| matches!(event, Event::Argument { is_pasted: true, .. }))
-        && graph.status_calls().all(|(node, call)| call.is(Role::ClearsLastError) && !flow.runs_on_success(node))
-        && paths.iter().any(|path| path.state.is_reported)
-        && paths
-            .iter()
-            .all(|path| path.verdict == Ending::Ends && (path.state.is_cleared || family.last_error.is_none()))
-}
+    /// What `name` does at `at`: with a status of this family in its first argument, or without one to the last error.
+    pub(super) fn reaction(&self, name: Name, at: u32, arguments: u32, family: Option<FamilyId>) -> Option<Reaction> {
+        let key = (name, self.definition_key(name, at), arguments, family);
+        self.known.reactions.get_or(key, || self.read_reaction(self.scope, name, at, arguments, family.map(Some)))
+    }
 
-/// One that returns or jumps would not compile in every function, and one that waits would change the timing.
-fn checks_launch(summaries: &Summaries, wrapper: &Wrapper, family: FamilyId) -> bool {
-    let (graph, flow) = (&wrapper.graph, Flow::new(&wrapper.graph, summaries, None));
-    graph.calls().any(|(node, call)| {
-        call.family == Some(family)
-            && call.is(Role::ReadsLastError)
-            && flow.runs_on_success(node)
-            && flow.is_check(node, call)
-    }) && graph.status_calls().all(|(node, call)| call.is(Role::ReadsLastError) || !flow.runs_on_success(node))
-        && !graph.has(|event| matches!(event, Event::Return(_) | Event::Jump(_) | Event::Throw))
-}
+    /// Differs between two places where the name means different macros.
+    pub(super) fn definition_key(&self, name: Name, at: u32) -> u32 {
+        let own = self.scope.file.outline().named_before(name.key(), at).filter(|it| it.name.start <= at);
+        own.last().map_or(0, |it| it.undefined_at.filter(|&end| end <= at).unwrap_or(it.name.start))
+    }
 
-pub fn shape(file: &File, definition: &Definition, wrapper: &Wrapper) -> MacroShape {
-    let locals = wrapper.graph.places.iter().filter(|place| place.key != 0 && !place.kind.is_outside());
-    MacroShape::of(file.text(), definition, locals.map(|place| place.key).collect())
+    fn read_reaction(
+        &self,
+        scope: &Scope,
+        name: Name,
+        at: u32,
+        arguments: u32,
+        status: Option<Option<FamilyId>>,
+    ) -> Option<Reaction> {
+        let callee =
+            Callee { file: scope.file.id, name, lookup: Lookup::InScope(Name::NONE), arguments: Some(arguments) };
+        match (scope.meaning(&callee, at, true), status) {
+            (Meaning::Wrapper(wrapper), Some(_)) => self.summaries.reaction(&wrapper),
+            (Meaning::Wrapper(wrapper), None) => self.summaries.last_error_reaction(&wrapper.graph, true),
+            (Meaning::Alias(..) | Meaning::TooLarge | Meaning::Class, _) => None,
+            (_, None) => self.summaries.last_error_reaction_of(&callee),
+            (meaning, Some(family)) => match scope.helper(&callee, 0, family) {
+                Some(helper) => self.summaries.reaction(&helper),
+                None => {
+                    let (hints, is_macro) = (api::Hints::of(name.text()), matches!(meaning, Meaning::Unknown));
+                    (hints.is_about_errors() || (hints.has(api::Hint::Gpu) && !hints.only_logs()))
+                        .then(|| Reaction::unknown(is_macro))
+                }
+            },
+        }
+    }
 }

@@ -10,28 +10,55 @@ use crate::source::Span;
 
 impl Fixer<'_> {
     pub(super) fn clear(&self, clear: &Clear) -> Result<Fix, Refusal> {
-        let getter = &clear.family.get().last_error.ok_or("this family records no last error")?.get;
-        self.require_runtime(
-            clear.family,
-            clear.expression.or(clear.stored.map(|(after, _)| after)).unwrap_or_default(),
-        )?;
+        let (called, site) = (clear.called, self.site(clear.origin, clear.setting)?);
+        let getter = &called.family.get().last_error.ok_or("this family records no last error")?.get;
+        self.require_runtime(called.family, clear.origin.start, called.is_indirect)?;
+        let unmapped = self.unmapped(called.family, called.function)?;
+        if clear.setting.later.is_some_and(|later| self.callers.may_be_read(later, true)) {
+            return Err("a caller may learn of this failure from the last error");
+        }
         let statement = format!("(void){getter}();");
-        let fix =
-            |edits, safe| Fix { title: format!("add `{statement}` where it fails").into(), safe, edits, needs: None };
+        let fix = |edits| Fix::new(format!("add `{statement}` where it fails"), true, edits);
         if let Some(edit) = self.after_last_read(clear, &statement) {
-            return Ok(fix(vec![edit], true));
+            return Ok(fix(vec![edit]));
         }
-        // A clear that comes first leaves nothing for a later read to report.
-        let safe = clear.last_read.is_none();
+        if clear.last_read.is_some() {
+            return Err("the failing path goes on to read the last error, and no clear fits after that");
+        }
         if let Some(edits) = clear.branch.and_then(|branch| self.in_branch(branch, &statement)) {
-            return Ok(fix(edits, safe));
+            return Ok(fix(edits));
         }
-        if let Some((previous, variable)) = clear.stored {
-            let guarded = format!("if ({} != {}) {statement}", self.source.slice(variable), clear.family.success);
-            return Ok(fix(vec![self.statement_after(previous, &guarded)], safe));
+        if let Some((previous, variable)) =
+            clear.stored.filter(|&(previous, _)| !self.precedes_declaration(previous.end))
+        {
+            let success = Some(called.family.success).filter(|it| !unmapped.contains(it)).unwrap_or("0");
+            let guarded = format!("if ({} != {success}) {statement}", self.source.slice(variable));
+            return Ok(fix(vec![self.statement_after(previous, &guarded)]));
         }
-        let expression = clear.expression.ok_or("the status arrives in a way that no edit can wrap")?;
-        Ok(Fix { safe, ..self.surround(expression, self.generated(Form::Clear(clear.family), Some(getter))?)? })
+        if !clear.is_expression || self.has_directive(clear.origin) {
+            return Err("the status arrives in a way that no edit can wrap");
+        }
+        let choice = self.generated(Form::Clear(called.family), called, &site)?;
+        let (open, close) =
+            if edit::needs_parentheses(&self.source.text, clear.origin) { ("((", "))") } else { ("(", ")") };
+        let edits =
+            vec![insert(clear.origin.start, format!("{}{open}", choice.check.name)), insert(clear.origin.end, close)];
+        Ok(Fix {
+            include: choice.include,
+            needs: choice.needs,
+            ..Fix::new(format!("wrap it in `{}`", choice.check.name), true, edits)
+        })
+    }
+
+    /// In C90 no statement may come before a declaration.
+    fn precedes_declaration(&self, at: u32) -> bool {
+        self.declarations_from(at, self.survey().around(at).callable.end).is_some()
+    }
+
+    fn declarations_from(&self, start: u32, end: u32) -> Option<Span> {
+        const LONGEST_RUN: u32 = 1024;
+        let end = self.source.text.floor_char_boundary(end.clamp(start, start + LONGEST_RUN) as usize) as u32;
+        edit::leading_declarations(&self.source.text, Span { start, end }).filter(|_| self.is_c())
     }
 
     /// For a failing branch that reports the last error before it does anything conditional.
@@ -42,14 +69,17 @@ impl Fixer<'_> {
             .then(|| self.statement_after(read, statement))
     }
 
-    fn in_branch(&self, branch: Branch, statement: &str) -> Option<Vec<Edit>> {
+    pub(super) fn in_branch(&self, branch: Branch, statement: &str) -> Option<Vec<Edit>> {
         let is_complete = |span: Span| {
             edit::is_whole_statement(&self.source.text, span)
                 && !self.has_directive(Span { start: branch.keyword.start, ..span })
         };
         match failing_side(branch) {
             Some(failing) if self.source.slice(failing).starts_with('{') => {
-                Some(vec![self.first_statement(failing.start, statement)])
+                let declarations = self.declarations_from(failing.start + 1, failing.end);
+                Some(vec![
+                    self.statement_after(declarations.unwrap_or(Span { end: failing.start + 1, ..failing }), statement),
+                ])
             }
             Some(failing) => is_complete(failing)
                 .then(|| vec![insert(failing.start, format!("{{ {statement} ")), insert(failing.end, " }")]),
@@ -60,8 +90,7 @@ impl Fixer<'_> {
                     || ["return", "break", "continue", "goto"]
                         .iter()
                         .any(|word| then.split([' ', ';', '(']).next() == Some(word));
-                (takes_else && is_complete(branch.then))
-                    .then(|| vec![insert(branch.then.end, format!(" else {{ {statement} }}"))])
+                (takes_else && is_complete(branch.then)).then(|| vec![self.else_after(branch.then.end, statement)])
             }
         }
     }

@@ -1,5 +1,8 @@
 //! A change as a patch for `git apply`, in the file's own bytes.
 
+use std::ffi::OsStr;
+use std::path::Path;
+
 use gix_quote::ansi_c::quote;
 use similar::{Algorithm, ChangeTag};
 
@@ -7,12 +10,17 @@ use super::Change;
 use crate::source::Source;
 
 impl Change {
-    pub fn diff(&self, display_path: &str) -> Vec<u8> {
+    /// `path` is relative to the repository.
+    pub fn diff(&self, path: &Path) -> Vec<u8> {
         let (before, after) = (self.before.as_deref().map_or(&[][..], Source::bytes), self.after.bytes());
+        if before == after {
+            return Vec::new();
+        }
         let [old, new] = [before, after].map(|bytes| bytes.split_inclusive(|&byte| byte == b'\n').collect::<Vec<_>>());
-        let [from, to] = ["a", "b"].map(|side| quote(format!("{side}/{display_path}").as_str().into()).to_string());
+        let name = path.iter().map(OsStr::as_encoded_bytes).collect::<Vec<_>>().join(&b'/');
+        let [from, to] = [b"a/", b"b/"].map(|side| quote([side, &name[..]].concat().as_slice().into()).to_string());
         // As in git's own patches, a tab shows where a name with a space ends.
-        let tab = if display_path.contains(' ') { "\t" } else { "" };
+        let tab = if name.contains(&b' ') { "\t" } else { "" };
         let header = match self.before {
             Some(_) => format!("diff --git {from} {to}\n--- {from}{tab}\n+++ {to}{tab}\n"),
             None => format!("diff --git {from} {to}\nnew file mode 100644\n--- /dev/null\n+++ {to}{tab}\n"),

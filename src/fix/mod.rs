@@ -1,53 +1,87 @@
-//! Turns a rule's remedy into edits, and edits into new files. Only `write` touches the disk.
+//! Turns a rule's remedy into edits, and edits into new files. Only `write` changes the disk.
+//!
+//! Every fix keeps two promises: each configuration that built still builds, and a failure that stopped the program
+//! still stops it. `checks` finds the project's own check for a `Site`, and `warn` a macro that only warns. `needs`,
+//! `reach` and `portability` tell whether a name is in scope there, and `home` where a generated macro goes.
 
 mod candidates;
-mod choice;
+mod checks;
 mod clear;
 mod diff;
 pub mod header;
-mod include;
+mod home;
+mod launch;
 mod layout;
+mod libraries;
+mod macro_edit;
+mod needs;
 mod plan;
+mod portability;
+mod reach;
+mod rewrite;
+mod site;
+mod warn;
+mod wrap;
 mod write;
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::OnceCell;
+use std::path::PathBuf;
+use std::rc::Rc;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
-use crate::analysis::Summaries;
+use crate::analysis::{Callers, Reaction, Summaries};
 use crate::api::FamilyId;
+use crate::cache::{Cache, Memo};
 use crate::index::Scope;
-use crate::ir::Dropped;
-use crate::lang::cpp::edit;
-use crate::lang::cpp::syntax::Parsed;
-use crate::report::{Edit, Fix, GeneratedMacro};
-use crate::rules::{Remedy, Wrap};
+use crate::ir::Name;
+use crate::lang::cpp::edit::{Preamble, Survey};
+use crate::lang::cpp::syntax::{ArmId, Parsed};
+use crate::report::{Edit, Fix};
+use crate::rules::Remedy;
 use crate::source::{Source, Span};
-pub use choice::ProjectMacros;
-use header::Form;
+use crate::vfs::FileId;
 pub use plan::{Change, Plan, plan};
+pub use write::lock;
 
 /// Why a finding has no fix.
 type Refusal = &'static str;
 
+/// What the fixes of all files share.
+#[derive(Default)]
+pub struct ProjectStyle {
+    candidates: Cache<FileId, Arc<[candidates::Candidate]>>,
+    directories: Cache<PathBuf, home::Directory>,
+    fragments: Cache<FileId, bool>,
+}
+
 /// Writes the fixes of one file.
 pub struct Fixer<'a> {
     summaries: &'a Summaries<'a>,
+    callers: &'a Callers<'a>,
     scope: &'a Scope<'a>,
     source: &'a Source,
     parsed: &'a Parsed,
-    project_macros: &'a ProjectMacros,
-    reached: OnceCell<Vec<choice::Reached<'a>>>,
-    sees_runtime: OnceCell<bool>,
-    has_candidates: RefCell<FxHashMap<FamilyId, bool>>,
-    generated: RefCell<FxHashMap<Form, Result<MacroChoice, Refusal>>>,
+    style: &'a ProjectStyle,
+    known: Known<'a>,
 }
 
-#[derive(Clone)]
-struct MacroChoice {
-    name: Arc<str>,
-    needs: Option<Arc<GeneratedMacro>>,
+/// What is worked out on first need. A macro is known by its name, and by the start of its definition.
+#[derive(Default)]
+struct Known<'a> {
+    survey: OnceCell<Survey<'a>>,
+    preamble: OnceCell<Preamble<'a>>,
+    habits: OnceCell<Vec<checks::Habit>>,
+    is_c: OnceCell<bool>,
+    licence: OnceCell<Arc<str>>,
+    runtime_calls: OnceCell<Vec<(FamilyId, ArmId)>>,
+    reached: Memo<ArmId, Rc<[reach::Reached<'a>]>>,
+    needs: Memo<(Name, u32), Rc<needs::Needs>>,
+    reactions: Memo<(Name, u32, u32, Option<FamilyId>), Option<Reaction>>,
+    macro_users: Memo<Span, site::Users>,
+    unmapped: Memo<(FamilyId, Option<&'static str>), Result<Vec<&'static str>, Refusal>>,
+    homes: Memo<ArmId, Result<home::Home<'a>, Refusal>>,
+    library_checks: Memo<bool, Rc<[Name]>>,
+    taken_names: Memo<Name, bool>,
 }
 
 fn insert(at: u32, text: impl Into<String>) -> Edit {
@@ -57,113 +91,35 @@ fn insert(at: u32, text: impl Into<String>) -> Edit {
 impl<'a> Fixer<'a> {
     pub fn new(
         summaries: &'a Summaries<'a>,
+        callers: &'a Callers<'a>,
         scope: &'a Scope<'a>,
         parsed: &'a Parsed,
-        project_macros: &'a ProjectMacros,
+        style: &'a ProjectStyle,
     ) -> Self {
-        Self {
-            summaries,
-            scope,
-            source: &scope.file.source,
-            parsed,
-            project_macros,
-            reached: OnceCell::new(),
-            sees_runtime: OnceCell::new(),
-            has_candidates: RefCell::default(),
-            generated: RefCell::default(),
-        }
+        Self { summaries, callers, scope, source: &scope.file.source, parsed, style, known: Known::default() }
     }
 
     pub fn fix(&self, remedy: &Remedy) -> Result<Fix, Refusal> {
         match remedy {
             Remedy::None(reason) => Err(reason),
             Remedy::Wrap(wrap) => self.wrap(wrap),
+            Remedy::SwapCheck(wrap) => self.swap_check(wrap),
             Remedy::Clear(clear) => self.clear(clear),
-            Remedy::SwapCheck { statement, wrap } => {
-                let check = edit::sole_wrapper(&self.source.text, *statement, wrap.expression)
-                    .ok_or("the check is more than one wrapper around the call")?;
-                let MacroChoice { name, needs } = self.warn_macro(wrap)?;
-                let edits = vec![Edit { span: check, text: name.to_string() }];
-                Ok(Fix { title: format!("use `{name}`, which does not throw").into(), safe: false, edits, needs })
-            }
-            &Remedy::CheckLaunch { launch, statement, in_block, family } => {
-                self.check_launch(launch, statement, in_block, family)
-            }
-            &Remedy::Rename { name, to } => Ok(Fix {
-                title: format!("call `{to}`").into(),
-                safe: false,
-                edits: vec![Edit { span: name, text: to.into() }],
-                needs: None,
-            }),
+            Remedy::CheckLaunch(launch) => self.check_launch(launch),
+            Remedy::Rewrite(rewrite) => self.rewrite(rewrite),
         }
     }
 
-    /// Library headers declare the runtime's status type without its functions.
-    fn require_runtime(&self, family: FamilyId, at: Span) -> Result<(), Refusal> {
-        let is_in_reach = *self.sees_runtime.get_or_init(|| {
-            let is_for_nvcc = self.source.path.extension().is_some_and(|extension| {
-                ["cu", "cuh", "hip"].iter().any(|known| extension.eq_ignore_ascii_case(known))
-            });
-            is_for_nvcc
-                || self
-                    .scope
-                    .files()
-                    .any(|file| file.skim.listing.includes.iter().any(|(path, _)| path.contains("_runtime")))
-                || edit::calls_runtime(&self.source.text, self.parsed)
-        });
-        let is_safe = is_in_reach || family.last_error.is_none() || self.is_in_macro(at.start);
-        is_safe.then_some(()).ok_or("the file may not see the runtime's functions: include its header, and run again")
+    fn survey(&self) -> &Survey<'a> {
+        self.known.survey.get_or_init(|| Survey::of(&self.source.text, self.parsed))
     }
 
-    fn wrap(&self, wrap: &Wrap) -> Result<Fix, Refusal> {
-        self.require_runtime(wrap.family, wrap.expression)?;
-        let choice = match wrap.position {
-            Dropped::OnPurpose => self.generated(Form::warn(wrap), wrap.function)?,
-            _ => self.warn_macro(wrap)?,
-        };
-        Ok(Fix { safe: wrap.is_safe, ..self.surround(wrap.expression, choice)? })
+    fn arm_at(&self, offset: u32) -> ArmId {
+        self.parsed.conditionals.arm_at(offset)
     }
 
-    fn surround(&self, expression: Span, MacroChoice { name, needs }: MacroChoice) -> Result<Fix, Refusal> {
-        if self.has_directive(expression) {
-            return Err("a preprocessor line inside the call cannot be a macro's argument");
-        }
-        let edits = vec![insert(expression.start, format!("{name}(")), insert(expression.end, ")")];
-        Ok(Fix { title: format!("wrap it in `{name}`").into(), safe: true, edits, needs })
-    }
-
-    fn check_launch(&self, launch: Span, statement: Span, in_block: bool, family: FamilyId) -> Result<Fix, Refusal> {
-        let getter = family.last_error.ok_or("this family records no last error")?;
-        let is_statement = statement.start == launch.start
-            && self.source.slice(Span { start: launch.end, end: statement.end.max(launch.end) }).trim() == ";";
-        let (check, needs) = match self.launch_check(family, launch).filter(|_| is_statement) {
-            Some(own) => (own, None),
-            None => {
-                let position = if is_statement { Dropped::Statement(true) } else { Dropped::Expression };
-                let wrap = Wrap {
-                    expression: Span::at(launch.end),
-                    position,
-                    family,
-                    function: Some(&getter.get),
-                    takes_check_macro: false,
-                    is_safe: false,
-                };
-                let MacroChoice { name, needs } = self.warn_macro(&wrap)?;
-                (format!("{name}({}())", getter.get), needs)
-            }
-        };
-        let edits = match (is_statement, in_block) {
-            (true, true) => vec![self.statement_after(statement, &format!("{check};"))],
-            _ if self.has_directive(launch) => return Err("a preprocessor line splits the launch"),
-            (true, false) => vec![insert(statement.start, "{ "), insert(statement.end, format!(" {check}; }}"))],
-            (false, _) if !self.source.slice(launch).contains('>') => {
-                return Err("this launch macro is a statement, and no other fits after it here");
-            }
-            (false, _) if self.source.slice(launch).ends_with('>') => {
-                return Err("the macro's user supplies the launch's arguments");
-            }
-            (false, _) => vec![insert(launch.start, "("), insert(launch.end, format!(", {check})"))],
-        };
-        Ok(Fix { title: format!("add `{check}`").into(), safe: false, edits, needs })
+    /// Whether a C compiler may read this file.
+    fn is_c(&self) -> bool {
+        *self.known.is_c.get_or_init(|| self.is_read_as_c(self.scope.file))
     }
 }

@@ -7,6 +7,12 @@ use std::path::Path;
 use super::{Change, Plan};
 use crate::report::Failure;
 
+/// Makes other runs that fix this project wait until the result is dropped, since they may extend the same header.
+/// Where a directory cannot be locked, a file that changed since it was read is still left alone.
+pub fn lock(root: &Path) -> Option<fs::File> {
+    fs::File::open(root).ok().filter(|directory| directory.lock().is_ok())
+}
+
 impl Plan {
     /// Returns the changes that were written, and why the others were not.
     pub fn write(&self) -> (Vec<&Change>, Vec<Failure>) {
@@ -33,6 +39,9 @@ impl Plan {
 impl Change {
     fn write(&self) -> io::Result<()> {
         let bytes = self.after.bytes();
+        if self.before.as_ref().is_some_and(|before| before.bytes() == bytes) {
+            return Ok(());
+        }
         let Some(before) = &self.before else {
             self.after.path.parent().map(fs::create_dir_all).transpose()?;
             return Ok(_ = staged(&self.after.path, bytes)?.persist_noclobber(&self.after.path)?);
@@ -91,7 +100,8 @@ mod tests {
             after: Source::new(path.clone(), "fixed".into()),
             before: Some(before),
             fixed: 1,
-            needs: Vec::new(),
+            defines_macro: false,
+            needs: Default::default(),
         };
         fs::write(&path, "edited meanwhile").unwrap();
 

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::ambiguity;
 use super::check::{self, Checked};
 use super::reconcile::Claim;
-use crate::analysis::{Program, Summaries};
-use crate::fix::{Fixer, ProjectMacros};
+use crate::analysis::{Callers, Program, Summaries};
+use crate::fix::{Fixer, ProjectStyle};
 use crate::index::File;
 use crate::report::{Alias, Failure, FileReport, Finding, Label, Report, SkippedSite, Step, suppress};
 use crate::rules::{Moved, RULES, Rule};
@@ -34,7 +34,7 @@ pub struct Linted<'a> {
 #[derive(Clone, Copy)]
 pub struct Linter<'a> {
     pub program: &'a Program,
-    pub project_macros: &'a ProjectMacros,
+    pub style: &'a ProjectStyle,
 }
 
 impl<'a> Linter<'a> {
@@ -42,6 +42,8 @@ impl<'a> Linter<'a> {
     pub fn lint(self, file: &'a File, wanted: impl Fn(&Rule) -> bool) -> Result<Linted<'a>, Failure> {
         let (index, parsed) = (&self.program.index, check::parse(file)?);
         let (scope, summaries) = (check::scope(index, file, &parsed), Summaries::new(self.program));
+        let lowered_callers = boxcar::Vec::new();
+        let callers = Callers::new(&summaries, &lowered_callers);
         let rules: Vec<_> = RULES
             .iter()
             .filter(|rule| wanted(rule) && index.settings.is_enabled(rule.name, &file.source.path))
@@ -50,7 +52,7 @@ impl<'a> Linter<'a> {
         let comments = if suppress::is_mentioned(file.text()) { parsed.comments.clone() } else { Vec::new() };
         let mut linted = Linted { file, moves: Vec::new(), findings: Vec::new(), comments, sites, skipped, failures };
 
-        let fixer = Fixer::new(&summaries, &scope, &parsed, self.project_macros);
+        let fixer = Fixer::new(&summaries, &callers, &scope, &parsed, self.style);
         let mut moving = Vec::new();
         for mut claim in claims {
             let (rule, moves_to) = (claim.rule, std::mem::take(&mut claim.draft.moves_to));
@@ -80,7 +82,9 @@ impl<'a> Linter<'a> {
     pub fn receive(self, linted: &mut Linted<'a>, moves: Vec<Move>) -> Result<(), Failure> {
         let (file, parsed) = (linted.file, check::parse(linted.file)?);
         let (scope, summaries) = (check::scope(&self.program.index, file, &parsed), Summaries::new(self.program));
-        let fixer = Fixer::new(&summaries, &scope, &parsed, self.project_macros);
+        let lowered_callers = boxcar::Vec::new();
+        let callers = Callers::new(&summaries, &lowered_callers);
+        let fixer = Fixer::new(&summaries, &callers, &scope, &parsed, self.style);
         let mut received: Vec<Finding> = Vec::new();
         for Move { rule, to: Moved { function, draft, .. }, from } in moves {
             if received.last().is_none_or(|last| last.span != draft.span) {

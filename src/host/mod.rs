@@ -18,11 +18,11 @@ use rustc_hash::FxHashSet;
 
 use crate::analysis::Program;
 use crate::discover;
-use crate::fix::{self, Plan, ProjectMacros};
+use crate::fix::{self, Plan, ProjectStyle};
 use crate::index::{File, Index};
 use crate::ir::Detail;
-use crate::lang::cpp::syntax::{Parsed, Skim};
-use crate::report::{Failure, FileReport, Report, WrapperReport};
+use crate::lang::cpp::syntax::Skim;
+use crate::report::{Failure, Report, WrapperReport};
 use crate::rules::UNCHECKED_LAUNCH;
 use crate::settings::Settings;
 use crate::source::Source;
@@ -35,17 +35,13 @@ pub use findings::Linter;
 pub struct Project {
     disk: Arc<Disk>,
     program: Program,
-    project_macros: ProjectMacros,
+    style: ProjectStyle,
 }
 
 impl Project {
     pub fn new(settings: Settings) -> Self {
         let disk = Arc::new(Disk::new(&settings, |root| discover::project_sources(root, rayon::current_num_threads())));
-        Self {
-            program: Program::new(Index::new(settings, disk.clone())),
-            disk,
-            project_macros: ProjectMacros::default(),
-        }
+        Self { program: Program::new(Index::new(settings, disk.clone())), disk, style: ProjectStyle::default() }
     }
 
     fn index(&self) -> &Index {
@@ -57,7 +53,7 @@ impl Project {
     }
 
     fn linter(&self) -> Linter<'_> {
-        Linter { program: &self.program, project_macros: &self.project_macros }
+        Linter { program: &self.program, style: &self.style }
     }
 
     /// Spares a search of the project its own walk.
@@ -194,14 +190,15 @@ impl Project {
     }
 
     /// Whether fixed text has no more stray brackets or unread sites than the original.
-    fn reads_as_well(&self, before: &FileReport, after: &Source) -> Result<bool, Failure> {
-        let file = self.index().add(Arc::new(after.clone()), Skim::of(&after.text));
-        let parsed = check::parse(file)?;
-        let translation = check::translate(&check::scope(self.index(), file, &parsed), &parsed, false)?;
-        let strays = parsed.strays();
-        let is_balanced = |original: Parsed| strays <= original.strays();
-        Ok(check::skipped(&translation.sites, &translation.refusals).len() <= before.skipped.len()
-            && (strays == 0 || Parsed::whole(&before.source.text).is_ok_and(is_balanced)))
+    fn reads_as_well(&self, before: &Source, after: &Source) -> Result<bool, Failure> {
+        let faults = |source: &Source| {
+            let file = self.index().add(Arc::new(source.clone()), Skim::of(&source.text));
+            let parsed = check::parse(file)?;
+            let translation = check::translate(&check::scope(self.index(), file, &parsed), &parsed, false)?;
+            Ok((check::skipped(&translation.sites, &translation.refusals).len(), parsed.strays()))
+        };
+        let (skipped, strays) = faults(after)?;
+        Ok((skipped, strays) == (0, 0) || faults(before).map(|old| skipped <= old.0 && strays <= old.1)?)
     }
 
     pub fn wrappers(&self, files: &[PathBuf]) -> (Vec<WrapperReport>, Vec<Failure>) {
@@ -216,7 +213,10 @@ impl Project {
         let mut reports: Vec<WrapperReport> = lists.into_iter().flatten().collect();
         reports.sort();
         reports.dedup_by(|later, first| {
-            (&later.name, &later.defined_at, later.origin) == (&first.name, &first.defined_at, first.origin)
+            let is_same =
+                (&later.name, &later.defined_at, later.origin) == (&first.name, &first.defined_at, first.origin);
+            first.files += if is_same { later.files } else { 0 };
+            is_same
         });
         (reports, failures)
     }

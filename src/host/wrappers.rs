@@ -1,7 +1,7 @@
 //! Lists the check macros and helpers that a file uses or defines, as the analysis understood them.
 
 use super::check;
-use crate::analysis::{Program, Summaries, describe};
+use crate::analysis::{Program, Reaction, Summaries, describe};
 use crate::api::{self, FamilyId};
 use crate::index::{Expansion, File, Scope, built_in};
 use crate::ir::{Callee, Wrapper};
@@ -26,6 +26,8 @@ pub fn wrappers(program: &Program, file: &File) -> Result<Vec<WrapperReport>, Fa
             reports.extend((checks || report.behaviour.starts_with("checks the last error")).then_some(report));
         }
     }
+    reports.sort();
+    reports.dedup();
     Ok(reports)
 }
 
@@ -40,6 +42,8 @@ fn of_use(summaries: &Summaries, scope: &Scope, callee: &Callee, at: u32, family
         origin: "unknown",
         family: None,
         behaviour: "has no definition in reach, so it counts as handling the status".into(),
+        fix_key: None,
+        files: 1,
     })
 }
 
@@ -54,7 +58,19 @@ fn of_wrapper(summaries: &Summaries, name: &str, wrapper: &Wrapper) -> WrapperRe
     };
     let (family, behaviour) = describe(wrapper, summaries);
     let defined_at = (!is_described).then(|| (home.path.clone(), home.line_of(wrapper.defined_at.span.start)));
+    let is_plain = |it: &Reaction| !it.pastes && !it.may_jump && !it.may_return;
+    let (reaction, fix_key) = match wrapper.parameters.len() {
+        0 => (summaries.last_error_reaction(&wrapper.graph, wrapper.is_macro), "launch-check"),
+        count => (summaries.reaction(wrapper).filter(|_| count == 1), "check-macro"),
+    };
+    let fix_key = reaction.filter(is_plain).and_then(|it| match it.only_warns {
+        true if fix_key == "check-macro" => Some("warn-macro"),
+        _ => it.stops.then_some(fix_key),
+    });
+    let family = family.or(reaction.and_then(|it| it.family).filter(|_| fix_key.is_some()));
     WrapperReport {
+        fix_key,
+        files: 1,
         name: name.to_owned(),
         defined_at,
         origin,

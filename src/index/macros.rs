@@ -6,7 +6,7 @@ use super::file::File;
 use super::project::Found;
 use super::scope::Scope;
 use super::wrapper::{self, Variant};
-use crate::api::{self, Word};
+use crate::api::{self, Hints, Word};
 use crate::ir::{Callee, Constant, Event, Lookup, Name, Usage, Wrapper, name_key};
 use crate::lang::cpp::syntax::{Definition, Kind, MacroBody, UnitKind};
 use crate::lang::cpp::{Meaning, lower};
@@ -76,7 +76,11 @@ impl<'a> Scope<'a> {
             (Meaning::Alias(first, _), Meaning::Alias(other, _)) => first.name == other.name,
             _ => false,
         });
-        if agree { first } else { Meaning::Unknown }
+        // The real one may be outside the project, and an unrelated namesake must not explain a check away.
+        let hides_check = callee.arguments.is_none_or(|count| count == 0)
+            && Hints::of(name).is_about_errors()
+            && matches!(&first, Meaning::Wrapper(wrapper) if wrapper.graph.calls().next().is_none());
+        if agree && !hides_check { first } else { Meaning::Unknown }
     }
 
     /// `None` without any definition.

@@ -87,18 +87,21 @@ impl Index {
     }
 
     /// `file`, and all that include it, directly or not.
-    pub(super) fn with_includers<'a>(&'a self, file: &'a File) -> &'a [FileId] {
+    pub fn with_includers<'a>(&'a self, file: &'a File) -> &'a [FileId] {
         file.includers.get_or_init(|| {
             let (mut found, mut seen, mut index) = (vec![file.id], FxHashSet::from_iter([file.id]), 0);
             while let Some(&included) = found.get(index) {
-                let path = &self.file(included).source.path;
-                let includers = self.includers_by_name(path);
-                let direct = includers.get(path).into_iter().flatten().filter_map(|includer| self.load(includer));
+                let direct = self.direct_includers(self.file(included)).into_iter();
                 found.extend(direct.map(|includer| includer.id).filter(|&id| seen.insert(id)));
                 index += 1;
             }
             found
         })
+    }
+
+    pub fn direct_includers(&self, file: &File) -> Vec<&File> {
+        let (path, includers) = (&file.source.path, self.includers_by_name(&file.source.path));
+        includers.get(path).into_iter().flatten().filter_map(|includer| self.load(includer)).collect()
     }
 
     fn includers_by_name(&self, path: &Path) -> Arc<Includers> {
@@ -182,16 +185,26 @@ impl File {
         self.mentioning_where(word, |_, _| true)
     }
 
-    /// The same, without the code for which `counts` is false at each offset of the word.
+    /// Each function, initializer or macro that names `word`, with the offset at which it does.
+    pub fn uses(&self, word: &Finder) -> Vec<(&Definition, u32)> {
+        let holder = |at: usize| Some((self.outline().holding(at as u32)?, at as u32));
+        self.whole_words(word).filter_map(holder).filter(|(holder, at)| holder.name.start != *at).collect()
+    }
+
+    fn whole_words<'a>(&'a self, word: &'a Finder) -> impl Iterator<Item = usize> {
+        let bytes = if self.may_hold(word.needle()) { self.text().as_bytes() } else { &[] };
+        let is_edge = |at: usize| bytes.get(at).is_none_or(|&byte| !is_name_byte(byte));
+        word.find_iter(bytes).filter(move |&at| is_edge(at.wrapping_sub(1)) && is_edge(at + word.needle().len()))
+    }
+
+    /// Like [`Self::mentioning`], without the code for which `counts` is false at each offset of the word.
     pub(super) fn mentioning_where(
         &self,
         word: &Finder,
         counts: impl Fn(&Definition, usize) -> bool,
     ) -> (Vec<Name>, Vec<FunctionId>) {
-        let bytes = if self.may_hold(word.needle()) { self.text().as_bytes() } else { &[] };
-        let is_edge = |at: usize| bytes.get(at).is_none_or(|&byte| !is_name_byte(byte));
         let (mut macros, mut code) = (Vec::new(), Vec::new());
-        for at in word.find_iter(bytes).filter(|&at| is_edge(at.wrapping_sub(1)) && is_edge(at + word.needle().len())) {
+        for at in self.whole_words(word) {
             match self.outline().holding(at as u32) {
                 Some(holder) if holder.name.start == at as u32 && holder.kind != UnitKind::Initializer => {}
                 Some(holder) if holder.kind == UnitKind::Macro => macros.push(Name::of(self.source.slice(holder.name))),

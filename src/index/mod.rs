@@ -21,5 +21,5 @@ pub use file::File;
 pub use functions::Targets;
 pub use mentions::Symbol;
 pub use objects::StaticObject;
-pub use project::Index;
+pub use project::{Found, Index};
 pub use scope::Scope;

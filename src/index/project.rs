@@ -25,7 +25,7 @@ pub type Found<'a> = SmallVec<[(&'a File, &'a Definition); 2]>;
 
 pub struct Index {
     pub settings: Settings,
-    pub(super) tree: Arc<dyn Tree>,
+    pub tree: Arc<dyn Tree>,
     pub names: ProjectNames,
     files: boxcar::Vec<File>,
     by_path: Cache<std::ffi::OsString, Option<FileId>>,

@@ -35,7 +35,11 @@ fn write_fix(out: &mut Vec<u8>, Located { source, finding, .. }: Located, style:
     };
     let flags = if fix.safe { "--fix" } else { "--fix --unsafe-fixes" };
     writeln!(out, "  {style}fix:{style:#} {} ({flags})", inert(&fix.title))?;
-    excerpt::preview(source, &fix.edits).iter().try_for_each(|line| writeln!(out, "     {style}+ {line}{style:#}"))
+    let mut lines = excerpt::preview(source, &fix.edits);
+    for edits in fix.other_edits.chunk_by(|left, right| left.0.path == right.0.path) {
+        lines.extend(excerpt::preview(&edits[0].0, &edits.iter().map(|(_, edit)| edit.clone()).collect::<Vec<_>>()));
+    }
+    lines.iter().try_for_each(|line| writeln!(out, "     {style}+ {line}{style:#}"))
 }
 
 #[derive(Debug)]

@@ -58,6 +58,7 @@ struct Fix<'a> {
     title: &'a str,
     safe: bool,
     edits: Vec<Edit<'a>>,
+    other_edits: Vec<OtherEdit<'a>>,
     /// An index into `generated_macros`.
     generated_macro: Option<usize>,
 }
@@ -67,6 +68,13 @@ struct Edit<'a> {
     #[serde(flatten)]
     range: Range,
     text: &'a str,
+}
+
+#[derive(Serialize)]
+struct OtherEdit<'a> {
+    path: String,
+    #[serde(flatten)]
+    edit: Edit<'a>,
 }
 
 #[derive(Serialize)]
@@ -144,7 +152,11 @@ fn finding<'a>(run: &Run, located: Located<'a>, generated_macro: Option<usize>) 
     let fix = finding.fix.as_ref().ok().map(|fix| {
         let edits = super::all_edits(fix).into_iter();
         let edits = edits.map(|edit| Edit { range: range(source, edit.span), text: &edit.text }).collect();
-        Fix { title: &fix.title, safe: fix.safe, edits, generated_macro }
+        let others = fix.other_edits.iter().map(|(other, edit)| OtherEdit {
+            path: run.shown(&other.path),
+            edit: Edit { range: range(other, edit.span), text: &edit.text },
+        });
+        Fix { title: &fix.title, safe: fix.safe, edits, other_edits: others.collect(), generated_macro }
     });
     Finding {
         rule: finding.rule,

@@ -124,8 +124,7 @@ fn write_each(
 
 /// The edits of `fix` and the `#include` that they need, in the file's order.
 fn all_edits(fix: &Fix) -> Vec<&Edit> {
-    let include = fix.needs.as_ref().and_then(|generated| generated.include.as_ref());
-    let mut edits: Vec<_> = include.into_iter().chain(&fix.edits).collect();
+    let mut edits: Vec<_> = fix.include.iter().chain(&fix.edits).collect();
     edits.sort_by_key(|edit| edit.span);
     edits
 }

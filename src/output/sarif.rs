@@ -96,7 +96,7 @@ struct Step<'a> {
 #[serde(rename_all = "camelCase")]
 struct Fix<'a> {
     description: Message,
-    artifact_changes: [ArtifactChange<'a>; 1],
+    artifact_changes: Vec<ArtifactChange<'a>>,
 }
 
 #[derive(Serialize)]
@@ -209,13 +209,20 @@ impl<'a> Place<'a> {
             let header = paths::portable(self.run.repository, &generated.header);
             description += &format!("; `cudacheck lint --fix` defines `{}` in {header}", generated.name);
         }
-        let replacements = super::all_edits(fix).into_iter().map(|edit| Replacement {
-            deleted_region: region(self.source, edit.span),
-            inserted_content: Content { text: &edit.text },
-        });
-        let change =
-            ArtifactChange { artifact_location: self.artifact(self.source), replacements: replacements.collect() };
-        Fix { description: message(&description), artifact_changes: [change] }
+        let change = |source: &Source, edits: Vec<&'a crate::report::Edit>| {
+            let replacement = |edit: &'a crate::report::Edit| Replacement {
+                deleted_region: region(source, edit.span),
+                inserted_content: Content { text: &edit.text },
+            };
+            ArtifactChange {
+                artifact_location: self.artifact(source),
+                replacements: edits.into_iter().map(replacement).collect(),
+            }
+        };
+        let own = (!fix.edits.is_empty()).then(|| change(self.source, super::all_edits(fix)));
+        let others = fix.other_edits.chunk_by(|left, right| left.0.path == right.0.path);
+        let others = others.map(|edits| change(&edits[0].0, edits.iter().map(|(_, edit)| edit).collect()));
+        Fix { description: message(&description), artifact_changes: own.into_iter().chain(others).collect() }
     }
 
     fn location(&self, source: &Source, span: Span, text: Option<&str>) -> Location<'a> {

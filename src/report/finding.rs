@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use crate::api::FamilyId;
 use crate::settings::Level;
 use crate::source::{Source, Span};
 
@@ -47,18 +48,43 @@ pub struct Fix {
     pub safe: bool,
     /// Sorted and disjoint.
     pub edits: Vec<Edit>,
-    /// The generated macro that the edits use, if they use one.
+    /// Edits in other files, in order. Several fixes may share them: apply them once.
+    pub other_edits: Vec<(Arc<Source>, Edit)>,
+    /// Adds an `#include` that the edits need. Fixes of one file share this edit: apply it once.
+    pub include: Option<Edit>,
+    /// The generated macro that the edits use, if it may not be defined yet.
     pub needs: Option<Arc<GeneratedMacro>>,
 }
 
-/// A macro that `--fix` defines for the fixes of one file.
-#[derive(Clone, Debug, PartialEq, Eq)]
+impl Fix {
+    pub fn new(title: impl Into<Cow<'static, str>>, safe: bool, edits: Vec<Edit>) -> Self {
+        Self { title: title.into(), safe, edits, other_edits: Vec::new(), include: None, needs: None }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Form {
+    Warn(FamilyId),
+    /// Prints only the number, and so needs no name of any library.
+    WarnByNumber,
+    /// Clears on failure and yields the status.
+    Clear(FamilyId),
+}
+
+/// A macro that `--fix` defines.
+#[derive(Clone, Debug)]
 pub struct GeneratedMacro {
     pub name: String,
-    /// Where the definition goes. The header may not exist yet.
+    pub form: Form,
+    /// The family's names that some build of the fixed file lacks.
+    pub unmapped: Vec<&'static str>,
+    /// Where the definition goes.
     pub header: PathBuf,
-    /// Adds the `#include`, unless the file has it. Fixes of one file share this edit: apply it once.
-    pub include: Option<Edit>,
+    /// That file, if it exists, and the offset in it after which the definition belongs.
+    pub existing: Option<Arc<Source>>,
+    pub after: Option<u32>,
+    /// The comment that a new header starts with.
+    pub licence: Arc<str>,
 }
 
 #[derive(Clone, Debug)]
@@ -133,4 +159,10 @@ pub struct WrapperReport {
     pub family: Option<&'static str>,
     /// For example "on failure: logs, clears, returns".
     pub behaviour: String,
+    /// The key under `[fix.FAMILY]` that could name it.
+    #[serde(skip)]
+    pub fix_key: Option<&'static str>,
+    /// How many files use or define it.
+    #[serde(skip)]
+    pub files: usize,
 }

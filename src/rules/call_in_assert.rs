@@ -1,6 +1,8 @@
 use super::context::Context;
 use super::draft::Draft;
+use super::remedy::{Remedy, Rewrite};
 use crate::analysis::Body;
+use crate::api;
 
 pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
     let dropped = body.graph.risky_arguments.iter().filter(|risky| risky.evaluation.may_drop);
@@ -10,6 +12,11 @@ pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
         let draft = Draft::new(risky.call, risky.statement, message)
             .label(risky.macro_name, "this can drop its argument")
             .label(risky.call, "then this never runs");
-        drafts.push(draft.help("make the call outside the assertion, and check its status in every build"));
+        let family = api::get().function(call).map(|function| function.family);
+        let remedy =
+            Remedy::Rewrite(Rewrite::MoveOutOfAssertion { statement: risky.statement, call: risky.call, family });
+        drafts.push(
+            draft.help("make the call outside the assertion, and check its status in every build").remedy(remedy),
+        );
     }
 }

@@ -1,11 +1,11 @@
 //! `unchecked-cleanup`, `unchecked-call` and `status-via-last-error`: three verdicts on one discarded status.
 
+use super::check_remedy;
 use super::context::Context;
 use super::draft::Draft;
-use super::remedy::{Remedy, Wrap};
 use crate::analysis::{Body, NextLastErrorUse, StatusUse};
 use crate::api::{FamilyId, Role};
-use crate::ir::{BuildFlags, Call, Dropped, Event, NodeId};
+use crate::ir::{BuildFlags, Call, NodeId};
 
 pub fn unchecked_cleanup(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
     let unseen = discards(context, body).filter(|it| it.call.is(Role::Cleanup) && !it.is_seen_by_later_check(body));
@@ -18,12 +18,14 @@ pub fn unchecked_call(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
 }
 
 pub fn status_via_last_error(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
-    for Discard { node, call, .. } in discards(context, body).filter(|discard| discard.is_seen_by_later_check(body)) {
+    for Discard { node, call, dropped_at, .. } in
+        discards(context, body).filter(|discard| discard.is_seen_by_later_check(body))
+    {
+        let remedy = check_remedy::wrap(context, body, node, dropped_at, true);
         let (node, name) = (&body.graph[node], context.text(call.name));
         let message =
             format!("the status of `{name}` is taken from the last error, which an older failure may have set");
         let draft = Draft::at(node, message).label(node.span, "its own status is discarded");
-        let remedy = Remedy::None("the later check already reports this failure");
         drafts.push(draft.help("test the status that the call returns").remedy(remedy));
     }
 }
@@ -82,36 +84,6 @@ impl Discard<'_> {
         {
             draft = draft.label(outer, "this passes the status on, and checks nothing");
         }
-        draft.help(help).remedy(self.remedy(body))
-    }
-
-    fn remedy(&self, body: &Body) -> Remedy {
-        let Self { node, call, family, .. } = *self;
-        let dropped = self.dropped_at.map(|at| &body.graph[at]).filter(|at| !at.is_spliced);
-        match dropped.map(|at| (at.span, &at.event)) {
-            _ if body.function.is_device => Remedy::None("device code cannot print to standard error"),
-            _ if call.is(Role::Polls) => {
-                Remedy::None("a query that only flushes is expected to return \"not ready\": cast it to void")
-            }
-            _ if call.varies || dropped.is_some_and(|at| body.graph.portable_uses.contains(&at.span)) => {
-                Remedy::for_varying(call)
-            }
-            Some((whole, &Event::Discard { how, .. }))
-                if how != Dropped::Fixed && !(how == Dropped::OnPurpose && call.is_assembled) =>
-            {
-                let is_release = call.is(Role::Cleanup);
-                // The macro clears the error, which a later check may be waiting for.
-                let may_hide_error = !is_release && self.next_check(body).is_some();
-                Remedy::Wrap(Wrap {
-                    expression: if how == Dropped::OnPurpose { body.graph[node].span } else { whole },
-                    position: how,
-                    family,
-                    function: call.api().map(|function| function.name),
-                    takes_check_macro: !is_release && body.function.no_throw.is_none(),
-                    is_safe: !may_hide_error,
-                })
-            }
-            _ => Remedy::None("the code around the call needs its value or pastes onto its name"),
-        }
+        draft.help(help).remedy(check_remedy::wrap(context, body, self.node, self.dropped_at, false))
     }
 }

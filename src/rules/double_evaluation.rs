@@ -1,5 +1,6 @@
 use super::context::Context;
 use super::draft::Draft;
+use super::remedy::{Remedy, Rewrite};
 use crate::analysis::Body;
 
 pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
@@ -11,6 +12,11 @@ pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
             draft = draft.step(risky.definition, "it is defined here");
         }
         let help = format!("store the argument in a variable at the start of `{wrapper}`, and use that");
-        drafts.push(draft.label(risky.call, "so this can run again").help(help));
+        drafts.push(
+            draft
+                .label(risky.call, "so this can run again")
+                .help(help)
+                .remedy(Remedy::Rewrite(Rewrite::StoreArgument(*risky))),
+        );
     }
 }

@@ -1,5 +1,6 @@
 use super::context::Context;
 use super::draft::Draft;
+use super::remedy::{Remedy, Rewrite};
 use crate::analysis::{Action, Next, Start, Step, Typestate};
 use crate::ir::{Call, Constant, Event, NodeId, PlaceId, PlaceKind, Usage, Value};
 use crate::lifetimes::{Holders, Tracked};
@@ -94,5 +95,7 @@ fn inverted(context: &Context, tracked: &Tracked, node: NodeId, call: &Call) -> 
     let draft = Draft::at(&graph[node], format!("`{output}` is used only where `{name}` has failed"))
         .label(graph[node].span, "success is zero, so it counts as false")
         .label(graph[used.at].span, "only a failure gets here");
-    Some(draft.help(format!("compare the status with `{}`, the other way round", call.family?.status.success)))
+    let (family, branch) = (call.family?, tested.branch.as_deref().copied());
+    let remedy = Remedy::Rewrite(Rewrite::Invert { test: graph[test].span, call: graph[node].span, branch, family });
+    Some(draft.help(format!("compare the status with `{}`, the other way round", family.status.success)).remedy(remedy))
 }

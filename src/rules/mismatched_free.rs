@@ -1,6 +1,6 @@
 use super::context::Context;
 use super::draft::Draft;
-use super::remedy::Remedy;
+use super::remedy::{Remedy, Rewrite};
 use crate::ir::{Call, NodeId};
 use crate::lifetimes::{Mismatch, Release, Tracked};
 
@@ -40,7 +40,9 @@ fn remedy(tracked: &Tracked, Mismatch { release, allocator, acquired }: Mismatch
     // Only the releases of memory all take one pointer.
     let right = allocator.resource.release.first().filter(|_| is_same_family && allocator.resource.has_plain_release());
     match (node.event.call().filter(is_plain), right) {
-        (Some(call), Some(right)) => Remedy::Rename { name: call.name, to: right },
+        (Some(call), Some(to)) if let Some(family) = call.family => {
+            Remedy::Rewrite(Rewrite::Name { within: call.name, from: None, to, family })
+        }
         _ => Remedy::None("the right deallocator has another signature, so the code around it must change too"),
     }
 }

@@ -3,6 +3,8 @@
 mod call_during_capture;
 mod call_in_assert;
 mod call_in_callback;
+mod check_remedy;
+mod clear_remedy;
 mod context;
 mod copy_in_flight;
 mod device_not_restored;
@@ -36,7 +38,7 @@ mod wrong_memory_space;
 
 pub use context::Context;
 pub use draft::{Draft, Moved};
-pub use remedy::{Clear, Remedy, Wrap};
+pub use remedy::{Called, CheckLaunch, Clear, Intent, Remedy, Rewrite, Setting, Wrap};
 pub use rule::{Arms, Check, Rule};
 
 use crate::settings::Level;

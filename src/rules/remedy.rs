@@ -1,99 +1,128 @@
 //! What a fix must do. `fix` decides how to write it.
 
-use crate::analysis::{Body, UnclearedFailure};
+use crate::analysis::Later;
 use crate::api::FamilyId;
-use crate::ir::{Branch, Call, Constant, Dropped, Event, PlaceKind, Value};
+use crate::ir::{Branch, Call, Dropped, Node, RiskyArgument};
 use crate::source::Span;
 
 pub enum Remedy {
     None(&'static str),
     Wrap(Wrap),
+    /// Put another check in place of the one around the call.
+    SwapCheck(Wrap),
     Clear(Clear),
-    /// Put the warn-only macro in place of the one around the call.
-    SwapCheck {
-        statement: Span,
-        wrap: Wrap,
-    },
-    /// After a launch, or a call that launches.
-    CheckLaunch {
-        launch: Span,
-        statement: Span,
-        in_block: bool,
-        family: FamilyId,
-    },
-    Rename {
-        name: Span,
-        to: &'static str,
-    },
+    CheckLaunch(CheckLaunch),
+    Rewrite(Rewrite),
 }
 
-/// Give a status to the warn-only macro.
-pub struct Wrap {
-    pub expression: Span,
-    pub position: Dropped,
+/// Where some code stands.
+#[derive(Clone, Copy)]
+pub struct Setting {
+    pub statement: Span,
+    pub in_block: bool,
+    /// A `try` of its function encloses it.
+    pub is_caught: bool,
+    /// `None` leaves it to `fix` to find out, if it must.
+    pub later: Option<Later>,
+}
+
+impl Setting {
+    pub fn of(node: &Node, later: Option<Later>) -> Self {
+        let is_caught = node.event.call().is_some_and(|call| call.is_caught);
+        Self { statement: node.statement, in_block: node.in_block, is_caught, later }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Called {
     pub family: FamilyId,
     /// The API function's name, unless it is the project's.
     pub function: Option<&'static str>,
-    pub takes_check_macro: bool,
-    pub is_safe: bool,
+    /// It goes through a pointer, so the program may not link to the library.
+    pub is_indirect: bool,
+}
+
+impl Called {
+    pub fn of(call: Option<&Call>, family: FamilyId) -> Self {
+        let function = call.and_then(Call::api).map(|function| function.name);
+        Self {
+            family,
+            function,
+            is_indirect: function.is_some_and(|name| !name.contains("::")) && call.is_some_and(|call| call.is_indirect),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Intent {
+    /// A failed release is only worth a warning.
+    Release,
+    /// The program is meant to go on without it, as with a hint.
+    Optional,
+    /// The code handles another failure, or goes on to test for one itself. A new stop would take that over.
+    Tolerant,
+    Required,
+    /// A check sees the failure already, and a warning would be a step back.
+    Checked,
+}
+
+/// Give a status to a check.
+#[derive(Clone, Copy)]
+pub struct Wrap {
+    pub expression: Span,
+    /// With what is to go from around it, such as a cast to `void`.
+    pub whole: Span,
+    pub position: Dropped,
+    pub called: Called,
+    pub intent: Intent,
+    pub setting: Setting,
 }
 
 /// Clear the last error when a status is a failure.
 pub struct Clear {
-    pub family: FamilyId,
+    pub called: Called,
+    /// Where the status arrives, and whether that is an expression which yields it.
+    pub origin: Span,
+    pub is_expression: bool,
+    /// Its `later` is set if the function returns with the failure, so that a caller may look for it.
+    pub setting: Setting,
     /// An `if` whose failing side every uncleared path takes.
     pub branch: Option<Branch>,
     /// The statement after which a variable holds the status, and its name.
     pub stored: Option<(Span, Span)>,
-    /// The expression that yields the status.
-    pub expression: Option<Span>,
-    /// The last statement on a failing path that reads the last error, and whether a block holds it.
+    /// The last statement that reads the last error only on a failing path, and whether a block holds it.
     pub last_read: Option<(Span, bool)>,
 }
 
-impl Remedy {
-    /// For a call whose status is of no one family.
-    pub fn for_varying(call: &Call) -> Self {
-        Remedy::None(match call.api() {
-            Some(_) => "the macro means something else under another `#if` arm",
-            None => "the status is of another library under another overload or `#if` arm",
-        })
-    }
+/// After a launch, or a call that launches.
+pub struct CheckLaunch {
+    pub code: Span,
+    pub family: FamilyId,
+    pub setting: Setting,
+}
 
-    pub fn clear(body: &Body, failure: &UnclearedFailure) -> Self {
-        let (graph, origin) = (body.graph, &body.graph[failure.origin]);
-        if let Some(call) = origin.event.call().filter(|call| call.varies) {
-            return Self::for_varying(call);
-        }
-        let first_test =
-            failure.paths[0].state.test.filter(|&test| failure.paths.iter().all(|path| path.state.test == Some(test)));
-        let branch = first_test.and_then(|test| match &graph[test].event {
-            Event::Test(test) if test.constant.equals(Constant::ZERO) == Some(true) => test.branch.as_deref().copied(),
-            _ => None,
-        });
-        let stored = match graph[failure.status].kind {
-            PlaceKind::Parameter(_) => Some((body.function.opening, graph[failure.status].span)),
-            _ => graph.after(failure.origin).and_then(|next| match next.event {
-                Event::Store { to, value }
-                    if value == Value::Place(failure.status) && graph[to].kind == PlaceKind::Local =>
-                {
-                    let is_statement = next.in_block && !next.is_spliced && next.span.end + 1 == next.statement.end;
-                    is_statement.then_some((next.statement, graph[to].span))
-                }
-                _ => None,
-            }),
-        };
-        let is_expression = match &origin.event {
-            Event::Argument { is_pasted, .. } => !is_pasted,
-            event => event.call().is_some_and(|call| !call.is_assembled),
-        };
-        let last_read = failure.last_read.map(|read| (graph[read].statement, graph[read].in_block));
-        Remedy::Clear(Clear {
-            family: failure.family,
-            branch,
-            stored,
-            expression: is_expression.then_some(origin.span),
-            last_read,
-        })
-    }
+pub enum Rewrite {
+    /// Replace the one token `from` in `within`. Without `from`, `within` is that token.
+    Name {
+        within: Span,
+        from: Option<&'static str>,
+        to: &'static str,
+        family: FamilyId,
+    },
+    DropComparison {
+        comparison: Span,
+        status: Span,
+    },
+    Invert {
+        test: Span,
+        call: Span,
+        branch: Option<Branch>,
+        family: FamilyId,
+    },
+    MoveOutOfAssertion {
+        statement: Span,
+        call: Span,
+        family: Option<FamilyId>,
+    },
+    StoreArgument(RiskyArgument),
 }

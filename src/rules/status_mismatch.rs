@@ -1,7 +1,10 @@
+use super::check_remedy;
 use super::context::Context;
 use super::draft::Draft;
+use super::remedy::{Intent, Remedy, Rewrite};
 use crate::analysis::Body;
-use crate::ir::{Constant, Event, NodeId, PlaceKind, Test, Usage};
+use crate::api::FamilyId;
+use crate::ir::{Constant, Event, Node, NodeId, PlaceKind, Test, Usage};
 
 pub fn check(_context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
     let graph = body.graph;
@@ -34,7 +37,22 @@ pub fn check(_context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
             "the families number their errors differently: check it against `{}`, with that family's own check",
             actual.success
         );
-        drafts.push(draft.label(node.span, format!("this takes it for a `{}`", taken_for.status_types[0])).help(help));
+        let draft = draft.label(node.span, format!("this takes it for a `{}`", taken_for.status_types[0]));
+        drafts.push(draft.help(help).remedy(remedy(node, source.map(|source| &graph[source]), actual)));
+    }
+}
+
+fn remedy(node: &Node, source: Option<&Node>, family: FamilyId) -> Remedy {
+    let rename = |from, to| Remedy::Rewrite(Rewrite::Name { within: node.span, from: Some(from), to, family });
+    match (&node.event, source) {
+        (_, Some(source)) if node.is_spliced => check_remedy::swap_check(source, node, Intent::Checked),
+        (Event::Test(Test { constant: Constant::Code(wrong, code), .. }), _) if !node.is_spliced => {
+            let names = wrong
+                .code_name(*code)
+                .and_then(|from| Some((from, if *code == 0 { family.get().success } else { family.code_like(from)? })));
+            names.map_or(Remedy::None("the right family has no code of that name"), |(from, to)| rename(from, to))
+        }
+        _ => Remedy::None("the right family turns its status into text in another way"),
     }
 }
 
@@ -55,5 +73,13 @@ fn comparison_as_status(Body { graph, flow, .. }: &Body, node: NodeId) -> Option
         Draft::at(&graph[node], format!("the `bool` of this comparison is taken for a `{}`", family.status_types[0]))
             .label(graph[node].span, "this gives 0 or 1, and the real status is lost")
             .label(graph[user].span, "this takes 1 for an error code");
-    Some(draft.help("give the check the call itself, and compare outside it"))
+    let is_compared = |it: &&Node| matches!(&graph[node].event, Event::Test(test) if test.constant.number() == Some(0) && it.event.call().is_some_and(|call| call.results.contains(&test.place)));
+    let call = graph.nodes[..node as usize]
+        .last()
+        .filter(is_compared)
+        .filter(|it| graph[user].is_spliced && graph[node].span.contains(it.span));
+    let remedy = call.map_or(Remedy::None("only a comparison of a call with success can simply be dropped"), |call| {
+        Remedy::Rewrite(Rewrite::DropComparison { comparison: graph[node].span, status: call.span })
+    });
+    Some(draft.help("give the check the call itself, and compare outside it").remedy(remedy))
 }

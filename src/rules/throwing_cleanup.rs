@@ -1,8 +1,10 @@
+use super::check_remedy;
 use super::context::Context;
 use super::draft::Draft;
-use super::remedy::{Remedy, Wrap};
+use super::remedy::{Intent, Remedy};
 use crate::analysis::{Body, ThrowingCheck};
-use crate::ir::{Call, Dropped, NoThrow, Node};
+use crate::api::Role;
+use crate::ir::{NoThrow, Node};
 
 pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
     let Some(reason) = body.function.no_throw else { return };
@@ -35,7 +37,12 @@ pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
             let (thrown, name) = (&body.graph[throw], context.text(call.name));
             let check = if thrown.is_spliced { thrown } else { &body.graph[test.unwrap_or(node)] };
             let what = if body.graph[node].is_spliced { format!("`{name}`") } else { format!("the check of `{name}`") };
-            draft(check, what).remedy(swap(&body.graph[node], call, thrown))
+            draft(check, what).remedy(match call.is(Role::Cleanup) {
+                true => check_remedy::swap_check(&body.graph[node], thrown, Intent::Release),
+                false => {
+                    Remedy::None("this is no release, so a warning would let the program go on where it stops now")
+                }
+            })
         }
         ThrowingCheck::InCallee { node, call, check } => {
             let name = call.callee().map(|callee| callee.name).unwrap_or_default();
@@ -44,22 +51,4 @@ pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
                 .remedy(Remedy::None("the check is in a function that other callers share"))
         }
     }));
-}
-
-/// Only `CHECK(call);` can be swapped: anything more would be lost.
-fn swap(node: &Node, call: &Call, check: &Node) -> Remedy {
-    let wraps_call = check.is_spliced && check.span.contains(node.span) && check.span.start == check.statement.start;
-    let Some(family) = call.family.filter(|_| wraps_call && !node.is_spliced && !call.varies && !call.is_assembled)
-    else {
-        return Remedy::None("the check is more than one wrapper around the call");
-    };
-    let wrap = Wrap {
-        expression: node.span,
-        position: Dropped::Statement(check.in_block),
-        family,
-        function: call.api().map(|function| function.name),
-        takes_check_macro: false,
-        is_safe: false,
-    };
-    Remedy::SwapCheck { statement: check.statement, wrap }
 }

@@ -1,6 +1,6 @@
 use super::context::Context;
 use super::draft::{Draft, Moved};
-use super::remedy::Remedy;
+use super::remedy::{CheckLaunch, Remedy, Setting};
 use crate::analysis::{Blame, Body, Caller, UncheckedCall, UncheckedPath};
 use crate::api;
 use crate::ir::{Event, Launch, NodeId};
@@ -61,15 +61,10 @@ fn at_launch(context: &Context, body: &Body, id: NodeId, launch: &Launch, path: 
     let named = if kernel.is_empty() || kernel.contains('\n') { "a kernel".into() } else { format!("`{kernel}`") };
     let relation = if node.is_spliced { "in" } else { "of" };
     let mut draft = Draft::at(node, format!("the launch {relation} {named} is not checked")).label(node.span, REFUSED);
-    let mut remedy = Remedy::CheckLaunch {
-        launch: node.span,
-        statement: node.statement,
-        in_block: node.in_block,
-        family: context.launch_family,
-    };
+    let setting = Setting::of(node, Some(context.file.callers.later(body, id)));
+    let remedy = Remedy::CheckLaunch(CheckLaunch { code: node.span, family: context.launch_family, setting });
     if node.is_spliced {
         draft = draft.step(launch.written, "the macro launches here");
-        remedy = Remedy::None("the launch is in another file's macro");
     }
     if let UncheckedPath::To(exit) = path {
         draft = draft.label(body.graph[exit].span, GETS_HERE_FIRST);
@@ -96,7 +91,10 @@ fn at_call(
         draft = draft.label(exit, GETS_HERE_FIRST);
     }
     let remedy = match call.is_statement && statement.start == span.start {
-        true => Remedy::CheckLaunch { launch: span, statement, in_block, family: context.launch_family },
+        true => {
+            let setting = Setting { statement, in_block, is_caught: false, later: None };
+            Remedy::CheckLaunch(CheckLaunch { code: span, family: context.launch_family, setting })
+        }
         false => Remedy::None("the call is not a statement of its own"),
     };
     let draft = draft.step(*counterexample, "this call is checked").help(help(context, "call")).remedy(remedy);

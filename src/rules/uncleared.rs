@@ -1,8 +1,8 @@
 //! `uncleared-error` and `uncleared-early-exit`: a tested failure that stays recorded.
 
+use super::clear_remedy;
 use super::context::Context;
 use super::draft::Draft;
-use super::remedy::Remedy;
 use crate::analysis::{Body, Ending, UnclearedFailure};
 use crate::api::Role;
 
@@ -59,5 +59,5 @@ fn draft(context: &Context, body: &Body, failure: &UnclearedFailure) -> Draft {
     let clear = failure.family.last_error.map_or("", |last| &last.get);
     let help =
         format!("call `(void){clear}();` on every failing path, or the next launch check will report this error");
-    draft.label(graph[exit].span, exit_label).help(help).remedy(Remedy::clear(body, failure))
+    draft.label(graph[exit].span, exit_label).help(help).remedy(clear_remedy::clear(body, failure))
 }

@@ -10,7 +10,6 @@ use std::sync::OnceLock;
 use encoding_rs::{Encoding, UTF_8};
 
 pub use read::ReadError;
-pub use splice::SpliceError;
 
 /// A range of bytes in [`Source::text`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -99,6 +98,11 @@ impl Source {
             Some(first) if self.text[..first].ends_with('\r') => "\r\n",
             _ => "\n",
         }
+    }
+
+    /// Where the line after the one with `offset` starts, or the text ends.
+    pub fn next_line(&self, offset: u32) -> u32 {
+        self.text[offset as usize..].find('\n').map_or(self.text.len() as u32, |found| offset + found as u32 + 1)
     }
 
     /// The line, from 1, that holds `offset`.

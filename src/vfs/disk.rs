@@ -119,6 +119,13 @@ impl Tree for Disk {
             .or_else(|| is_source(Path::new(&spelled)).then(|| self.by_suffix(from, Path::new(&spelled))).flatten())
     }
 
+    fn namesakes(&self, spelled: &str) -> Vec<&Path> {
+        let suffix: PathBuf =
+            Path::new(spelled).components().skip_while(|part| !matches!(part, Component::Normal(_))).collect();
+        let named = suffix.file_name().and_then(|name| self.listing().get(name));
+        named.into_iter().flatten().map(PathBuf::as_path).filter(|path| path.ends_with(&suffix)).collect()
+    }
+
     fn sources(&self) -> &[PathBuf] {
         self.sources.get_or_init(|| (self.find_sources)(&self.root))
     }

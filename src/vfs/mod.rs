@@ -41,6 +41,8 @@ pub struct Location {
 pub trait Tree: Send + Sync {
     fn read(&self, path: &Path) -> Option<Source>;
     fn find_include(&self, from: &Path, spelled: &str, is_quoted: bool) -> Option<PathBuf>;
+    /// The files whose path ends in `spelled`, ignored ones too.
+    fn namesakes(&self, spelled: &str) -> Vec<&Path>;
     /// Every source of the project, sorted.
     fn sources(&self) -> &[PathBuf];
 }

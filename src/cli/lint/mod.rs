@@ -14,7 +14,7 @@ use self::input::Input;
 use super::args::Lint;
 use super::workspace::Workspace;
 use super::{Exit, terminal};
-use crate::fix::{Change, Plan};
+use crate::fix::{self, Change, Plan};
 use crate::host::Project;
 use crate::output::summary::{self, Summary};
 use crate::output::text::counted;
@@ -64,6 +64,7 @@ struct Pass {
 impl LintRun<'_> {
     fn run(&mut self) -> Result<Exit> {
         let arguments = self.arguments;
+        let _lock = (arguments.fix && !arguments.diff).then(|| fix::lock(self.workspace.root()));
         // Freeing all that an analysis built takes time, and the process is about to end.
         let mut pass = ManuallyDrop::new(self.analyse()?);
         if let Some(path) = &arguments.write_baseline {
@@ -121,7 +122,7 @@ impl LintRun<'_> {
         let mut failures = std::mem::take(&mut plan.failures);
         let (written, write_failures) = plan.write();
         let mut fixed = written.iter().map(|change| change.fixed).sum();
-        for change in written.iter().filter(|change| change.fixed == 0) {
+        for change in written.iter().filter(|change| change.defines_macro) {
             let shown = self.workspace.shown(&change.after.path);
             terminal::inform(&match change.before {
                 None => format!("Created {shown}, which the fixed files include: `git add` it with them."),
@@ -141,13 +142,15 @@ impl LintRun<'_> {
 
     fn print_diff(&self, plan: &Plan, pass: &Pass) -> Result<Exit> {
         let repository = self.workspace.repository();
-        let diff = |change: &Change| change.diff(&paths::portable(repository, &change.after.path));
+        let diff = |change: &Change| change.diff(&paths::relative(repository, &change.after.path));
         let written = self.deliver(|out| plan.changes.iter().try_for_each(|change| out.write_all(&diff(change))));
         let failures = [&pass.report.failures[..], &plan.failures].concat();
         self.tell_failures(&pass.project, &failures);
         written?;
+        let is_changed = |change: &&Change| change.before.as_ref().is_none_or(|it| it.bytes() != change.after.bytes());
+        let changed = plan.changes.iter().filter(is_changed).count();
         let fixed = counted(plan.changes.iter().map(|change| change.fixed).sum(), "finding");
-        terminal::inform(&format!("Would fix {fixed} and change {}.", counted(plan.changes.len(), "file")));
+        terminal::inform(&format!("Would fix {fixed} and change {}.", counted(changed, "file")));
         Ok(self.exit(&failures, !plan.changes.is_empty()))
     }
 

@@ -171,7 +171,7 @@ impl Conditionals {
         self.enclosing(arm).flat_map(|arm| self.own_requirements(arm))
     }
 
-    pub(super) fn own_requirements(&self, arm: ArmId) -> impl Iterator<Item = (&str, bool)> {
+    pub fn own_requirements(&self, arm: ArmId) -> impl Iterator<Item = (&str, bool)> {
         std::iter::successors(Some(arm), |&arm| self.arms[arm].previous).take(limits::CONFIGURATIONS).filter_map(
             move |tried| {
                 let condition = self.arms[tried].condition.as_ref()?;

@@ -30,10 +30,11 @@ pub use builds::needed_flags;
 pub use class::ClassBody;
 pub use conditionals::{ArmId, Conditionals, WHOLE_FILE};
 pub use declaration::{Declaration, Declarator};
+pub use directive::Directive;
 pub use expression::{Expression, ExpressionKind, expression};
 pub use lexer::{is_name_byte, lex, lex_directive};
 pub use macro_body::MacroBody;
-pub use outline::{Definition, Outline};
+pub use outline::{Definition, Include, Outline, include_guard};
 pub use skim::{Listing, Skim};
 pub use statement::{Header, IfArm, Statement, StatementKind, holds_statements, statements};
 pub use token::{Code, Kind, Run, Token, is_upper_case, link_brackets};
@@ -120,6 +121,42 @@ impl Parsed {
     /// Whether a token of this pass starts at `at`.
     pub fn has_token(&self, pass: usize, at: u32) -> bool {
         self.configurations[pass].binary_search_by_key(&at, |token| token.span.start).is_ok()
+    }
+
+    /// The braces outside all others, sorted and disjoint. Those of `extern "C"` change no scope, and do not count.
+    pub fn outer_braces(&self, text: &str) -> Vec<Span> {
+        let mut found = Vec::new();
+        for code in self.configurations(text) {
+            let mut index = 0;
+            while index < code.tokens.len() {
+                let is_linkage = code.kind_before(index) == Kind::String;
+                let end = if is_linkage { index + 1 } else { code.after(index) };
+                found.extend(
+                    (code.kind(index) == Kind::OpenBrace && !is_linkage).then(|| code.span(Run::new(index, end))),
+                );
+                index = end;
+            }
+        }
+        found.sort_unstable();
+        found.dedup_by(|later, earlier| {
+            let overlaps = later.start < earlier.end;
+            earlier.end = if overlaps { earlier.end.max(later.end) } else { earlier.end };
+            overlaps
+        });
+        found
+    }
+
+    /// Where `export module name;` or `module name;` stands.
+    pub fn module_declaration(&self, text: &str) -> Option<u32> {
+        let find = |code: Code| {
+            let is_it = |&at: &usize| {
+                code.text(at) == "module"
+                    && code.kind(at + 1) == Kind::Name
+                    && (at == 0 || code.kind_before(at) == Kind::Semicolon || code.text(at - 1) == "export")
+            };
+            code.all().indices().take(4).find(is_it).map(|at| code.tokens[at].span.start)
+        };
+        self.configurations(text).find_map(find)
     }
 
     /// The line start of the first marker that a merge left outside comments and strings.

@@ -37,8 +37,6 @@ pub struct Definition {
     pub is_default: bool,
     /// Where an `#undef` ends a macro.
     pub undefined_at: Option<u32>,
-    /// No `#if` around it but its header's guard and its own `#ifndef`.
-    pub is_unconditional: bool,
     /// The `#if` conditions around it, each with the truth that it needs. Its header's guard is left out.
     pub conditions: Option<Arc<[(Name, bool)]>>,
     /// The `#if` arm that holds a macro, or the whole file.
@@ -62,8 +60,17 @@ pub struct Outline {
     definitions: Vec<(u64, Definition)>,
     /// The positions of those that hold code, sorted by where they start.
     by_place: Vec<u32>,
-    /// Where each `#include` outside any `#if` ends, and its path.
-    pub unconditional_includes: Vec<(u32, Box<str>)>,
+    pub includes: Vec<Include>,
+}
+
+pub struct Include {
+    pub path: Box<str>,
+    pub is_quoted: bool,
+    pub end: u32,
+    /// As for a [`Definition`].
+    pub conditions: Option<Arc<[(Name, bool)]>>,
+    /// It stands inside a namespace, class or function.
+    pub is_nested: bool,
 }
 
 impl Outline {
@@ -71,7 +78,7 @@ impl Outline {
         let mut outline = Self::default();
         let conditionals = &parsed.conditionals;
         let guard = include_guard(text, conditionals);
-        let mut undefined = Vec::new();
+        let (mut undefined, mut braces) = (Vec::new(), None);
         let mut known_conditions = vec![None; conditionals.arms.len()];
         let mut conditions_of = |arm: ArmId| {
             let list = || {
@@ -92,9 +99,15 @@ impl Outline {
                     outline.add(&text[name.range()], Definition { conditions: conditions_of(*arm), ..definition });
                 }
                 "undef" => undefined.push((name, *arm)),
-                _ if *arm == WHOLE_FILE || Some(*arm) == guard => {
-                    let include = directive.included(text).map(|(path, _)| (directive.span.end, path.into()));
-                    outline.unconditional_includes.extend(include);
+                _ if let Some((path, is_quoted)) = directive.included(text) => {
+                    let end = directive.span.end;
+                    let follows_code = conditionals.code_starts.first().is_some_and(|&code| code < end);
+                    let is_nested = follows_code && {
+                        let braces = braces.get_or_insert_with(|| parsed.outer_braces(text));
+                        braces[..braces.partition_point(|it| it.start < end)].last().is_some_and(|it| end < it.end)
+                    };
+                    let conditions = conditions_of(*arm);
+                    outline.includes.push(Include { path: path.into(), is_quoted, end, conditions, is_nested });
                 }
                 _ => {}
             }
@@ -186,7 +199,7 @@ impl Outline {
 }
 
 /// The arm of an `#ifndef X` that defines `X` at once and reaches to the end of the file's directives.
-fn include_guard(text: &str, conditionals: &Conditionals) -> Option<ArmId> {
+pub fn include_guard(text: &str, conditionals: &Conditionals) -> Option<ArmId> {
     let arm = conditionals.arms.get(1)?;
     let condition = arm.condition.as_ref().filter(|condition| !condition.holds)?;
     let (first, _) = conditionals.directives.iter().find(|(directive, _)| directive.span.start > arm.span.start)?;
@@ -209,7 +222,6 @@ fn macro_definition(
         arm.previous.is_none()
             && arm.condition.as_ref().is_some_and(|condition| !condition.holds && condition.text == text[name.range()])
     };
-    let is_unconditional = conditions().all(guards_itself);
     let is_default = conditions().any(guards_itself);
     Definition {
         kind: UnitKind::Macro,
@@ -217,7 +229,6 @@ fn macro_definition(
         span,
         arm: conditionals.arms[arm].span,
         is_default,
-        is_unconditional,
         ..Definition::default()
     }
 }

@@ -1,0 +1,150 @@
+//! What a macro, with all that it expands to, needs to be in scope where it is used.
+
+use std::rc::Rc;
+
+use super::Fixer;
+use super::portability::assigns;
+use crate::index::{File, Found, built_in};
+use crate::ir::Name;
+use crate::lang::cpp::edit::{Fit, FreeName, MacroShape};
+use crate::lang::cpp::syntax::{Definition, UnitKind, is_upper_case};
+
+/// Macros that one check expands to.
+const MOST_MACROS: usize = 64;
+
+/// Names of the standard library that checks use, and the headers that each comes with.
+const STANDARD: [(&str, &str); 8] = [
+    ("printf fprintf snprintf sprintf puts fputs fflush perror stderr stdout NULL", "stdio.h cstdio"),
+    ("exit abort EXIT_FAILURE", "stdlib.h cstdlib iostream stdexcept string"),
+    ("cerr cout clog endl flush", "iostream"),
+    ("runtime_error logic_error invalid_argument", "stdexcept"),
+    ("string to_string", "string iostream sstream stdexcept"),
+    ("stringstream ostringstream", "sstream"),
+    ("assert", "assert.h cassert"),
+    ("errno", "errno.h cerrno"),
+];
+
+#[derive(Default)]
+pub struct Needs {
+    pub fit: Fit,
+    /// It would capture these names in its argument.
+    pub locals: Vec<Name>,
+    /// What it names that only some functions may have: variables and members.
+    pub variables: Vec<Name>,
+    pub members: Vec<Name>,
+    pub labels: Vec<Name>,
+    /// The macros and functions that it runs, in none of which it can be used.
+    pub called: Vec<Name>,
+    /// It names what these declare without saying so.
+    pub namespaces: Vec<Name>,
+    /// Only a use in this file shows that all it names is declared.
+    pub needs_witness: bool,
+    /// It uses a macro that could not be read, and that may hold a `return`.
+    pub has_unread_macro: bool,
+    pub needs_cpp: bool,
+}
+
+impl Fixer<'_> {
+    pub(super) fn needs(&self, name: Name, at: u32) -> Rc<Needs> {
+        self.known.needs.get_or((name, self.definition_key(name, at)), || Rc::new(self.find_needs(name, at)))
+    }
+
+    fn find_needs(&self, name: Name, at: u32) -> Needs {
+        let mut needs = Needs { fit: Fit::Expression, ..Needs::default() };
+        // Each macro, and whether it is the whole body of the first.
+        let (mut macros, mut position) = (vec![(name, true)], 0);
+        while let Some(&(name, is_whole)) = macros.get(position).filter(|_| position < MOST_MACROS) {
+            let definitions = self.definitions_of(name, at);
+            if definitions.is_empty() && is_whole && !self.is_function(name) {
+                needs.fit = needs.fit.max(Fit::InBlock);
+            }
+            for (file, definition) in definitions {
+                let shape = MacroShape::of(file.text(), definition);
+                needs.fit = if is_whole { needs.fit.max(shape.fit) } else { needs.fit };
+                needs.needs_cpp |= shape.needs_cpp;
+                needs.locals.extend(shape.locals);
+                needs.called.extend(shape.free_names.iter().filter(|it| it.is_applied).map(|it| it.name));
+                for (index, &free) in shape.free_names.iter().enumerate() {
+                    let is_body = is_whole && index == 0 && shape.fit == Fit::Expression && free.is_applied;
+                    let is_known = macros.iter().any(|&(known, _)| known == free.name);
+                    if !is_known && free.qualifier.is_none() && self.add_need(&mut needs, free, file, at) {
+                        macros.push((free.name, is_body));
+                    } else if !free.qualifier.is_none() {
+                        needs.needs_witness |= !self
+                            .is_standard_in_reach(free.name)
+                            .unwrap_or_else(|| !self.scope.visible(free.name.text()).is_empty());
+                    }
+                }
+            }
+            position += 1;
+        }
+        needs.variables.retain(|variable| !needs.locals.contains(variable));
+        needs
+    }
+
+    /// In sight or, for a file that leans on its includer, in the project's headers.
+    fn definitions_of(&self, name: Name, at: u32) -> Found<'_> {
+        let mut found = self.scope.macros(name.text(), at);
+        if found.is_empty() && self.scope.visible(name.text()).is_empty() && is_upper_case(name.text()) {
+            found = self.scope.index.anywhere(self.scope.file, name.key());
+            found.retain(|(file, definition)| file.is_header() && definition.kind == UnitKind::Macro);
+        }
+        found
+    }
+
+    fn is_function(&self, name: Name) -> bool {
+        !self.scope.visible(name.text()).is_empty()
+    }
+
+    /// Returns whether the name is a macro to read in turn.
+    fn add_need(&self, needs: &mut Needs, free: FreeName, home: &File, at: u32) -> bool {
+        let (name, found) = (free.name, self.scope.visible(free.name.text()));
+        if free.is_label {
+            needs.labels.push(name);
+        } else if !self.scope.macros(name.text(), at).is_empty() {
+            return true;
+        } else if let Some(is_in_reach) = self.is_standard_in_reach(name) {
+            needs.needs_witness |= !is_in_reach;
+        } else if found.iter().any(|(_, it)| it.is_member) && found.iter().all(|(_, it)| it.kind != UnitKind::Class) {
+            needs.members.push(name);
+        } else if is_upper_case(name.text()) && found.is_empty() && assigns(home, name.text()) {
+            needs.namespaces.extend(
+                home.outline()
+                    .all()
+                    .map(|it| (it.is_member, Name::of(home.source.slice(it.scope))))
+                    .find(|(is_member, it)| !is_member && !it.is_none())
+                    .map(|(_, it)| it),
+            );
+        } else if is_upper_case(name.text()) && found.is_empty() {
+            needs.needs_witness = true;
+            needs.has_unread_macro |= free.is_applied && built_in(name.text()).is_none();
+            return free.is_applied;
+        } else if found.is_empty() {
+            needs.needs_witness = true;
+            needs.variables.extend((!free.is_applied).then_some(name));
+        } else {
+            let is_late = |(file, it): &(&File, &Definition)| file.id == self.scope.file.id && it.name.start > at;
+            needs.needs_witness |= found.iter().all(is_late);
+            let scopes =
+                found.iter().filter(|(_, it)| !it.is_member).map(|(file, it)| Name::of(file.source.slice(it.scope)));
+            needs.namespaces.extend(scopes.min_by_key(|scope| !scope.is_none()).filter(|scope| !scope.is_none()));
+        }
+        false
+    }
+
+    /// `None` if it is no such name.
+    fn is_standard_in_reach(&self, name: Name) -> Option<bool> {
+        let (_, headers) = STANDARD.iter().find(|(names, _)| names.split(' ').any(|known| known == name.text()))?;
+        let provides = |path: &str| headers.split(' ').any(|header| header == path);
+        // nvcc includes `<stdlib.h>` itself.
+        let is_implicit =
+            provides("stdlib.h") && self.source.path.extension().is_some_and(|extension| extension == "cu");
+        let mut files =
+            self.scope.files().filter(|file| file.skim.listing.includes.iter().any(|(path, _)| provides(path)));
+        Some(
+            is_implicit
+                || files
+                    .any(|file| file.outline().includes.iter().any(|it| it.conditions.is_none() && provides(&it.path))),
+        )
+    }
+}

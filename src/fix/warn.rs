@@ -1,0 +1,174 @@
+//! Chooses the macro that only warns: the settings', then the project's own, then a generated one.
+
+use std::sync::Arc;
+
+use super::checks::{Check, Wanted};
+use super::header::{ALTERNATE_PREFIX, Form, MARK};
+use super::site::Site;
+use super::{Fixer, Refusal};
+use crate::analysis::Reaction;
+use crate::api::FamilyId;
+use crate::index::File;
+use crate::ir::Name;
+use crate::lang::cpp::edit::{self, Fit, Parallel};
+use crate::lang::cpp::syntax::{Definition, UnitKind};
+use crate::report::{Edit, GeneratedMacro};
+use crate::rules::Called;
+
+/// A check, and what must be added for it to be defined.
+pub struct Choice {
+    pub check: Check,
+    pub include: Option<Edit>,
+    pub needs: Option<Arc<GeneratedMacro>>,
+}
+
+impl From<Check> for Choice {
+    fn from(check: Check) -> Self {
+        Self { check, include: None, needs: None }
+    }
+}
+
+impl Fixer<'_> {
+    pub(super) fn warn_macro(&self, called: Called, site: &Site) -> Result<Choice, Refusal> {
+        let (family, settings) = (called.family.status, self.scope.index.settings.fix.of(called.family));
+        let configured = settings.and_then(|it| self.configured(it.warn_macro.as_deref()?, family, site));
+        match configured.or_else(|| self.own_check(Wanted::Warning(family), site).map(Choice::from)) {
+            Some(choice) => Ok(choice),
+            None if site.around.parallel == Parallel::ListsVariables => {
+                Err("a warning would name `stderr`, which this `default(none)` region does not list")
+            }
+            None => self.generated(self.warn_form(called), called, site),
+        }
+    }
+
+    /// A macro that the settings name, if it fits. It is taken to be in reach unless the project shows where it is.
+    pub(super) fn configured(&self, name: &str, family: FamilyId, site: &Site) -> Option<Choice> {
+        let (name, at) = (Name::of(name), site.code.start);
+        let reaction = self.reaction(name, at, 1, Some(family)).filter(|it| it.family.is_some()).unwrap_or_default();
+        let is_it = |used: &&edit::CheckUse| self.source.slice(used.name) == name.text() && used.arguments == 1;
+        let uses = self.habits().iter().filter(|habit| is_it(&&habit[0])).flatten();
+        let model =
+            uses.min_by_key(|used| (!site.around.callable.contains(used.path), used.path.start.abs_diff(at))).copied();
+        let needs = self.needs(name, at);
+        let check = Check { name, fit: needs.fit, reaction, model };
+        let is_unread = self.scope.macros(name.text(), at).is_empty() && reaction.family.is_none();
+        let is_plain = !(reaction.may_return || reaction.may_jump || reaction.may_throw)
+            && needs.variables.is_empty()
+            && needs.members.is_empty();
+        let captures =
+            edit::names(&self.source.text, site.code).iter().any(|word| needs.locals.contains(&Name::of(word)));
+        let fits = !captures && (is_unread || is_plain || self.fits_as_configured(&check, site));
+        Some(Choice { include: self.include_for(name, family, site).ok().filter(|_| fits)?, check, needs: None })
+    }
+
+    /// The settings vouch for the names that it uses, but not for its way out.
+    fn fits_as_configured(&self, check: &Check, site: &Site) -> bool {
+        let only_throws =
+            !check.reaction.may_return && !check.reaction.may_jump && site.around.parallel == Parallel::No;
+        (only_throws && check.reaction.may_throw && !self.must_not_throw(site)) || self.fits(check, site)
+    }
+
+    /// The `#include` that brings a configured macro, if the file lacks it.
+    pub(super) fn include_for(&self, name: Name, family: FamilyId, site: &Site) -> Result<Option<Edit>, Refusal> {
+        let (index, at) = (self.scope.index, site.code.start);
+        let is_used = self
+            .habits()
+            .iter()
+            .any(|habit| self.source.slice(habit[0].name) == name.text() && habit[0].path.start < at);
+        if is_used || !self.scope.visible(name.text()).is_empty() {
+            return Ok(None);
+        }
+        if let Some(spelled) = index.settings.fix.of(family).and_then(|it| it.include.as_deref()) {
+            return self.include_line(spelled, at);
+        }
+        let definers = index
+            .anywhere(self.scope.file, name.key())
+            .into_iter()
+            .map(|(file, _)| file)
+            .filter(|file| file.is_header());
+        let nearest = definers.max_by_key(|file| (self.scope.file.nearness(&file.source.path), &file.source.path));
+        nearest.map_or(Ok(None), |header| self.include_line(&self.spelled(&header.source.path)?, at))
+    }
+
+    fn warn_form(&self, Called { family, function, is_indirect }: Called) -> Form {
+        let family = if family.warn.is_some() { family } else { family.status };
+        // A function of the project's own may come without the library that knows the name of its status.
+        let has_library = |called: &'static str| {
+            !is_indirect
+                && self.unmapped(family, Some(called)) == Ok(Vec::new())
+                && !self.may_lack_library(family, called)
+        };
+        match family.warn.is_some() && (family.last_error.is_some() || function.is_some_and(has_library)) {
+            true => Form::Warn(family),
+            false => Form::WarnByNumber,
+        }
+    }
+
+    pub(super) fn generated(&self, form: Form, called: Called, site: &Site) -> Result<Choice, Refusal> {
+        let at = site.code.start;
+        let unmapped = match form {
+            Form::Warn(family) | Form::Clear(family) if family.last_error.is_some() => {
+                // Whatever compiles a launch declares the runtime.
+                if !site.is_launch {
+                    self.require_runtime(family, at, called.is_indirect)?;
+                }
+                self.unmapped(family, called.function)?
+            }
+            _ => Vec::new(),
+        };
+        let uses_unmapped = |file: &File, name: Name| {
+            let mut words = file.outline().named(name.key()).flat_map(|it| edit::names(file.text(), it.span));
+            words.any(|word| unmapped.contains(&word))
+        };
+        let check = |name: Name, fit: Fit| Check { name, fit, reaction: Reaction::default(), model: None };
+        let usual = form.name();
+        for reached in self.reached(at) {
+            let is_it = |it: &super::candidates::Candidate| {
+                it.is_generated
+                    && it.name.text().ends_with(&usual)
+                    && self.is_defined_by(reached.file, it.name, at)
+                    && !uses_unmapped(reached.file, it.name)
+            };
+            if let Some(known) = self.candidates(reached.file).iter().find(|it| is_it(it)) {
+                return Ok(check(known.name, form.fit()).into());
+            }
+        }
+        let home = self.home(site)?;
+        let names =
+            [format!("{}{usual}", home.prefix), format!("{ALTERNATE_PREFIX}{usual}")].map(|name| Name::of(&name));
+        let is_free = |name: &Name| !self.is_taken(*name) && home.file.is_none_or(|file| !uses_unmapped(file, *name));
+        let name =
+            names.into_iter().find(is_free).ok_or("the project uses both names that the generated macro can have")?;
+        let include = home.spelled.as_deref().map(|spelled| self.include_line(spelled, at)).transpose()?.flatten();
+        let licence =
+            || self.known.licence.get_or_init(|| edit::licence_comment(self.source, self.parsed).into()).clone();
+        let generated = GeneratedMacro {
+            name: name.to_string(),
+            form,
+            unmapped,
+            existing: home.file.map(|file| file.source.clone()),
+            after: home.after,
+            licence: home.file.is_none().then(licence).unwrap_or_default(),
+            header: home.path,
+        };
+        Ok(Choice { check: check(name, form.fit()), include, needs: Some(Arc::new(generated)) })
+    }
+
+    pub(super) fn is_generated(&self, name: Name, at: u32) -> bool {
+        self.scope
+            .macros(name.text(), at)
+            .iter()
+            .any(|(file, definition)| file.source.slice(definition.span).contains(MARK))
+    }
+
+    fn is_taken(&self, name: Name) -> bool {
+        self.known.taken_names.get_or(name, || {
+            let is_foreign = |(file, it): &(&File, &Definition)| {
+                it.kind != UnitKind::Macro || !file.source.slice(it.span).contains(MARK)
+            };
+            let elsewhere = self.scope.index.anywhere(self.scope.file, name.key());
+            self.scope.visible(name.text()).iter().any(is_foreign)
+                || elsewhere.iter().filter(|(file, _)| file.is_header()).any(is_foreign)
+        })
+    }
+}

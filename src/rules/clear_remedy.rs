@@ -1,0 +1,51 @@
+//! The remedy for a failure that stays recorded.
+
+use super::check_remedy::for_varying;
+use super::remedy::{Called, Clear, Remedy, Setting};
+use crate::analysis::{Body, Ending, FailurePath, Head, Later, UnclearedFailure};
+use crate::ir::{Constant, Event, PlaceKind, Value};
+
+pub fn clear(body: &Body, failure: &UnclearedFailure) -> Remedy {
+    let (graph, origin) = (body.graph, &body.graph[failure.origin]);
+    if let Some(call) = origin.event.call().filter(|call| call.varies) {
+        return for_varying(call);
+    }
+    let first_test =
+        failure.paths[0].state.test.filter(|&test| failure.paths.iter().all(|path| path.state.test == Some(test)));
+    let branch = first_test.and_then(|test| match &graph[test].event {
+        Event::Test(test) if test.constant.equals(Constant::ZERO) == Some(true) => test.branch.as_deref().copied(),
+        _ => None,
+    });
+    let stored = match graph[failure.status].kind {
+        PlaceKind::Parameter(_) => Some((body.function.opening, graph[failure.status].span)),
+        _ => graph.after(failure.origin).and_then(|next| match next.event {
+            Event::Store { to, value }
+                if value == Value::Place(failure.status) && graph[to].kind == PlaceKind::Local =>
+            {
+                let is_statement = next.in_block && !next.is_spliced && next.span.end + 1 == next.statement.end;
+                is_statement.then_some((next.statement, graph[to].span))
+            }
+            _ => None,
+        }),
+    };
+    let is_expression = match &origin.event {
+        Event::Argument { is_pasted, .. } => !is_pasted,
+        event => event.call().is_some_and(|call| !call.is_assembled),
+    };
+    let is_for_caller = |path: &FailurePath| {
+        matches!(path.verdict, Ending::Returns | Ending::Ends)
+            && path.codes.only.is_none()
+            && path.carried_on_at().is_none()
+    };
+    let gives_up = !body.function.is_macro() && failure.paths.iter().any(is_for_caller);
+    let last_read = failure.last_read.filter(|_| failure.is_read_on_failure);
+    Remedy::Clear(Clear {
+        called: Called::of(origin.event.call(), failure.family),
+        origin: origin.span,
+        is_expression,
+        setting: Setting::of(origin, gives_up.then(|| Later::on_return(Head::of(body.function)))),
+        branch,
+        stored,
+        last_read: last_read.map(|read| (graph[read].statement, graph[read].in_block)),
+    })
+}
