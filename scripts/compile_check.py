@@ -27,7 +27,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 UNIT_SUFFIXES = {".cu", ".c", ".cc", ".cpp", ".cxx", ".hip"}
-SOURCE_SUFFIXES = UNIT_SUFFIXES | {".cuh", ".h", ".hh", ".hpp", ".hxx", ".inl", ".inc", ".ipp", ".tpp"}
+SOURCE_SUFFIXES = UNIT_SUFFIXES | {".cuh", ".h", ".hh", ".hpp", ".hxx", ".inl", ".inc", ".ipp", ".tpp", ".hu"}
 INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*["<]([^">\r\n]+)[">]', re.MULTILINE)
 PLACEHOLDER = re.compile(r"\{(file|dir|root|out)\}")
 SHOWN_LOG_LINES = 20

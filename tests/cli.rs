@@ -128,7 +128,7 @@ fn colour_follows_the_flag_and_the_environment() {
 fn fix_names_the_new_header_and_reports_what_remains() {
     let tree =
         Tree::new(&[("src/a.cu", FAULTY), ("src/b.cu", "void f() {\n  assert(cudaSetDevice(0) == cudaSuccess);\n}\n")]);
-    let outcome = tree.run("lint --fix --format json").exits(1).says("Created cuda_check_warn.h").says("`git add`");
+    let outcome = tree.run("lint --fix --format json").exits(1).says("Created src/cuda_check_warn.h").says("`git add`");
     assert_eq!(outcome.findings(), ["src/b.cu:2 call-in-assert"]);
     outcome.says("(1 fixed)");
     assert!(tree.read("src/a.cu").contains("CUDA_CHECK_WARN(cudaFree(p));"));

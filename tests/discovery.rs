@@ -130,5 +130,5 @@ fn the_commit_hooks_match_just_the_extensions_that_a_walk_takes() {
     assert_eq!(lists, [lists[0]; 2]);
     let tree = Tree::new(&[]);
     lists[0].split('|').for_each(|extension| tree.write(format!("a.{extension}"), FAULTY));
-    assert_eq!(linted(&tree, "").len(), 15);
+    assert_eq!(linted(&tree, "").len(), 16);
 }

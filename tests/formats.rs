@@ -66,7 +66,7 @@ fn json_has_places_totals_and_reasons() {
     let unfixable = &report["findings"][2];
     assert_eq!((&unfixable["level"], &unfixable["function"]), (&json!("error"), &json!("wait")));
     assert!(unfixable["fix"].is_null() && unfixable["no_fix_reason"].is_string());
-    assert_eq!(report["generated_macros"][0]["header"], "../cuda_check_warn.h");
+    assert_eq!(report["generated_macros"][0]["header"], "cuda_check_warn.h");
 }
 
 #[test]

@@ -15,8 +15,8 @@ pub struct Body<'a> {
     pub flow: Flow<'a>,
     last_error: LastErrorUses,
     may_check: OnceCell<bool>,
-    /// Code before this offset can reach a call that may read the last error out of sight.
-    pub(super) unseen_reads_end: OnceCell<u32>,
+    /// Code before these offsets can reach a call that may read the last error out of sight, and one through a variable.
+    pub(super) unseen_reads_end: OnceCell<(u32, u32)>,
 }
 
 impl<'a> Body<'a> {

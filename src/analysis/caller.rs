@@ -54,6 +54,7 @@ pub struct Caller {
     /// The call is written out as a statement, so a check can be put after it.
     pub is_statement: bool,
     pub link: Link,
+    pub is_caught: bool,
     /// The arguments that are constants, by position.
     pub constants: Vec<(u32, Constant)>,
     pub next: NextLastErrorUse,

@@ -223,6 +223,7 @@ fn caller(body: &Body, id: NodeId, flags: BuildFlags) -> Caller {
         in_block: node.in_block,
         is_statement: false,
         link: Link::Certain,
+        is_caught: node.event.call().is_some_and(|call| call.is_caught),
         constants: Vec::new(),
         next: body.next_last_error_use(id, flags),
         is_unchecked: unchecked.is_some(),

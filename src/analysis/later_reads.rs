@@ -5,12 +5,12 @@
 use rustc_hash::FxHashSet;
 
 use super::body::Body;
-use super::caller::{Head, Link};
+use super::caller::{Caller, Head, Link};
 use super::callers::Callers;
 use super::guess::{Evidence, guess};
 use crate::api::{self, Role};
 use crate::ir::{BuildFlags, Call, Callee, FunctionId, Lookup, Name, Node, NodeId};
-use crate::vfs::Location;
+use crate::vfs::{FileId, Location};
 
 /// With more callers than this above a function, one of them is taken to read.
 const MOST_CALLERS: usize = 512;
@@ -25,9 +25,18 @@ pub struct Later {
     /// The error can get to the function's callers.
     is_left: bool,
     passes_launch: bool,
+    /// A call through a variable follows, or a handler of an exception.
+    may_run_anything: bool,
 }
 
+/// Whether any code near a file reads the last error. If none does, code that runs unseen cannot either.
+pub type HasReader<'a> = &'a dyn Fn(FileId) -> bool;
+
 impl Later {
+    fn is_read_here(self, has_reader: HasReader) -> bool {
+        self.may_be_read || (self.may_run_anything && has_reader(self.within.id.file))
+    }
+
     /// With every build flag set, and before any launch.
     pub fn is_read_at_once(self) -> bool {
         self.is_always_read && !self.passes_launch
@@ -35,14 +44,21 @@ impl Later {
 
     /// For a failure with which the function returns.
     pub fn on_return(within: Head) -> Self {
-        Self { within, may_be_read: false, is_always_read: false, is_left: true, passes_launch: false }
+        Self {
+            within,
+            may_be_read: false,
+            is_always_read: false,
+            is_left: true,
+            passes_launch: false,
+            may_run_anything: false,
+        }
     }
 }
 
 impl Callers<'_> {
     pub fn later(&self, body: &Body, node: NodeId) -> Later {
         let next = body.next_last_error_use(node, BuildFlags::ALL);
-        let unseen_end = *body.unseen_reads_end.get_or_init(|| self.unseen_reads_end(body));
+        let (unseen_end, indirect_end) = *body.unseen_reads_end.get_or_init(|| self.unseen_reads_end(body));
         let is_guess_slight = next.is_check_guessed && !self.shows_cuda(body);
         let is_seen = if is_guess_slight { next.is_checked || next.may_be_checked } else { next.is_check_possible() };
         Later {
@@ -52,6 +68,8 @@ impl Callers<'_> {
             // A caller may catch an exception, and a clear may be missing from some builds.
             is_left: next.is_left || next.is_stopped || next.is_cleared || is_guess_slight,
             passes_launch: next.passes_launch,
+            may_run_anything: body.graph[node].span.start < indirect_end
+                || body.graph[node].event.call().is_some_and(|call| call.is_caught),
         }
     }
 
@@ -76,28 +94,29 @@ impl Callers<'_> {
     }
 
     /// With `only_at_once`, a read that comes after a launch does not count: it is there for that launch.
-    pub fn may_be_read(&self, later: Later, only_at_once: bool) -> bool {
+    pub fn may_be_read(&self, later: Later, only_at_once: bool, has_reader: HasReader) -> bool {
         let in_callers = || {
-            let key = (later.within.id, only_at_once);
-            self.summaries.program.read_by_callers.get_or(key, || self.any_caller_reads(later.within, only_at_once))
+            let find = || self.any_caller_reads(later.within, only_at_once, has_reader);
+            self.summaries.program.read_by_callers.get_or((later.within.id, only_at_once), find)
         };
-        later.may_be_read || (later.is_left && in_callers())
+        later.is_read_here(has_reader) || (later.is_left && in_callers())
     }
 
-    fn any_caller_reads(&self, function: Head, only_at_once: bool) -> bool {
+    fn any_caller_reads(&self, function: Head, only_at_once: bool, has_reader: HasReader) -> bool {
         let (mut pending, mut seen) = (vec![function], FxHashSet::from_iter([function.id]));
         while let Some(function) = pending.pop() {
             let Some(callers) = self.of(function).filter(|_| seen.len() <= MOST_CALLERS) else { return !only_at_once };
             let counts = |passes_launch: bool| !(only_at_once && passes_launch);
-            if callers.iter().any(|caller| {
-                (caller.next.is_checked || caller.next.may_be_checked) && counts(caller.next.passes_launch)
-            }) {
+            let reads = |it: &Caller| (it.next.is_checked || it.next.may_be_checked) && counts(it.next.passes_launch);
+            let has_unseen_caller =
+                || has_reader(function.id.file) && self.may_run_unseen(function, !callers.is_empty());
+            if callers.iter().any(reads) || (!only_at_once && has_unseen_caller()) {
                 return true;
             }
             for caller in callers.iter() {
                 let Some(laters) = self.later_at(caller.location()) else { return !only_at_once };
                 for later in laters.into_iter().filter(|later| counts(later.passes_launch)) {
-                    if later.may_be_read && !only_at_once {
+                    if !only_at_once && later.is_read_here(has_reader) {
                         return true;
                     }
                     pending.extend((later.is_left && seen.insert(later.within.id)).then_some(later.within));
@@ -107,15 +126,15 @@ impl Callers<'_> {
         false
     }
 
-    /// Whether an exception from `function` could get to a destructor or a `noexcept` function.
-    pub fn is_under_no_throw(&self, function: Head) -> bool {
+    /// Whether `test` holds for one of the nearest calls that lead to `function`.
+    pub fn is_under(&self, function: Head, test: impl Fn(&Caller) -> bool) -> bool {
         const MOST_FUNCTIONS: usize = 32;
         let (mut found, mut index) = (vec![function], 0);
         while let Some(&function) = found.get(index).filter(|_| index < MOST_FUNCTIONS) {
-            if function.must_not_throw {
-                return true;
-            }
             for caller in self.of(function).unwrap_or_default().iter().filter(|it| it.link == Link::Certain) {
+                if test(caller) {
+                    return true;
+                }
                 found.extend((!found.contains(&caller.within)).then_some(caller.within));
             }
             index += 1;
@@ -123,7 +142,7 @@ impl Callers<'_> {
         false
     }
 
-    fn unseen_reads_end(&self, body @ Body { graph, flow, .. }: &Body) -> u32 {
+    fn unseen_reads_end(&self, body @ Body { graph, flow, .. }: &Body) -> (u32, u32) {
         let may_read = |id: NodeId, call: &Call| {
             let checks = || flow.check_in_callee(id, call, &flow.summary(call));
             // A guess may have ended the search before it got here.
@@ -131,14 +150,17 @@ impl Callers<'_> {
                 || flow.runs_checking_library(id, call)
                 || call.callee().is_some_and(|callee| self.may_mean_a_reader(&callee))
         };
-        let last = graph
-            .iter()
-            .rfind(|&(id, node)| node.event.call().is_some_and(|call| may_read(id, call)) && flow.runs_on_success(id));
-        let Some((last, read)) = last else { return 0 };
-        let loops_back =
-            graph.iter().skip(last as usize).filter(|(_, node)| node.successors().any(|next| next <= last));
-        let ends = loops_back.flat_map(|(end, _)| &graph.nodes[last as usize..=end as usize]).map(|node| node.span.end);
-        ends.max().unwrap_or(read.span.start)
+        let end_of = |is_wanted: &dyn Fn(NodeId, &Call) -> bool| {
+            let is_it = |&(id, node): &(NodeId, &Node)| {
+                node.event.call().is_some_and(|call| is_wanted(id, call)) && flow.runs_on_success(id)
+            };
+            let Some((last, read)) = graph.iter().rfind(is_it) else { return 0 };
+            let loops_back =
+                graph.iter().skip(last as usize).filter(|(_, node)| node.successors().any(|next| next <= last));
+            let in_loop = loops_back.last().map_or(&[][..], |(end, _)| &graph.nodes[last as usize..=end as usize]);
+            in_loop.iter().map(|node| node.span.end).max().unwrap_or(read.span.start)
+        };
+        (end_of(&may_read), end_of(&|_, call| self.is_through_variable(call)))
     }
 
     /// Where no declaration leads to a body, any definition of the name counts, however many files have one.

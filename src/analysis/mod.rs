@@ -18,6 +18,7 @@ mod file;
 mod flow;
 mod guess;
 mod handling;
+mod indirect;
 mod last_error;
 mod later_reads;
 mod launches;

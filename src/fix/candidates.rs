@@ -61,13 +61,10 @@ impl<'a> Fixer<'a> {
                     takes_status.then_some(None),
                 )?,
             };
-            (is_generated || reaction.family.is_some()).then_some(Candidate {
-                name,
-                end: definition.span.end,
-                takes_status,
-                is_generated,
-                reaction,
-            })
+            (is_generated
+                || reaction.family.is_some()
+                || (reaction.stops && api::Hints::of(name.text()).has(api::Hint::Gpu)))
+            .then_some(Candidate { name, end: definition.span.end, takes_status, is_generated, reaction })
         };
         let mut found: Vec<Candidate> = macros.take(MOST_MACROS).filter_map(candidate).collect();
         found.reverse();

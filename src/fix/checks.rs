@@ -72,6 +72,10 @@ impl Fixer<'_> {
                 Wanted::Check(family) | Wanted::Exact(family) | Wanted::Warning(family),
                 Checked::Status(own) | Checked::LastError(own),
             ) => family == own,
+            (Wanted::Check(family), Checked::OwnCall) => {
+                let name = Name::of(self.source.slice(habit[0].name));
+                self.reaction(name, at, habit[0].arguments, Some(family)).is_some_and(|it| it.family == Some(family))
+            }
             (Wanted::LaunchCheck(family), Checked::LastError(own)) => family == own,
             (Wanted::LaunchCheck(_) | Wanted::LastErrorCheck(_), checked) => checked == Checked::Nothing,
             _ => false,
@@ -114,16 +118,26 @@ impl Fixer<'_> {
             let mut between = lines.iter().take_while(|(line, _)| line.span.start < there);
             between.any(|(line, _)| line.included(&self.source.text).is_some()) && !site.around.is_macro
         };
-        let is_in_other_scope = || {
-            let (found, scope) = (self.scope.visible(name.text()), self.survey().around(there).scope);
-            let is_scoped = found.iter().any(|(_, it)| it.kind != UnitKind::Macro && it.scope.start < it.scope.end);
-            let is_unseen_function = found.is_empty() && !is_upper_case(name.text());
-            (is_scoped || is_unseen_function) && scope != site.around.scope && used.path == used.name
+        let is_out_of_scope = || {
+            let (found, other) = (self.scope.visible(name.text()), self.survey().around(there));
+            let is_macro = found.iter().any(|(_, it)| it.kind == UnitKind::Macro)
+                || (found.is_empty() && is_upper_case(name.text()));
+            let is_method = found.iter().any(|(_, it)| it.is_member && !it.is_static)
+                || (found.is_empty() && other.scope != site.around.scope && used.path == used.name);
+            let is_other_class = found.iter().any(|(_, it)| it.is_member) && other.scope != site.around.scope;
+            other.callable != site.around.callable
+                && !is_macro
+                && (is_method
+                    || is_other_class
+                    || site.around.is_macro
+                    || !self.survey().shares_namespaces(there, at)
+                    || other.may_redefine(name.text())
+                    || site.around.may_redefine(name.text()))
         };
         self.holds_at(conditionals.requirements(self.arm_at(there)), at)
             && self.definition_key(name, at) == self.definition_key(name, there)
             && !comes_later()
-            && !is_in_other_scope()
+            && !is_out_of_scope()
     }
 
     pub(super) fn if_it_fits(&self, name: Name, model: Option<CheckUse>, wanted: Wanted, site: &Site) -> Option<Check> {
@@ -169,6 +183,7 @@ impl Fixer<'_> {
         let is_declared = needs.namespaces.iter().all(is_in_namespace)
             && words.iter().all(is_in_scope)
             && (is_here || needs.members.is_empty())
+            && (is_here || needs.declared_from <= at)
             && (model.is_some() || !needs.needs_witness)
             && (is_here || !needs.needs_cpp || !self.is_c());
         let captures = !needs.locals.is_empty()
@@ -181,8 +196,10 @@ impl Fixer<'_> {
         };
         let may_return = reaction.may_return || needs.has_unread_macro;
         let may_leave = may_return || reaction.may_jump || reaction.may_throw;
-        let may_throw_here =
-            || !self.must_not_throw(site) && (is_here || !(around.is_for_c || self.is_under_no_throw(site)));
+        let may_throw_here = || {
+            !self.must_not_throw(site)
+                && (is_here || !(around.is_for_c || self.is_under(site, |caller| caller.within.must_not_throw)))
+        };
         is_declared
             && !captures
             && !is_part_of_it
@@ -195,7 +212,14 @@ impl Fixer<'_> {
 
     /// Whether a failure that a later check stopped on still stops the program.
     pub(super) fn keeps_stops(&self, check: &Check, wanted: Wanted, site: &Site) -> bool {
-        let reaction = check.reaction;
+        // An assertion stops nothing in a release build.
+        let stops = check.reaction.stops && !self.needs(check.name, site.code.start).has_assertion;
+        let reaction = Reaction { stops, ..check.reaction };
+        let is_used_here = check.model.is_some_and(|used| site.around.callable.contains(used.path));
+        let may_be_caught = || {
+            reaction.may_throw
+                && (site.setting.is_caught || (!is_used_here && self.is_under(site, |caller| caller.is_caught)))
+        };
         let clears_by_reading = matches!(wanted, Wanted::LaunchCheck(_)) && !reaction.stops;
         let reads_with_it = |habit: &Habit| {
             matches!(habit[0].checked, Checked::LastError(_))
@@ -203,7 +227,7 @@ impl Fixer<'_> {
                 && habit.iter().any(|used| Span { start: site.code.end, ..site.around.callable }.contains(used.path))
         };
         matches!(wanted, Wanted::Warning(_))
-            || (reaction.hides_nothing() && !clears_by_reading && !(reaction.may_throw && site.setting.is_caught))
+            || (reaction.hides_nothing() && !clears_by_reading && !may_be_caught())
             || (site.setting.later.is_some_and(|later| later.is_always_read) && self.habits().iter().any(reads_with_it))
             || !self.may_be_read(site)
     }

@@ -2,6 +2,7 @@
 
 use super::header::Form;
 use super::{Fixer, Refusal, insert};
+use crate::analysis::Later;
 use crate::ir::Branch;
 use crate::lang::cpp::edit;
 use crate::report::{Edit, Fix};
@@ -14,7 +15,16 @@ impl Fixer<'_> {
         let getter = &called.family.get().last_error.ok_or("this family records no last error")?.get;
         self.require_runtime(called.family, clear.origin.start, called.is_indirect)?;
         let unmapped = self.unmapped(called.family, called.function)?;
-        if clear.setting.later.is_some_and(|later| self.callers.may_be_read(later, true)) {
+        let is_read_after = |later: Later| {
+            if site.around.is_macro { self.users(&site).is_read_on_return } else { self.is_read(later, true) }
+        };
+        let stops = |branch: Branch| {
+            edit::names(&self.source.text, branch.then).iter().any(|word| ["exit", "abort"].contains(word))
+        };
+        if clear.branch.is_some_and(|branch| branch.then_is_equal && branch.otherwise.is_none() && stops(branch)) {
+            return Err("the program ends where the call succeeds, so the test may be the wrong way round");
+        }
+        if clear.setting.later.is_some_and(is_read_after) {
             return Err("a caller may learn of this failure from the last error");
         }
         let statement = format!("(void){getter}();");

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::header::FILE_NAME;
 use super::layout::lines_at;
@@ -12,7 +13,8 @@ use crate::ir::Name;
 use crate::lang::cpp::edit::Preamble;
 use crate::lang::cpp::syntax::Include;
 use crate::report::Edit;
-use crate::{paths, vfs};
+use crate::source::Source;
+use crate::{api, paths, vfs};
 
 /// A new header lies at most so many directories above a file, unless an include directory leads to it.
 const MOST_STEPS_UP: usize = 2;
@@ -38,6 +40,8 @@ pub struct Directory {
     is_target: bool,
     has_sources: bool,
     only_child: Option<PathBuf>,
+    /// The arguments of its CMake commands that install files.
+    installed: Arc<str>,
 }
 
 impl<'a> Fixer<'a> {
@@ -51,7 +55,9 @@ impl<'a> Fixer<'a> {
             if let Some(home) = named.is_none().then(|| self.beside_checks(at)).flatten() {
                 return Ok(home);
             }
-            let path = named.unwrap_or_else(|| self.new_header());
+            let path = named.unwrap_or_else(|| {
+                if self.is_installed_by_name() { self.source.path.clone() } else { self.new_header() }
+            });
             let is_included =
                 path == self.source.path || self.reached(at).any(|reached| reached.file.source.path == path);
             let spelled = (!is_included).then(|| self.spelled(&path)).transpose()?;
@@ -91,7 +97,7 @@ impl<'a> Fixer<'a> {
         let is_project = |word: &&str| {
             word.len() > 3
                 && inside.split('/').rev().skip(1).any(|folder| folder == word.to_lowercase())
-                && !crate::api::Hints::of(word).chooses_platform()
+                && !api::Hints::of(word).chooses_platform()
         };
         let prefix = candidates.iter().filter_map(|it| Some(it.name.text().split_once('_')?.0)).find(is_project);
         Some(Home {
@@ -134,7 +140,7 @@ impl<'a> Fixer<'a> {
         if !path.starts_with(root) || self.is_linked() {
             return own.join(FILE_NAME);
         }
-        let library = own.ancestors().find(|folder| folder == root || self.directory(folder).is_target).unwrap_or(root);
+        let library = self.library_of(path);
         let public = [Some(library), library.parent().filter(|_| library.ends_with("src"))].into_iter().flatten();
         let mut public = public.map(|folder| folder.join("include"));
         let reachable = || public.find(|folder| self.include_roots().any(|(known, ..)| known == *folder));
@@ -152,6 +158,20 @@ impl<'a> Fixer<'a> {
         own.ancestors().take(1 + MOST_STEPS_UP).take_while(holds_its_sources).last().unwrap_or(own).join(FILE_NAME)
     }
 
+    /// A header that a build installs by name would be installed without a new one.
+    fn is_installed_by_name(&self) -> bool {
+        let (path, root) = (&self.source.path, &self.scope.index.settings.root);
+        let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        let mut folders = path.ancestors().skip(1).take_while(|folder| folder.starts_with(root));
+        self.scope.file.is_header() && folders.any(|folder| self.directory(folder).installed.contains(&name))
+    }
+
+    /// The directory of the library or program that a file belongs to.
+    pub(super) fn library_of<'p>(&self, file: &'p Path) -> &'p Path {
+        let root = &self.scope.index.settings.root;
+        file.ancestors().skip(1).find(|folder| *folder == root || self.directory(folder).is_target).unwrap_or(file)
+    }
+
     /// The `include` directory that this file is in.
     fn include_directory(&self) -> Option<&'a Path> {
         let mut inside = self.source.path.ancestors().take_while(|folder| *folder != self.scope.index.settings.root);
@@ -167,6 +187,12 @@ impl<'a> Fixer<'a> {
             Directory {
                 is_target: ["add_library", "add_executable"].iter().any(|command| cmake.contains(command))
                     || entries.iter().any(|entry| BUILD_FILES.iter().any(|name| entry.ends_with(name))),
+                installed: cmake
+                    .split("install(files")
+                    .skip(1)
+                    .filter_map(|rest| rest.split(')').next())
+                    .collect::<String>()
+                    .into(),
                 has_sources: entries.iter().any(|entry| vfs::is_source(entry)),
                 only_child: children.next().filter(|_| children.next().is_none()).cloned(),
             }
@@ -251,7 +277,7 @@ impl<'a> Fixer<'a> {
     }
 }
 
-pub fn include_edit(source: &crate::source::Source, (at, is_read_by_nvrtc): (u32, bool), spelled: &[&str]) -> Edit {
+pub fn include_edit(source: &Source, (at, is_read_by_nvrtc): (u32, bool), spelled: &[&str]) -> Edit {
     let lines: String = spelled.iter().map(|path| format!("#include {path}\n")).collect();
     lines_at(source, at, &if is_read_by_nvrtc { format!("#ifndef __CUDACC_RTC__\n{lines}#endif\n") } else { lines })
 }

@@ -6,7 +6,6 @@ use super::site::Site;
 use super::warn::Choice;
 use super::{Fixer, Refusal, insert};
 use crate::analysis::Later;
-use crate::ir::Name;
 use crate::lang::cpp::edit::{self, Checked, Fit};
 use crate::report::{Edit, Fix};
 use crate::rules::{Called, CheckLaunch};
@@ -29,8 +28,8 @@ impl Fixer<'_> {
         let runtime = self.runtime_at(launch.code.start);
         let family = runtime.unwrap_or(launch.family);
         if let Some(statement) = self.scope.index.settings.fix.of(family).and_then(|it| it.launch_check.as_ref()) {
-            let name = Name::of(statement.split('(').next().unwrap_or_default().trim());
-            return fix(statement.clone(), Fit::InBlock, self.include_for(name, family, &site)?, None);
+            let Choice { check, include, .. } = self.configured_launch_check(statement, family, &site)?;
+            return fix(statement.clone(), check.fit, include, None);
         }
         let kernel = self.source.slice(launch.code).split(['<', '(']).next().unwrap_or_default().trim();
         if let Some(check) =
@@ -120,7 +119,7 @@ impl Fixer<'_> {
             _ if self.has_directive(code) => Err("a preprocessor line splits the launch"),
             Some(";") => Ok(self.in_braces(whole, &statement)),
             _ if self.source.slice(code).ends_with('>') => Err("the macro's user supplies the launch's arguments"),
-            Some("") if ends_macro && edit::is_call(&self.source.text, code) => {
+            Some("") if ends_macro && !self.users(site).is_in_expression && edit::is_call(&self.source.text, code) => {
                 Ok(vec![insert(code.start, "do { "), insert(code.end, format!("; {statement} }} while (0)"))])
             }
             _ => Err("the launch is part of an expression, so no statement fits after it"),

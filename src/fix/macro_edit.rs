@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::layout::Layout;
 use super::{Fixer, Refusal, insert};
 use crate::index::{Expansion, File};
-use crate::ir::RiskyArgument;
+use crate::ir::{Name, RiskyArgument, name_key};
 use crate::lang::cpp::edit::{self, Repetition};
 use crate::lang::cpp::syntax::{Definition, MacroBody, UnitKind};
 use crate::report::{Edit, Fix};
@@ -39,7 +39,7 @@ impl Fixer<'_> {
         let (index, known) = (self.scope.index, edits.len());
         let mut definitions = self.scope.macros(name, at);
         if definitions.is_empty() {
-            definitions = index.anywhere(self.scope.file, crate::ir::name_key(name.as_bytes()));
+            definitions = index.anywhere(self.scope.file, name_key(name.as_bytes()));
             definitions.retain(|(file, definition)| file.is_header() && definition.kind == UnitKind::Macro);
         }
         for (file, definition) in definitions.into_iter().filter(|_| depth < DEEPEST_MACRO) {
@@ -83,13 +83,16 @@ impl Fixer<'_> {
         if status_type != "auto" && !is_at_start {
             return Err("C90 allows no declaration where the macro first needs its argument");
         }
+        if bare_body.is_some() && self.find_users(file, Name::of(file.source.slice(definition.name))).is_in_expression {
+            return Err("some use of the macro goes on after it, so its body cannot become a block");
+        }
         // A macro that this one gives the value to may get a variable too, so the two names must differ.
         let mut inner = edit::names(file.text(), definition.span).into_iter().skip(1);
         let name = match inner.any(|word| !self.scope.macros(word, u32::MAX).is_empty()) {
             true => format!("{}_status_", file.source.slice(definition.name).to_lowercase().trim_matches('_')),
             false => "status_once_".to_owned(),
         };
-        let declaration = format!("const {status_type} {name} = ({});", file.source.slice(evaluations[0]));
+        let declaration = format!("{status_type} {name} = ({});", file.source.slice(evaluations[0]));
         let (open, close) = if is_open_ended { ("do { ", "; } while (0)") } else { ("{ ", " }") };
         let layout = Layout { source: &file.source, is_in_macro: true };
         let mut edits =

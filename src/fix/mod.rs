@@ -7,6 +7,7 @@
 mod candidates;
 mod checks;
 mod clear;
+mod configured;
 mod diff;
 pub mod header;
 mod home;
@@ -52,6 +53,7 @@ pub struct ProjectStyle {
     candidates: Cache<FileId, Arc<[candidates::Candidate]>>,
     directories: Cache<PathBuf, home::Directory>,
     fragments: Cache<FileId, bool>,
+    near_readers: Cache<FileId, bool>,
 }
 
 /// Writes the fixes of one file.
@@ -72,9 +74,12 @@ struct Known<'a> {
     preamble: OnceCell<Preamble<'a>>,
     habits: OnceCell<Vec<checks::Habit>>,
     is_c: OnceCell<bool>,
+    has_implicit_reader: OnceCell<bool>,
+    device_lambdas: Memo<Span, Rc<[Span]>>,
     licence: OnceCell<Arc<str>>,
     runtime_calls: OnceCell<Vec<(FamilyId, ArmId)>>,
     reached: Memo<ArmId, Rc<[reach::Reached<'a>]>>,
+    reached_headers: Memo<(ArmId, FileId), Rc<[reach::Reached<'a>]>>,
     needs: Memo<(Name, u32), Rc<needs::Needs>>,
     reactions: Memo<(Name, u32, u32, Option<FamilyId>), Option<Reaction>>,
     macro_users: Memo<Span, site::Users>,

@@ -42,6 +42,9 @@ pub struct Needs {
     /// It uses a macro that could not be read, and that may hold a `return`.
     pub has_unread_macro: bool,
     pub needs_cpp: bool,
+    pub has_assertion: bool,
+    /// The offset by which this file has declared what it names.
+    pub declared_from: u32,
 }
 
 impl Fixer<'_> {
@@ -55,6 +58,7 @@ impl Fixer<'_> {
         let (mut macros, mut position) = (vec![(name, true)], 0);
         while let Some(&(name, is_whole)) = macros.get(position).filter(|_| position < MOST_MACROS) {
             let definitions = self.definitions_of(name, at);
+            needs.has_assertion |= asserts(&self.scope.visible(name.text()));
             if definitions.is_empty() && is_whole && !self.is_function(name) {
                 needs.fit = needs.fit.max(Fit::InBlock);
             }
@@ -67,7 +71,8 @@ impl Fixer<'_> {
                 for (index, &free) in shape.free_names.iter().enumerate() {
                     let is_body = is_whole && index == 0 && shape.fit == Fit::Expression && free.is_applied;
                     let is_known = macros.iter().any(|&(known, _)| known == free.name);
-                    if !is_known && free.qualifier.is_none() && self.add_need(&mut needs, free, file, at) {
+                    if !is_known && free.qualifier.is_none() && self.add_need(&mut needs, free, (file, definition), at)
+                    {
                         macros.push((free.name, is_body));
                     } else if !free.qualifier.is_none() {
                         needs.needs_witness |= !self
@@ -97,8 +102,9 @@ impl Fixer<'_> {
     }
 
     /// Returns whether the name is a macro to read in turn.
-    fn add_need(&self, needs: &mut Needs, free: FreeName, home: &File, at: u32) -> bool {
+    fn add_need(&self, needs: &mut Needs, free: FreeName, (home, user): (&File, &Definition), at: u32) -> bool {
         let (name, found) = (free.name, self.scope.visible(free.name.text()));
+        needs.has_assertion |= built_in(name.text()).is_some_and(|it| it.debug_only) || asserts(&found);
         if free.is_label {
             needs.labels.push(name);
         } else if !self.scope.macros(name.text(), at).is_empty() {
@@ -123,8 +129,12 @@ impl Fixer<'_> {
             needs.needs_witness = true;
             needs.variables.extend((!free.is_applied).then_some(name));
         } else {
-            let is_late = |(file, it): &(&File, &Definition)| file.id == self.scope.file.id && it.name.start > at;
-            needs.needs_witness |= found.iter().all(is_late);
+            let in_this_file =
+                found.iter().map(|(file, it)| if file.id == self.scope.file.id { it.name.start } else { 0 });
+            needs.declared_from = needs.declared_from.max(in_this_file.min().unwrap_or(0));
+            let comes_with_user =
+                |it: &Definition| it.requirements().all(|one| user.requirements().any(|it| it == one));
+            needs.needs_witness |= !found.iter().any(|(_, it)| comes_with_user(it));
             let scopes =
                 found.iter().filter(|(_, it)| !it.is_member).map(|(file, it)| Name::of(file.source.slice(it.scope)));
             needs.namespaces.extend(scopes.min_by_key(|scope| !scope.is_none()).filter(|scope| !scope.is_none()));
@@ -147,4 +157,8 @@ impl Fixer<'_> {
                     .any(|file| file.outline().includes.iter().any(|it| it.conditions.is_none() && provides(&it.path))),
         )
     }
+}
+
+fn asserts(definitions: &Found) -> bool {
+    definitions.iter().any(|(file, it)| it.kind == UnitKind::Function && file.source.slice(it.span).contains("assert("))
 }

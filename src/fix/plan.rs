@@ -41,12 +41,34 @@ struct Work<'a> {
     before: Option<&'a Arc<Source>>,
     /// The edits of each fix, which are applied together or not at all.
     fixes: BTreeSet<Vec<&'a Edit>>,
+    /// The start and end of each of those edits.
+    touched: BTreeMap<u32, u32>,
     includes: BTreeSet<&'a Edit>,
     macros: Vec<&'a GeneratedMacro>,
     /// Where the file first uses one of those itself.
     first_use: Option<u32>,
     fixed: usize,
     needs: BTreeSet<PathBuf>,
+}
+
+impl<'a> Work<'a> {
+    /// A fix that would touch what another replaces is left for the next round.
+    fn admit(&mut self, edits: Vec<&'a Edit>) -> bool {
+        if edits.is_empty() || self.fixes.contains(&edits) {
+            return true;
+        }
+        let overlaps = |edit: &&Edit| {
+            let Span { start, end } = edit.span;
+            self.touched.range(..end).next_back().is_some_and(|(&from, &to)| start < to && (from < to || start < from))
+        };
+        if edits.iter().any(overlaps) {
+            return false;
+        }
+        for Edit { span, .. } in &edits {
+            self.touched.entry(span.start).and_modify(|end| *end = span.end.max(*end)).or_insert(span.end);
+        }
+        self.fixes.insert(edits)
+    }
 }
 
 type Verify<'a> = &'a (dyn Fn(&Source, &Source) -> Result<(), String> + Sync);
@@ -86,11 +108,16 @@ pub fn plan(report: &Report, unsafe_fixes: bool, encoding: &'static Encoding, ve
 }
 
 fn add<'a>(all: &mut BTreeMap<PathBuf, Work<'a>>, source: &'a Arc<Source>, fix: &'a Fix) {
+    let own = all.entry(source.path.clone()).or_default();
+    own.before = Some(source);
+    if !own.admit(fix.edits.iter().collect()) {
+        return;
+    }
     let mut needs = BTreeSet::new();
     for edits in fix.other_edits.chunk_by(|left, right| left.0.path == right.0.path) {
         let other = all.entry(edits[0].0.path.clone()).or_default();
         other.before = Some(&edits[0].0);
-        other.fixes.insert(edits.iter().map(|(_, edit)| edit).collect());
+        other.admit(edits.iter().map(|(_, edit)| edit).collect());
     }
     if let Some(generated) = fix.needs.as_deref() {
         for path in std::iter::once(generated.header.clone()).chain(beside_link_target(source, generated)) {
@@ -107,8 +134,6 @@ fn add<'a>(all: &mut BTreeMap<PathBuf, Work<'a>>, source: &'a Arc<Source>, fix: 
         }
     }
     let work = all.entry(source.path.clone()).or_default();
-    work.before = Some(source);
-    work.fixes.extend((!fix.edits.is_empty()).then(|| fix.edits.iter().collect()));
     work.includes.extend(&fix.include);
     work.fixed += 1;
     work.needs.extend(needs);
@@ -147,21 +172,11 @@ fn apply(path: &Path, work: Work, encoding: &'static Encoding, verify: Verify) -
 }
 
 /// Edits at one offset nest like brackets: what closes comes first, then what opens, the wider first.
-/// A fix that would touch what another has replaced is left for the next run.
 fn in_order<'a>(lines: impl Iterator<Item = &'a Edit>, fixes: &BTreeSet<Vec<&'a Edit>>) -> Vec<(Span, &'a str)> {
     let mut edits: Vec<_> = (0..).zip(lines).map(|(order, edit)| ((edit.span.start, 2, order), edit)).collect();
-    let mut touched: BTreeMap<u32, u32> = BTreeMap::new();
     for fix in fixes {
-        let overlaps = |edit: &&Edit| {
-            let Span { start, end } = edit.span;
-            touched.range(..end).next_back().is_some_and(|(&from, &to)| start < to && (from < to || start < from))
-        };
-        if fix.iter().any(overlaps) {
-            continue;
-        }
         let width = i64::from(fix[fix.len() - 1].span.end) - i64::from(fix[0].span.start);
         for (index, &edit) in fix.iter().enumerate() {
-            touched.entry(edit.span.start).and_modify(|end| *end = edit.span.end.max(*end)).or_insert(edit.span.end);
             let (rank, order) = match index {
                 _ if edit.span.start < edit.span.end => (5, 0),
                 0 if fix.len() == 1 => (1, 0),

@@ -23,6 +23,7 @@ impl<'a> Fixer<'a> {
         called: Option<&'static str>,
     ) -> Result<Vec<&'static str>, Refusal> {
         self.known.unmapped.get_or((family, called), || {
+            called.map_or(Ok(()), |called| self.require_linked(family, called))?;
             let layer = self.layer(family.status, called);
             let is_mapped =
                 |word: &&str| layer.iter().any(|file| defines(file, word)) || !self.scope.visible(word).is_empty();
@@ -76,6 +77,29 @@ impl<'a> Fixer<'a> {
         };
         let has_stub = self.scope.visible(called).iter().any(is_stub);
         if has_stub { Err("some build replaces this call with a stub that returns no status") } else { Ok(()) }
+    }
+
+    /// A project that loads the runtime, or links to stubs of its own, may have only the functions that it uses.
+    fn require_linked(&self, family: FamilyId, called: &str) -> Result<(), Refusal> {
+        let Some(last) = family.status.get().last_error else { return Ok(()) };
+        let (index, own) = (self.scope.index, self.scope.file);
+        let library = self.library_of(&own.source.path);
+        let is_stubbed = |name: &str| {
+            let is_body = |(file, it): &(&File, &Definition)| {
+                it.kind == UnitKind::Function && it.scope.start == it.scope.end && file.source.path.starts_with(library)
+            };
+            index.anywhere(own, name_key(name.as_bytes())).iter().any(is_body)
+        };
+        let is_loaded = || {
+            own.text().contains(&format!("\"{called}\""))
+                && ["dlsym", "GetProcAddress"].iter().any(|it| own.text().contains(it))
+        };
+        let is_missing = (is_stubbed(called) && !is_stubbed(&last.get)) || is_loaded();
+        if is_missing {
+            Err("some build has this function without the runtime, and so without one that clears")
+        } else {
+            Ok(())
+        }
     }
 
     /// Whether the function that names a status may be undeclared, or not linked.
@@ -151,6 +175,10 @@ impl<'a> Fixer<'a> {
             };
             file.outline().includes.iter().any(|it| is_hip(&it.path) && it.conditions.as_deref().is_none_or(holds))
         };
+        let surely_includes_cuda = || {
+            let includes = &self.scope.file.outline().includes;
+            includes.iter().any(|it| it.conditions.is_none() && it.path.starts_with("cuda_runtime"))
+        };
         let mut with_hip = self
             .scope
             .files()
@@ -159,7 +187,7 @@ impl<'a> Fixer<'a> {
         match with_hip.peek() {
             None if self.source.path.extension().is_some_and(|it| it == "hip") => Ok(likely),
             None => Ok(cuda),
-            Some(_) if !self.layer(cuda, None).is_empty() => Ok(cuda),
+            Some(_) if surely_includes_cuda() || !self.layer(cuda, None).is_empty() => Ok(cuda),
             Some(_)
                 if surely_includes_hip(self.scope.file)
                     || self.source.path.extension().is_some_and(|it| it == "hip") =>

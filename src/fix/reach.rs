@@ -29,7 +29,7 @@ impl<'a> Fixer<'a> {
         })
     }
 
-    /// The file that `include` means, unless another of that name may be meant, in the project or outside it.
+    /// The file that `include` means, unless another of that name may be meant, in its library or outside the project.
     pub(super) fn surely_included(&self, from: &File, include: &Include) -> Option<&'a File> {
         let index = self.scope.index;
         let included = index.include(from, &include.path)?;
@@ -43,28 +43,47 @@ impl<'a> Fixer<'a> {
                 || included.source.path.parent().is_some_and(|folder| folder.ends_with("include"))
                 || self.candidates(included).iter().any(|candidate| from.text().contains(candidate.name.text()))
         };
-        (is_exact || (index.tree.namesakes(&include.path).len() == 1 && looks_like_ours())).then_some(included)
+        let is_sole = || {
+            let (namesakes, library) = (index.tree.namesakes(&include.path), self.library_of(&from.source.path));
+            let library = library
+                .parent()
+                .filter(|_| library.ends_with("src") && !included.source.path.starts_with(library))
+                .unwrap_or(library);
+            namesakes.len() == 1
+                || namesakes.iter().filter(|path| path.starts_with(library)).eq([&&*included.source.path])
+        };
+        (is_exact || (is_sole() && looks_like_ours())).then_some(included)
     }
 
     /// The file itself and the headers with check macros that it has included at `at`, the nearest first.
     pub(super) fn reached(&self, at: u32) -> impl Iterator<Item = Reached<'a>> + use<'a> {
-        let all = self.known.reached.get_or(self.arm_at(at), || self.find_reached(at));
+        let all = self
+            .known
+            .reached
+            .get_or(self.arm_at(at), || self.find_reached(at, &|file| !self.candidates(file).is_empty()));
         (0..all.len()).map(move |position| all[position]).filter(move |reached| reached.from <= at)
     }
 
-    fn find_reached(&self, at: u32) -> Rc<[Reached<'a>]> {
+    pub(super) fn has_reached(&self, header: &File, at: u32) -> bool {
+        let all = self
+            .known
+            .reached_headers
+            .get_or((self.arm_at(at), header.id), || self.find_reached(at, &|file| file.id == header.id));
+        all.iter().any(|reached| reached.from <= at)
+    }
+
+    fn find_reached(&self, at: u32, is_wanted: &dyn Fn(&File) -> bool) -> Rc<[Reached<'a>]> {
         let (index, own) = (self.scope.index, self.scope.file);
-        let has_checks = |file: &File| !self.candidates(file).is_empty();
         let mut reached = vec![Reached { file: own, from: 0 }];
         let (mut seen, mut position) = (FxHashSet::from_iter([own.id]), 0);
-        let is_worth_it = self.scope.files().skip(1).any(has_checks);
+        let is_worth_it = self.scope.files().skip(1).any(is_wanted);
         while let Some(&Reached { file, from }) = reached.get(position).filter(|_| is_worth_it) {
             for include in file.outline().includes.iter().filter(|_| !file.skim.listing.includes.is_empty()) {
                 let conditions =
                     include.conditions.iter().flat_map(|all| all.iter()).map(|&(it, holds)| (it.text(), holds));
                 let is_new = |included: &&File| {
                     // In an include cycle, the other file's macros may come after this file's code.
-                    (included.skim.mentions_cuda || !included.skim.listing.includes.is_empty())
+                    (is_wanted(included) || !included.skim.listing.includes.is_empty())
                         && !(own.is_header() && index.includes_file(included, own.id))
                         && seen.insert(included.id)
                 };
@@ -74,7 +93,7 @@ impl<'a> Fixer<'a> {
             }
             position += 1;
         }
-        reached.retain(|reached| has_checks(reached.file));
+        reached.retain(|reached| is_wanted(reached.file));
         reached.into()
     }
 

@@ -1,8 +1,10 @@
 //! The fixes that change what is written: a name, a code, a comparison, or a call inside an assertion.
 
+use memchr::memmem::Finder;
+
 use super::{Fixer, Refusal, insert};
 use crate::api::FamilyId;
-use crate::ir::Branch;
+use crate::ir::{Branch, Name};
 use crate::lang::cpp::edit;
 use crate::lang::cpp::syntax::Kind;
 use crate::report::{Edit, Fix};
@@ -20,6 +22,10 @@ impl Fixer<'_> {
         let (title, edits) = match *rewrite {
             Rewrite::Name { within, from, to, family } => {
                 self.require_mapped(family, to)?;
+                let arguments = self.source.text[within.end as usize..].split(';').next().unwrap_or_default();
+                if from.is_none() && arguments.contains("void") {
+                    return Err("the argument is cast to suit the wrong function");
+                }
                 let name = edit::with_tokens(&self.source.text, within, |code| {
                     let mut found = code.all().indices().filter(|&at| from.is_none_or(|from| code.text(at) == from));
                     found.next().filter(|_| found.next().is_none()).map(|at| code.tokens[at].span)
@@ -79,10 +85,23 @@ impl Fixer<'_> {
         if !edit::evaluates_first(text, statement, call) || self.has_directive(statement) {
             return Err("the assertion makes the call only on some paths, or after other work");
         }
-        let names = edit::names(text, statement);
-        let name = ["status", "call_status", "asserted_status"]
+        let mut directives = self.parsed.conditionals.directives.iter().map(|(line, _)| self.source.slice(line.span));
+        if directives.any(|line| line.contains("NDEBUG")) {
+            return Err("a release build of this file may not declare what the call needs");
+        }
+        let is_unused = |name: &&str| {
+            self.scope.file.uses(&Finder::new(name)).is_empty()
+                && self
+                    .scope
+                    .field_names(Name::of(self.survey().around(call.start).scope))
+                    .iter()
+                    .all(|field| field.text() != *name)
+        };
+        let is_in_macro = self.survey().macro_at(call.start).is_some();
+        let name = ["status", "call_status", "asserted_status_"]
             .into_iter()
-            .find(|name| !names.contains(name) && !self.survey().around(call.start).has_variable(name, call.start));
+            .skip(if is_in_macro { 2 } else { 0 })
+            .find(|name| is_unused(name) || name.ends_with('_'));
         let name = name.ok_or("the names for the status are taken")?;
         let declared = family
             .map(|family| (family, &family.status.get().status_types[0]))

@@ -7,7 +7,6 @@ use super::header::{ALTERNATE_PREFIX, Form, MARK};
 use super::site::Site;
 use super::{Fixer, Refusal};
 use crate::analysis::Reaction;
-use crate::api::FamilyId;
 use crate::index::File;
 use crate::ir::Name;
 use crate::lang::cpp::edit::{self, Fit, Parallel};
@@ -39,55 +38,6 @@ impl Fixer<'_> {
             }
             None => self.generated(self.warn_form(called), called, site),
         }
-    }
-
-    /// A macro that the settings name, if it fits. It is taken to be in reach unless the project shows where it is.
-    pub(super) fn configured(&self, name: &str, family: FamilyId, site: &Site) -> Option<Choice> {
-        let (name, at) = (Name::of(name), site.code.start);
-        let reaction = self.reaction(name, at, 1, Some(family)).filter(|it| it.family.is_some()).unwrap_or_default();
-        let is_it = |used: &&edit::CheckUse| self.source.slice(used.name) == name.text() && used.arguments == 1;
-        let uses = self.habits().iter().filter(|habit| is_it(&&habit[0])).flatten();
-        let model =
-            uses.min_by_key(|used| (!site.around.callable.contains(used.path), used.path.start.abs_diff(at))).copied();
-        let needs = self.needs(name, at);
-        let check = Check { name, fit: needs.fit, reaction, model };
-        let is_unread = self.scope.macros(name.text(), at).is_empty() && reaction.family.is_none();
-        let is_plain = !(reaction.may_return || reaction.may_jump || reaction.may_throw)
-            && needs.variables.is_empty()
-            && needs.members.is_empty();
-        let captures =
-            edit::names(&self.source.text, site.code).iter().any(|word| needs.locals.contains(&Name::of(word)));
-        let fits = !captures && (is_unread || is_plain || self.fits_as_configured(&check, site));
-        Some(Choice { include: self.include_for(name, family, site).ok().filter(|_| fits)?, check, needs: None })
-    }
-
-    /// The settings vouch for the names that it uses, but not for its way out.
-    fn fits_as_configured(&self, check: &Check, site: &Site) -> bool {
-        let only_throws =
-            !check.reaction.may_return && !check.reaction.may_jump && site.around.parallel == Parallel::No;
-        (only_throws && check.reaction.may_throw && !self.must_not_throw(site)) || self.fits(check, site)
-    }
-
-    /// The `#include` that brings a configured macro, if the file lacks it.
-    pub(super) fn include_for(&self, name: Name, family: FamilyId, site: &Site) -> Result<Option<Edit>, Refusal> {
-        let (index, at) = (self.scope.index, site.code.start);
-        let is_used = self
-            .habits()
-            .iter()
-            .any(|habit| self.source.slice(habit[0].name) == name.text() && habit[0].path.start < at);
-        if is_used || !self.scope.visible(name.text()).is_empty() {
-            return Ok(None);
-        }
-        if let Some(spelled) = index.settings.fix.of(family).and_then(|it| it.include.as_deref()) {
-            return self.include_line(spelled, at);
-        }
-        let definers = index
-            .anywhere(self.scope.file, name.key())
-            .into_iter()
-            .map(|(file, _)| file)
-            .filter(|file| file.is_header());
-        let nearest = definers.max_by_key(|file| (self.scope.file.nearness(&file.source.path), &file.source.path));
-        nearest.map_or(Ok(None), |header| self.include_line(&self.spelled(&header.source.path)?, at))
     }
 
     fn warn_form(&self, Called { family, function, is_indirect }: Called) -> Form {

@@ -85,7 +85,10 @@ impl Fixer<'_> {
             }
             Some(";") if wrap.setting.in_block => Fit::InBlock,
             Some(";") => Fit::Statement,
-            Some("") if self.source.slice(Span { start: statement.end, ..site.around.callable }).trim().is_empty() => {
+            Some("")
+                if !self.users(site).is_in_expression
+                    && self.source.slice(Span { start: statement.end, ..site.around.callable }).trim().is_empty() =>
+            {
                 Fit::Statement
             }
             _ => Fit::Expression,

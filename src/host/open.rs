@@ -58,14 +58,21 @@ impl<'a> Opener<'a> {
     pub fn open(self, path: &Path) -> Opened<'a> {
         if let Some(file) = self.index.loaded(path) {
             self.index.names.note(path, &file.skim.listing);
-            return Ok((self.index.reaches_cuda(file) || suppress::is_mentioned(file.text())).then_some(file));
+            return Ok((self.index.reaches_cuda(file) || self.is_of_interest(file.text())).then_some(file));
         }
         let (source, skim) = self.read(path)?;
         self.index.names.note(path, &skim.listing);
-        Ok(match skim.mentions_cuda || suppress::is_mentioned(&source.text) {
+        Ok(match skim.mentions_cuda || self.is_of_interest(&source.text) {
             true => Some(self.index.keep(source, skim)),
             false => self.index.keep_if_it_includes_cuda(source, skim),
         })
+    }
+
+    /// For a file that shows no CUDA.
+    fn is_of_interest(self, text: &str) -> bool {
+        let mut declared =
+            self.index.settings.resources.iter().flat_map(|it| it.resource.acquire.iter().chain(&it.resource.release));
+        suppress::is_mentioned(text) || declared.any(|name| text.contains(name.as_str()))
     }
 
     pub fn read(self, path: &Path) -> Result<(Source, Skim), Failure> {

@@ -4,6 +4,7 @@ use super::check_remedy::for_varying;
 use super::remedy::{Called, Clear, Remedy, Setting};
 use crate::analysis::{Body, Ending, FailurePath, Head, Later, UnclearedFailure};
 use crate::ir::{Constant, Event, PlaceKind, Value};
+use crate::source::Span;
 
 pub fn clear(body: &Body, failure: &UnclearedFailure) -> Remedy {
     let (graph, origin) = (body.graph, &body.graph[failure.origin]);
@@ -28,20 +29,22 @@ pub fn clear(body: &Body, failure: &UnclearedFailure) -> Remedy {
             _ => None,
         }),
     };
+    let is_parameter = matches!(graph[failure.status].kind, PlaceKind::Parameter(_)) && origin.span.end == 0;
     let is_expression = match &origin.event {
         Event::Argument { is_pasted, .. } => !is_pasted,
         event => event.call().is_some_and(|call| !call.is_assembled),
     };
     let is_for_caller = |path: &FailurePath| {
-        matches!(path.verdict, Ending::Returns | Ending::Ends)
+        (path.verdict == Ending::Returns || (path.verdict == Ending::Ends && !body.function.is_macro()))
             && path.codes.only.is_none()
             && path.carried_on_at().is_none()
     };
-    let gives_up = !body.function.is_macro() && failure.paths.iter().any(is_for_caller);
+    let gives_up = failure.paths.iter().any(is_for_caller);
     let last_read = failure.last_read.filter(|_| failure.is_read_on_failure);
     Remedy::Clear(Clear {
         called: Called::of(origin.event.call(), failure.family),
-        origin: origin.span,
+        // A parameter's failure has no call in this function.
+        origin: if is_parameter { Span::at(body.function.opening.end) } else { origin.span },
         is_expression,
         setting: Setting::of(origin, gives_up.then(|| Later::on_return(Head::of(body.function)))),
         branch,

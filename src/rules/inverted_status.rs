@@ -1,6 +1,7 @@
 use super::context::Context;
 use super::draft::Draft;
-use super::remedy::{Remedy, Rewrite};
+use super::remedy::Remedy;
+use super::rewrite::Rewrite;
 use crate::analysis::{Action, Next, Start, Step, Typestate};
 use crate::ir::{Call, Constant, Event, NodeId, PlaceId, PlaceKind, Usage, Value};
 use crate::lifetimes::{Holders, Tracked};

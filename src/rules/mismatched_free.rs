@@ -1,6 +1,7 @@
 use super::context::Context;
 use super::draft::Draft;
-use super::remedy::{Remedy, Rewrite};
+use super::remedy::Remedy;
+use super::rewrite::Rewrite;
 use crate::ir::{Call, NodeId};
 use crate::lifetimes::{Mismatch, Release, Tracked};
 

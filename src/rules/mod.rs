@@ -25,6 +25,7 @@ mod member_not_freed;
 mod mismatched_free;
 mod missing_free;
 mod remedy;
+mod rewrite;
 mod rule;
 mod status_mismatch;
 mod story;
@@ -38,7 +39,8 @@ mod wrong_memory_space;
 
 pub use context::Context;
 pub use draft::{Draft, Moved};
-pub use remedy::{Called, CheckLaunch, Clear, Intent, Remedy, Rewrite, Setting, Wrap};
+pub use remedy::{Called, CheckLaunch, Clear, Intent, Remedy, Setting, Wrap};
+pub use rewrite::Rewrite;
 pub use rule::{Arms, Check, Rule};
 
 use crate::settings::Level;

@@ -1,8 +1,9 @@
 //! What a fix must do. `fix` decides how to write it.
 
+use super::rewrite::Rewrite;
 use crate::analysis::Later;
 use crate::api::FamilyId;
-use crate::ir::{Branch, Call, Dropped, Node, RiskyArgument};
+use crate::ir::{Branch, Call, Dropped, Node};
 use crate::source::Span;
 
 pub enum Remedy {
@@ -99,30 +100,4 @@ pub struct CheckLaunch {
     pub code: Span,
     pub family: FamilyId,
     pub setting: Setting,
-}
-
-pub enum Rewrite {
-    /// Replace the one token `from` in `within`. Without `from`, `within` is that token.
-    Name {
-        within: Span,
-        from: Option<&'static str>,
-        to: &'static str,
-        family: FamilyId,
-    },
-    DropComparison {
-        comparison: Span,
-        status: Span,
-    },
-    Invert {
-        test: Span,
-        call: Span,
-        branch: Option<Branch>,
-        family: FamilyId,
-    },
-    MoveOutOfAssertion {
-        statement: Span,
-        call: Span,
-        family: Option<FamilyId>,
-    },
-    StoreArgument(RiskyArgument),
 }

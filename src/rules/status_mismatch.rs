@@ -1,7 +1,8 @@
 use super::check_remedy;
 use super::context::Context;
 use super::draft::Draft;
-use super::remedy::{Intent, Remedy, Rewrite};
+use super::remedy::{Intent, Remedy};
+use super::rewrite::Rewrite;
 use crate::analysis::Body;
 use crate::api::FamilyId;
 use crate::ir::{Constant, Event, Node, NodeId, PlaceKind, Test, Usage};

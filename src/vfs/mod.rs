@@ -8,8 +8,8 @@ use crate::source::{Source, Span};
 
 pub use disk::Disk;
 
-pub const EXTENSIONS: [&str; 15] =
-    ["cu", "cuh", "c", "cc", "cpp", "cxx", "h", "hh", "hpp", "hxx", "inl", "inc", "ipp", "tpp", "hip"];
+pub const EXTENSIONS: [&str; 16] =
+    ["cu", "cuh", "c", "cc", "cpp", "cxx", "h", "hh", "hpp", "hxx", "inl", "inc", "ipp", "tpp", "hip", "hu"];
 
 pub fn is_source(path: &Path) -> bool {
     path.extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))

@@ -15,6 +15,6 @@ bool pin(void* buffer, size_t bytes) {
   return pinned;
 }
 
-void wait() {
-  assert(cudaDeviceSynchronize() == cudaSuccess);  // expect: call-in-assert
+void wait(bool is_idle) {
+  assert(is_idle || cudaDeviceSynchronize() == cudaSuccess);  // expect: call-in-assert
 }

@@ -9,6 +9,8 @@ use crate::Result;
 use crate::outcome::Symptom;
 use crate::workspace::fixtures;
 
+const RELIED: &str = ".relied.cu";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum FixKind {
@@ -31,6 +33,12 @@ pub struct Case {
     #[serde(default)]
     pub loses_context: bool,
     pub fix: Option<FixKind>,
+    /// The fix is the program's own fatal check, so the fixed program names the failure and exits.
+    #[serde(default)]
+    pub stops: bool,
+    /// The fault is in which calls are made, so the fix makes others.
+    #[serde(default)]
+    pub changes_calls: bool,
     /// The errors that the fixed program warns of, in order.
     #[serde(default)]
     pub warnings: Vec<String>,
@@ -81,10 +89,20 @@ pub fn load_all() -> Result<Vec<Case>> {
     }
     for entry in fs::read_dir(fixtures())? {
         let file = entry?.file_name().to_string_lossy().into_owned();
-        if file.ends_with(".cu") && !cases.iter().any(|case| file == case.faulty_file() || file == case.correct_file())
-        {
+        let is_listed = cases.iter().any(|case| file == case.faulty_file() || file == case.correct_file());
+        if file.ends_with(".cu") && !file.ends_with(RELIED) && !is_listed {
             return Err(format!("{file} is missing from cases.toml").into());
         }
     }
     Ok(cases)
+}
+
+/// The programs in which a later read of the last error is all that checks some call.
+pub fn relied_on_files() -> Result<Vec<String>> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(fixtures())? {
+        files.push(entry?.file_name().to_string_lossy().into_owned());
+    }
+    files.retain(|file| file.ends_with(RELIED));
+    Ok(files)
 }

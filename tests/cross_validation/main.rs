@@ -7,6 +7,7 @@
 mod case;
 mod outcome;
 mod process;
+mod promise;
 mod runtime;
 mod validate;
 mod workspace;
@@ -57,6 +58,24 @@ fn every_rule_has_a_fixture() {
 fn findings_hold_on_the_stand_in() {
     let stand_in = or_fail(Runtime::stand_in());
     check_each(&or_fail(case::load_all()), |case| validate::prepare(case)?.run_on(&stand_in));
+}
+
+#[test]
+fn a_failure_that_stopped_a_program_still_stops_it() {
+    let (stand_in, relied_on) = (or_fail(Runtime::stand_in()), or_fail(case::relied_on_files()));
+    let fixable = or_fail(case::load_all()).into_iter().filter(|case| case.fix.is_some());
+    let mut programs: Vec<_> = fixable.map(|case| (case.faulty_file(), case.stand_in)).collect();
+    programs.extend(relied_on.iter().map(|file| (file.clone(), Default::default())));
+    let count = |(file, machine): &(String, _)| {
+        let kept_stops =
+            promise::count_kept_stops(&stand_in, file, machine).unwrap_or_else(|error| panic!("{file}: {error}"));
+        // One of them is the checked allocation.
+        assert!(kept_stops > 1 || !relied_on.contains(file), "no discarded failure stops {file}");
+        kept_stops
+    };
+    let kept_stops: usize = programs.par_iter().map(count).sum();
+    assert!(!relied_on.is_empty());
+    println!("{kept_stops} stops are kept in {} programs", programs.len());
 }
 
 #[test]

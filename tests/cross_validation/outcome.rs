@@ -36,6 +36,9 @@ impl Symptom {
     }
 }
 
+/// The exit code of the fixtures' fatal checks.
+const FAILED_CHECK: i32 = 3;
+
 /// The functions that acquire one kind of resource, and those that release it.
 const RESOURCES: [(&[&str], &[&str]); 7] = [
     (&["cudaMalloc", "cudaMallocManaged", "cuMemAlloc_v2"], &["cudaFree", "cuMemFree_v2"]),
@@ -56,6 +59,10 @@ pub struct Call {
 impl Call {
     fn failed(&self) -> bool {
         !matches!(self.status.as_str(), "cudaSuccess" | "CUDA_SUCCESS")
+    }
+
+    pub fn is_release(&self) -> bool {
+        RESOURCES.iter().any(|(_, releases)| releases.contains(&self.function.as_str()))
     }
 
     pub fn reads_last_error(&self) -> bool {
@@ -84,6 +91,8 @@ impl<'a> Warning<'a> {
 pub struct Outcome {
     pub calls: Vec<Call>,
     pub crashed: bool,
+    /// A fatal check ended it.
+    pub exited: bool,
     stdout: String,
     stderr: String,
 }
@@ -99,14 +108,19 @@ impl Outcome {
         let outcome = Self {
             calls: in_cuda_13_terms(trace).lines().filter_map(|line| line.split_once(' ')).map(call).collect(),
             crashed: output.status.signal().is_some(),
+            exited: output.status.code() == Some(FAILED_CHECK),
             stdout: in_cuda_13_terms(&String::from_utf8_lossy(&output.stdout)),
             stderr: in_cuda_13_terms(&String::from_utf8_lossy(&output.stderr)),
         };
         let reached_its_end = output.status.success() && outcome.measured("launch check").is_some();
-        if !reached_its_end && !outcome.crashed {
+        if !reached_its_end && !outcome.has_stopped() {
             return Err(format!("the program stopped early with {}\n{outcome}", output.status).into());
         }
         Ok(outcome)
+    }
+
+    pub fn has_stopped(&self) -> bool {
+        self.crashed || self.exited
     }
 
     fn measured(&self, key: &str) -> Option<&str> {
@@ -127,8 +141,8 @@ impl Outcome {
     }
 
     pub fn symptoms(&self) -> BTreeSet<Symptom> {
-        // After a crash or a lost context, no program could have cleaned up.
-        let healthy = !self.crashed && !self.lost_context();
+        // After a stop or a lost context, no program could have cleaned up.
+        let healthy = !self.has_stopped() && !self.lost_context();
         let unreported = self.calls.iter().any(|call| call.failed() && !self.stderr.contains(&call.status));
         let unbalanced = RESOURCES.iter().any(|(acquire, release)| self.successes(acquire) > self.successes(release));
         [
@@ -158,6 +172,9 @@ impl Outcome {
         let mut parts: Vec<_> = self.symptoms().into_iter().map(Symptom::words).collect();
         if parts.is_empty() {
             parts.push(if self.calls.iter().any(Call::failed) { "failure reported" } else { "no failure" });
+        }
+        if self.exited {
+            parts.push("program stopped");
         }
         if self.lost_context() {
             parts.push("context lost");

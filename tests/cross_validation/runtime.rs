@@ -112,9 +112,9 @@ impl Runtime {
         self.link_with(tracer)
     }
 
-    pub fn run(&self, program: &Workspace, environment: &BTreeMap<String, String>) -> Result<Outcome> {
-        let build = tempfile::tempdir_in(self.scratch.path())?;
-        let build = build.path();
+    pub fn build(&self, program: &Workspace) -> Result<Executable> {
+        let directory = tempfile::tempdir_in(self.scratch.path())?;
+        let build = directory.path();
         for entry in walkdir::WalkDir::new(program.root()).min_depth(1) {
             let entry = entry?;
             let copy = build.join(entry.path().strip_prefix(program.root())?);
@@ -127,15 +127,7 @@ impl Runtime {
 
         let mut compile = self.compile(Path::new(&program.file));
         stdout_of(compile.current_dir(build).args(&self.link_arguments).args(["-o", "program"]), &[0])?;
-
-        let trace = build.join("trace");
-        fs::write(&trace, "")?;
-        // Some fixtures crash on purpose, and a core dump of a CUDA process is huge.
-        let script = format!("ulimit -c 0 && exec timeout {RUN_LIMIT_SECONDS} ./program");
-        let mut run = Command::new("sh");
-        run.args(["-c", &script]).current_dir(build).env("CROSS_TRACE", &trace).envs(environment);
-        let output = output_of(run.env_remove("CUDA_LAUNCH_BLOCKING"))?;
-        Outcome::new(&output, &fs::read_to_string(trace)?)
+        Ok(Executable { directory })
     }
 
     /// Turns launches into the C++ that the stand-in's `cuda_runtime.h` describes.
@@ -144,5 +136,23 @@ impl Runtime {
             Kind::StandIn => source.replace("<<<", " * stand_in::Launch(").replace(">>>", ")"),
             Kind::Gpu => source,
         }
+    }
+}
+
+pub struct Executable {
+    directory: TempDir,
+}
+
+impl Executable {
+    pub fn run(&self, environment: &BTreeMap<String, String>) -> Result<Outcome> {
+        let build = self.directory.path();
+        let trace = build.join("trace");
+        fs::write(&trace, "")?;
+        // Some fixtures crash on purpose, and a core dump of a CUDA process is huge.
+        let script = format!("ulimit -c 0 && exec timeout {RUN_LIMIT_SECONDS} ./program");
+        let mut run = Command::new("sh");
+        run.args(["-c", &script]).current_dir(build).env("CROSS_TRACE", &trace).envs(environment);
+        let output = output_of(run.env_remove("CUDA_LAUNCH_BLOCKING"))?;
+        Outcome::new(&output, &fs::read_to_string(trace)?)
     }
 }

@@ -44,7 +44,7 @@ fn fix(case: &Case) -> Result<Option<Workspace>> {
     let program = Workspace::new(case.faulty_file())?;
     let mut applied = None;
     for kind in [FixKind::Safe, FixKind::Unsafe] {
-        if applied.is_none() && program.fix(kind)? {
+        if program.fix(kind)? {
             applied = Some(kind);
         }
     }
@@ -67,10 +67,12 @@ impl Programs<'_> {
     fn run_all(&self, runtime: &Runtime) -> Result<Runs> {
         let case = self.case;
         let run = |version: &str, program: &Workspace, expected: &BTreeSet<Symptom>| -> Result<Outcome> {
-            let outcome = runtime.run(program, &case.stand_in)?;
+            let outcome = runtime.build(program)?.run(&case.stand_in)?;
+            let stops = case.stops && version == "fixed";
+            ensure!(outcome.exited == stops, "the {version} program has stops = {}\n{outcome}", outcome.exited);
             let (shown, lost) = (outcome.symptoms(), outcome.lost_context());
             ensure!(shown == *expected, "the {version} program shows {shown:?}, not {expected:?}\n{outcome}");
-            ensure!(lost == case.loses_context, "the {version} program has loses-context = {lost}\n{outcome}");
+            ensure!(stops || lost == case.loses_context, "the {version} program has loses-context = {lost}\n{outcome}");
             Ok(outcome)
         };
         let faulty = run("faulty", &self.faulty, &case.symptoms)?;
@@ -122,7 +124,13 @@ fn check_same_calls(case: &Case, faulty: &Outcome, fixed: &Outcome) -> Result<()
     if faulty.crashed {
         after.truncate(before.len());
     }
-    ensure!(before == after, "the fix changes the calls\nbefore:\n{faulty}after:\n{fixed}");
+    if fixed.exited {
+        before.truncate(after.len());
+    }
+    ensure!(
+        (before != after) == case.changes_calls,
+        "the calls do not bear out `changes-calls`\nbefore:\n{faulty}after:\n{fixed}"
+    );
     Ok(())
 }
 

@@ -24,6 +24,9 @@ use crate::report::changed::Changes;
 use crate::report::{Failure, Report};
 use crate::{config, paths, vfs};
 
+/// A fix can make way for another, as when a repaired macro becomes fit to use.
+const MOST_ROUNDS: usize = 4;
+
 pub fn run(arguments: &Lint) -> Result<Exit> {
     let stdin_path = input::stdin_path(arguments)?;
     let named_paths = stdin_path.map_or(&arguments.paths[..], std::slice::from_ref);
@@ -71,19 +74,24 @@ impl LintRun<'_> {
             self.write_baseline(path, &mut pass)?;
         }
         let mut fixed = 0;
-        if arguments.diff || arguments.fix {
-            let plan = pass.project.plan_fixes(&pass.report, arguments.unsafe_fixes);
-            if arguments.diff {
-                return self.print_diff(&plan, &pass);
-            }
-            let failures;
-            (fixed, failures) = self.apply(plan)?;
-            if fixed > 0 {
-                drop(ManuallyDrop::into_inner(pass));
-                pass = ManuallyDrop::new(self.analyse()?);
-            }
-            pass.report.failures.extend(failures);
+        if arguments.diff {
+            return self.print_diff(&pass.project.plan_fixes(&pass.report, arguments.unsafe_fixes), &pass);
         }
+        let mut failures = Vec::new();
+        for _ in 0..if arguments.fix { MOST_ROUNDS } else { 0 } {
+            let plan = pass.project.plan_fixes(&pass.report, arguments.unsafe_fixes);
+            let count = self.apply(plan, &mut failures);
+            if count == 0 {
+                break;
+            }
+            fixed += count;
+            drop(ManuallyDrop::into_inner(pass));
+            pass = ManuallyDrop::new(self.analyse()?);
+        }
+        if let (true, Input::Stdin { source, .. }) = (arguments.fix, &self.input) {
+            terminal::print(source.bytes())?;
+        }
+        pass.report.failures.extend(failures);
         pass.report.failures.sort();
         pass.report.failures.dedup();
         self.print_report(&pass, fixed)
@@ -115,11 +123,11 @@ impl LintRun<'_> {
         Ok(())
     }
 
-    /// Returns the number of findings fixed. The fixed text of standard input goes to standard output.
-    fn apply(&mut self, mut plan: Plan) -> Result<(usize, Vec<Failure>)> {
+    /// Returns the number of findings fixed. The text of standard input is fixed in memory.
+    fn apply(&mut self, mut plan: Plan, failures: &mut Vec<Failure>) -> usize {
         let is_stdin = |change: &mut Change| matches!(&self.input, Input::Stdin { source, .. } if source.path == change.after.path);
         let stdin_change = plan.changes.extract_if(.., is_stdin).last();
-        let mut failures = std::mem::take(&mut plan.failures);
+        failures.append(&mut plan.failures);
         let (written, write_failures) = plan.write();
         let mut fixed = written.iter().map(|change| change.fixed).sum();
         for change in written.iter().filter(|change| change.defines_macro) {
@@ -129,15 +137,14 @@ impl LintRun<'_> {
                 Some(_) => format!("Added a macro to {shown}, which the fixed files use: `git add` it with them."),
             });
         }
-        if let Input::Stdin { source, .. } = &mut self.input {
-            if let Some(change) = stdin_change.filter(|_| write_failures.is_empty()) {
-                fixed += change.fixed;
-                *source = change.after;
-            }
-            terminal::print(source.bytes())?;
+        if let (Input::Stdin { source, .. }, Some(change)) =
+            (&mut self.input, stdin_change.filter(|_| write_failures.is_empty()))
+        {
+            fixed += change.fixed;
+            *source = change.after;
         }
         failures.extend(write_failures);
-        Ok((fixed, failures))
+        fixed
     }
 
     fn print_diff(&self, plan: &Plan, pass: &Pass) -> Result<Exit> {

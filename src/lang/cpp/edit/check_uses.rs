@@ -1,6 +1,6 @@
 //! Finds the statements by which a file checks its calls and launches.
 
-use super::super::syntax::{Code, Kind, Parsed, Run};
+use super::super::syntax::{Code, Kind, Parsed, Run, is_upper_case};
 use crate::api::{self, FamilyId, Hints, Role};
 use crate::source::Span;
 
@@ -13,6 +13,8 @@ pub enum Checked {
     Status(FamilyId),
     /// `CHECK(cudaGetLastError())`.
     LastError(FamilyId),
+    /// `CHECK(function())`, where only the definition of the macro tells the family.
+    OwnCall,
     /// `CHECK_LAST()`, which by its name may check the last error.
     Nothing,
 }
@@ -61,13 +63,19 @@ fn check_use(code: Code, name: usize) -> Option<CheckUse> {
     let arguments = code.split_commas(list);
     let first = arguments.first().copied().unwrap_or(list);
     let has_message = |run: Run| code.select(run, |kind| kind == Kind::String).next().is_some();
+    let has_comment = || {
+        !first.is_empty()
+            && code.source[code.tokens[first.end - 1].span.end as usize..code.tokens[list.end].span.start as usize]
+                .contains('/')
+    };
     let checked = match called_in(code, first) {
-        _ if has_message(list.from(first.end)) => return None,
+        _ if has_message(list.from(first.end)) || has_comment() => return None,
         Some(function) if function.is(Role::ReadsLastError) => Checked::LastError(function.family.status),
         Some(function) => Checked::Status(function.family.status),
         None if list.len() <= 1 && !code.kind(list.start).is_name() && Hints::of(code.text(name)).is_about_errors() => {
             Checked::Nothing
         }
+        None if is_upper_case(code.text(name)) && is_call(code, first) => Checked::OwnCall,
         None => return None,
     };
     let close = code.tokens[list.end].span.start;
@@ -88,4 +96,9 @@ fn called_in(code: Code, argument: Run) -> Option<&'static api::Function> {
         argument.indices().take(LONGEST_PATH).take_while(|&at| matches!(code.kind(at), Kind::Name | Kind::Scope));
     let name = path.last()?;
     code.api_call(name).filter(|_| code.call_arguments(name).is_some_and(|list| list.end + 1 == argument.end))
+}
+
+fn is_call(code: Code, argument: Run) -> bool {
+    let name = argument.start;
+    code.kind(name) == Kind::Name && code.kind(name + 1) == Kind::OpenParen && code.after(name + 1) == argument.end
 }

@@ -61,6 +61,18 @@ pub fn is_call(text: &str, span: Span) -> bool {
     last_kind(text, span) == Kind::CloseParen
 }
 
+/// Whether the macro that is named at `at`, in the code at `within`, is a statement that ends in its own `;`.
+pub fn is_statement_use(text: &str, within: Span, at: u32) -> bool {
+    const LONGEST_USE: u32 = 4096;
+    let before = text[..at as usize].trim_end_matches([' ', '\t', '\n', '\r', '\\']);
+    let end = text.floor_char_boundary(within.end.min(at.saturating_add(LONGEST_USE)) as usize) as u32;
+    let is_operand = before.ends_with(['=', '(', ',', '?', '!', '&', '|']) || before.ends_with("return");
+    let line = &text[text[..at as usize].rfind('\n').map_or(0, |end| end + 1)..at as usize];
+    let ends =
+        |code: Code| code.kind(if code.kind(1) == Kind::OpenParen { code.after(1) } else { 1 }) == Kind::Semicolon;
+    line.contains("//") || (!is_operand && with_tokens(text, Span { start: at, end }, ends))
+}
+
 pub fn names(text: &str, span: Span) -> Vec<&str> {
     let tokens = lex_directive(text, span).into_iter();
     tokens.filter(|token| token.kind == Kind::Name).map(|token| &text[token.span.range()]).collect()

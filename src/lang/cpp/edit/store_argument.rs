@@ -66,11 +66,14 @@ pub fn repetition(text: &str, definition: &Definition, position: usize) -> Optio
     };
     let loops = code.select(block, |kind| matches!(kind, Kind::For | Kind::Goto)).next().is_some()
         || block.indices().any(|at| code.kind(at) == Kind::While && !matches!(code.text(at + 2), "0" | "false"));
-    let is_statement = is_block || code.kind(0) == Kind::If;
+    // A `do` around the body would catch these.
+    let jumps = code.select(block, |kind| matches!(kind, Kind::Break | Kind::Continue)).next().is_some();
+    let is_open_ended = !matches!(code.kind_before(code.tokens.len()), Kind::Semicolon | Kind::CloseBrace);
+    let is_statement = is_block || (code.kind(0) == Kind::If && !(jumps && is_open_ended));
     (is_statement && !loops && !Run::new(start, first).indices().any(is_conditional)).then(|| Repetition::Own {
         first_statement: code.tokens[start].span.start,
         bare_body: (!is_block).then(|| code.span(code.all())),
-        is_open_ended: !matches!(code.kind_before(code.tokens.len()), Kind::Semicolon | Kind::CloseBrace),
+        is_open_ended,
         is_at_start: start == block.start,
         evaluations: uses.iter().map(|&at| code.tokens[at].span).collect(),
     })

@@ -28,6 +28,7 @@ pub struct Surroundings<'a> {
     pub is_macro: bool,
     /// It is declared `extern "C"`, so its callers may be unable to catch.
     pub is_for_c: bool,
+    pub is_constexpr: bool,
     pub parallel: Parallel,
     function: Option<(Code<'a>, Run)>,
 }
@@ -46,6 +47,15 @@ impl Surroundings<'_> {
             block = code.inside(open);
         }
         at < code.span(block).end && self.callable.start <= code.tokens[first].span.start
+    }
+
+    /// Whether the function may give `name` a meaning of its own: it names it other than in a call, or has a `using`.
+    pub fn may_redefine(&self, name: &str) -> bool {
+        let is_other_use = |(code, at): (Code, usize)| {
+            code.kind(at) == Kind::Using
+                || (code.text(at) == name && !matches!(code.kind(at + 1), Kind::OpenParen | Kind::Scope))
+        };
+        self.function.is_some_and(|(code, run)| run.indices().any(|at| is_other_use((code, at))))
     }
 
     /// Whether the label `name` comes after `at`.
@@ -96,6 +106,12 @@ impl<'a> Survey<'a> {
         self.namespaces.iter().any(|&(name, span)| name == namespace && span.contains(Span::at(at)))
     }
 
+    /// Whether each namespace that is open at `there` is open at `at` too.
+    pub fn shares_namespaces(&self, there: u32, at: u32) -> bool {
+        let mut open = self.namespaces.iter().filter(|(_, span)| span.contains(Span::at(there)));
+        open.all(|(name, _)| self.is_in_namespace(name, at))
+    }
+
     /// The `#define` that holds `offset`.
     pub fn macro_at(&self, offset: u32) -> Option<Span> {
         let directives = &self.parsed.conditionals.directives;
@@ -123,6 +139,7 @@ impl<'a> Survey<'a> {
             result: result_key(code, unit).filter(|_| lambda.is_none()).unwrap_or(callable.start.into()),
             scope: &self.text[unit.scope.range()],
             is_macro: false,
+            is_constexpr: code.has_word(unit.before_name, &["constexpr", "consteval"]),
             is_for_c: code.has_word(unit.before_name, &["\"C\""]),
             parallel: regions.map(|&(_, parallel)| parallel).max().unwrap_or_default(),
             function: Some((code, unit.run())),

@@ -1,0 +1,1 @@
+$CC a.c $RUNTIME -o a.out && FAIL=cudaFree ./a.out
