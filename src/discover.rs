@@ -24,10 +24,13 @@ fn sorted_paths<'a>(found: impl Iterator<Item = &'a Found>) -> Vec<PathBuf> {
     paths
 }
 
+#[derive(Default)]
 pub struct Discovered {
     /// Each file once.
     pub files: Vec<PathBuf>,
     pub failures: Vec<Failure>,
+    /// The links in a directory that lead to no file. Builds often make their targets later.
+    pub dangling_links: Vec<Failure>,
     /// What [`project_sources`] would give, if this walk was the same.
     pub project_sources: Option<Vec<PathBuf>>,
 }
@@ -35,12 +38,13 @@ pub struct Discovered {
 /// The files that the absolute `paths` stand for. `force_exclude` applies `excludes` to `paths` themselves.
 pub fn files(root: &Path, paths: &[PathBuf], excludes: &Excludes, force_exclude: bool, threads: usize) -> Discovered {
     let mut found = Vec::new();
-    let mut failures = Vec::new();
+    let (mut failures, mut dangling_links) = (Vec::new(), Vec::new());
     for path in paths.iter().filter(|path| !(force_exclude && excludes.cover(path))) {
         let results = if path.is_dir() { walk(path, excludes, threads) } else { vec![resolve(path)] };
         for result in results {
             match result {
                 Ok(file) => found.push(file),
+                Err(failure) if failure.path != *path && is_dangling(&failure.path) => dangling_links.push(failure),
                 Err(failure) => failures.push(failure),
             }
         }
@@ -52,9 +56,15 @@ pub fn files(root: &Path, paths: &[PathBuf], excludes: &Excludes, force_exclude:
         let mut seen = FxHashSet::default();
         found.retain(|file| seen.insert(file.real_path.as_ref().unwrap_or(&file.path).clone().into_os_string()));
     }
-    failures.sort();
-    failures.dedup();
-    Discovered { files: found.into_iter().map(|file| file.path).collect(), failures, project_sources }
+    for list in [&mut failures, &mut dangling_links] {
+        list.sort();
+        list.dedup();
+    }
+    Discovered { files: found.into_iter().map(|file| file.path).collect(), failures, dangling_links, project_sources }
+}
+
+fn is_dangling(path: &Path) -> bool {
+    path.is_symlink() && path.metadata().is_err_and(|error| error.kind() != std::io::ErrorKind::PermissionDenied)
 }
 
 struct Found {

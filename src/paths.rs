@@ -42,8 +42,7 @@ pub fn portable(base: &Path, path: &Path) -> String {
 
 /// Whether the directory is a submodule, or is named as other people's code usually is.
 pub fn is_vendored(directory: &Path) -> bool {
-    const NAMES: [&str; 9] =
-        ["3rdparty", "3rd_party", "deps", "extern", "external", "third-party", "third_party", "thirdparty", "vendor"];
+    const NAMES: &str = "3rdparty 3rd_party 3rd-party deps _deps extern external externals third-party third_party thirdparty vendor vendored";
     let name = directory.file_name().unwrap_or_default();
-    NAMES.iter().any(|known| name.eq_ignore_ascii_case(known)) || directory.join(".git").is_file()
+    NAMES.split(' ').any(|known| name.eq_ignore_ascii_case(known)) || directory.join(".git").is_file()
 }

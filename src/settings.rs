@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use encoding_rs::{Encoding, UTF_8};
 use globset::GlobSet;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::api::{FamilyId, Resource};
@@ -28,6 +29,52 @@ impl Level {
     }
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Priority {
+    Low,
+    #[default]
+    Normal,
+    High,
+}
+
+impl Priority {
+    pub fn name(self) -> &'static str {
+        match self {
+            Priority::Low => "low",
+            Priority::Normal => "normal",
+            Priority::High => "high",
+        }
+    }
+}
+
+/// Whose code a file is. Where the patterns of several match, the first wins.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Origin {
+    #[default]
+    Source,
+    Generated,
+    Vendored,
+    Test,
+    Example,
+}
+
+/// What `compile_commands.json` says.
+#[derive(Debug, Default)]
+pub struct BuildIncludes {
+    pub by_file: FxHashMap<PathBuf, Arc<SearchPath>>,
+    /// For a file without a command, such as a header: those of all commands, in the order of their first use.
+    pub all: Vec<PathBuf>,
+}
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct SearchPath {
+    pub directories: Vec<PathBuf>,
+    /// So many of the first are not searched for `<name>`.
+    pub quoted_only: usize,
+}
+
 #[derive(Clone, Debug)]
 pub struct Settings {
     /// Absolute. Globs and the generated header are relative to it.
@@ -37,6 +84,10 @@ pub struct Settings {
     pub levels: BTreeMap<&'static str, Level>,
     /// Absolute, in search order.
     pub include_dirs: Vec<PathBuf>,
+    /// Searched after those.
+    pub build_includes: Arc<BuildIncludes>,
+    /// Sorted by origin.
+    pub origins: Vec<(Origin, GlobSet)>,
     /// Of the sources that have no byte order mark.
     pub encoding: &'static Encoding,
     pub allow_void_cast: bool,
@@ -75,6 +126,8 @@ impl Settings {
             per_path_ignores: Vec::new(),
             levels: BTreeMap::new(),
             include_dirs: Vec::new(),
+            build_includes: Arc::default(),
+            origins: Vec::new(),
             encoding: UTF_8,
             allow_void_cast: true,
             fix: FixSettings::default(),

@@ -2,7 +2,7 @@
 
 mod roles;
 mod tables;
-mod words;
+pub mod words;
 
 use std::sync::LazyLock;
 

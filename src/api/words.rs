@@ -81,6 +81,10 @@ impl Hints {
     }
 }
 
+pub fn lower_case(name: &str) -> Vec<String> {
+    words(name.as_bytes()).map(|word| String::from_utf8_lossy(word).to_ascii_lowercase()).collect()
+}
+
 /// `CUDAGetLast_error2` gives `CUDA`, `Get`, `Last` and `error`.
 fn words(mut rest: &[u8]) -> impl Iterator<Item = &[u8]> {
     std::iter::from_fn(move || {

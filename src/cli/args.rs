@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{ArgGroup, Args, ColorChoice, Parser, Subcommand, ValueHint, value_parser};
 
 use crate::output::Format;
-use crate::settings::Level;
+use crate::settings::{Level, Priority};
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -82,15 +82,31 @@ pub struct Lint {
     /// Exit 0 in place of 1
     #[arg(long, help_heading = "Findings")]
     pub exit_zero: bool,
+    /// Leave out the findings below this level
+    #[arg(long, value_name = "LEVEL", help_heading = "Findings")]
+    pub min_level: Option<Level>,
+    /// Leave out the findings below this priority
+    #[arg(long, value_name = "PRIORITY", help_heading = "Findings")]
+    pub min_priority: Option<Priority>,
+    /// Exit 2 if a call or a file was not analysed
+    #[arg(long, help_heading = "Findings")]
+    pub fail_on_unanalysed: bool,
+
     /// Leave out the findings that this baseline accepts
-    #[arg(long, value_name = "FILE", help_heading = "Findings")]
+    #[arg(long, value_name = "FILE", help_heading = "Old findings")]
     pub baseline: Option<PathBuf>,
-    /// Accept all present findings into a baseline
-    #[arg(long, value_name = "FILE", help_heading = "Findings")]
-    #[arg(conflicts_with_all = ["baseline", "changed_since", "fixing"])]
-    pub write_baseline: Option<PathBuf>,
+    /// Do not use the baseline that the settings name
+    #[arg(long, conflicts_with_all = ["baseline", "prune_baseline"], help_heading = "Old findings")]
+    pub no_baseline: bool,
+    /// Accept all present findings into a baseline [default: the settings' one, or cudacheck-baseline.json]
+    #[arg(long, value_name = "FILE", help_heading = "Old findings")]
+    #[arg(conflicts_with_all = ["baseline", "changed_since", "fixing", "min_level", "min_priority", "prune_baseline"])]
+    pub write_baseline: Option<Option<PathBuf>>,
+    /// Remove from the baseline what is no longer found; it never adds
+    #[arg(long, conflicts_with_all = ["diff", "stdin_filename"], help_heading = "Old findings")]
+    pub prune_baseline: bool,
     /// Keep only the findings on lines changed since this git commit
-    #[arg(long, value_name = "REF", value_hint = ValueHint::Other, help_heading = "Findings")]
+    #[arg(long, value_name = "REF", value_hint = ValueHint::Other, help_heading = "Old findings")]
     pub changed_since: Option<String>,
 
     /// Apply the safe fixes, then report what remains

@@ -27,8 +27,19 @@ impl<'a> Workspace<'a> {
     pub fn open(named_paths: &[PathBuf], scope: &'a Scope) -> Result<Self> {
         let working_directory = std::env::current_dir().context("the working directory cannot be read")?;
         let paths: Vec<_> = named_paths.iter().map(|path| paths::absolute(&working_directory, path)).collect();
-        let config = Config::new(config::root::find(&working_directory, &paths));
-        let mut workspace = Self { working_directory, paths, config, scope };
+        let root = config::root::find(&working_directory, &paths);
+        Self::at(root, working_directory, paths, scope)
+    }
+
+    /// For a directory further down that has settings of its own.
+    pub fn nested(&self, root: &Path) -> Result<Self> {
+        let narrowed = |path: &PathBuf| if root.starts_with(path) { root.to_owned() } else { path.clone() };
+        let paths = self.paths.iter().map(narrowed).filter(|path| path.starts_with(root)).collect();
+        Self::at(root.to_owned(), self.working_directory.clone(), paths, self.scope)
+    }
+
+    fn at(root: PathBuf, working_directory: PathBuf, paths: Vec<PathBuf>, scope: &'a Scope) -> Result<Self> {
+        let mut workspace = Self { working_directory, paths, config: Config::new(root), scope };
         workspace.read_settings()?;
         workspace.add_include_dirs();
         let excluded = scope.exclude.iter().map(|pattern| globs::entry(pattern));
@@ -54,9 +65,13 @@ impl<'a> Workspace<'a> {
         discover::files(self.root(), &self.paths, &self.config.excludes, self.scope.force_exclude, self.threads())
     }
 
-    pub fn in_pool<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    pub fn pool(&self) -> Result<rayon::ThreadPool> {
         let builder = rayon::ThreadPoolBuilder::new().num_threads(self.threads()).stack_size(limits::STACK_BYTES);
-        builder.build().map_err(|error| anyhow!("cannot start the threads; try a lower -j: {error}"))?.install(work)
+        builder.build().map_err(|error| anyhow!("cannot start the threads; try a lower -j: {error}"))
+    }
+
+    pub fn in_pool<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        self.pool()?.install(work)
     }
 
     pub fn absolute(&self, path: &Path) -> PathBuf {
@@ -98,8 +113,8 @@ impl<'a> Workspace<'a> {
         if !self.scope.no_config
             && let Some(database) = compile_commands::find(self.root())
         {
-            match compile_commands::include_dirs(&database) {
-                Ok(from_build) => directories.extend(from_build),
+            match compile_commands::read(&database) {
+                Ok(from_build) => self.config.settings.build_includes = from_build.into(),
                 Err(error) => terminal::warning(&format!("{} is not used: {error}", self.shown(&database))),
             }
         }

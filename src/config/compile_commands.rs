@@ -2,22 +2,54 @@
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::Result;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 
 use crate::paths;
+use crate::settings::{BuildIncludes, SearchPath};
 use crate::source::Source;
 
-const INCLUDE_FLAGS: [&str; 5] = ["-I", "-isystem", "-iquote", "--include-path", "--system-include"];
-/// CMake hands nvcc its include directories in such a file.
-const OPTIONS_FILE_FLAGS: [&str; 2] = ["--options-file", "@"];
+/// In the order in which compilers search the directories.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Flag {
+    Quoted,
+    Include,
+    System,
+    After,
+    /// CMake hands nvcc its include directories in such a file.
+    OptionsFile,
+}
+
+/// No name is the start of a later one.
+const FLAGS: [(&str, Flag); 17] = [
+    ("-iquote", Flag::Quoted),
+    ("-I", Flag::Include),
+    ("/I", Flag::Include),
+    ("--include-path", Flag::Include),
+    ("--include-directory-after", Flag::After),
+    ("--include-directory", Flag::Include),
+    ("-isystem-after", Flag::After),
+    ("-isystem", Flag::System),
+    ("--system-include", Flag::System),
+    ("-external:I", Flag::System),
+    ("/external:I", Flag::System),
+    ("-imsvc", Flag::System),
+    ("/imsvc", Flag::System),
+    ("-idirafter", Flag::After),
+    ("--options-file", Flag::OptionsFile),
+    ("-optf", Flag::OptionsFile),
+    ("@", Flag::OptionsFile),
+];
 
 #[derive(Deserialize)]
 struct Entry<'a> {
     #[serde(borrow)]
     directory: Cow<'a, str>,
+    #[serde(borrow, default)]
+    file: Cow<'a, str>,
     #[serde(borrow, default)]
     command: Cow<'a, str>,
     #[serde(default)]
@@ -31,41 +63,68 @@ pub fn find(root: &Path) -> Option<PathBuf> {
         .find(|path| path.is_file())
 }
 
-/// The directories that exist, each once, in the order of their first use.
-pub fn include_dirs(database: &Path) -> Result<Vec<PathBuf>> {
+/// Only the directories that exist.
+pub fn read(database: &Path) -> Result<BuildIncludes> {
     let source = Source::read(database)?;
-    let mut scan = Scan::default();
+    let (mut build, mut scan) = (BuildIncludes::default(), Scan::default());
+    let (mut distinct, mut seen) = (FxHashSet::<Arc<SearchPath>>::default(), FxHashSet::default());
     for entry in serde_json::from_str::<Vec<Entry>>(&source.text)? {
-        let directory = database.with_file_name("").join(&*entry.directory);
-        scan.arguments(&directory, &mut entry.arguments.into_iter().chain(words(&entry.command, cfg!(windows))), true);
+        let directory = paths::absolute(&database.with_file_name(""), Path::new(&*entry.directory));
+        let arguments = if entry.arguments.is_empty() { words(&entry.command, cfg!(windows)) } else { entry.arguments };
+        let search = Arc::new(scan.search_path(&directory, &arguments));
+        if distinct.insert(search.clone()) {
+            build.all.extend(search.directories.iter().filter(|&it| seen.insert(it.clone())).cloned());
+        }
+        let shared = distinct.get(&search).cloned().unwrap_or(search);
+        build.by_file.entry(paths::absolute(&directory, Path::new(&*entry.file))).or_insert(shared);
     }
-    let mut seen = FxHashSet::default();
-    scan.directories.retain(|directory| seen.insert(directory.clone()) && directory.is_dir());
-    Ok(scan.directories)
+    Ok(build)
 }
 
+/// Thousands of commands name the same few directories and files.
 #[derive(Default)]
 struct Scan {
-    directories: Vec<PathBuf>,
-    seen: FxHashSet<std::ffi::OsString>,
+    directories: FxHashMap<PathBuf, Option<PathBuf>>,
+    options_files: FxHashMap<PathBuf, Arc<[String]>>,
 }
 
 impl Scan {
-    fn arguments(&mut self, base: &Path, arguments: &mut dyn Iterator<Item = String>, follow_files: bool) {
+    fn search_path(&mut self, base: &Path, arguments: &[String]) -> SearchPath {
+        let mut found = Vec::new();
+        self.collect(base, arguments, &mut found, &mut FxHashSet::default());
+        found.sort_by_key(|&(flag, _)| flag);
+        let quoted_only = found.iter().filter(|(flag, _)| *flag == Flag::Quoted).count();
+        SearchPath { directories: found.into_iter().map(|(_, directory)| directory).collect(), quoted_only }
+    }
+
+    fn collect(
+        &mut self,
+        base: &Path,
+        arguments: &[String],
+        found: &mut Vec<(Flag, PathBuf)>,
+        opened: &mut FxHashSet<PathBuf>,
+    ) {
+        let mut arguments = arguments.iter();
         while let Some(argument) = arguments.next() {
-            let mut flags = INCLUDE_FLAGS.iter().chain(&OPTIONS_FILE_FLAGS);
-            let Some(flag) = flags.find(|flag| argument.starts_with(**flag)) else { continue };
-            let path = match argument[flag.len()..].trim_start_matches('=') {
-                "" => base.join(arguments.next().unwrap_or_default()),
-                attached => base.join(attached),
+            let Some(&(name, flag)) = FLAGS.iter().find(|(name, _)| argument.starts_with(name)) else { continue };
+            let value = match argument[name.len()..].trim_start_matches('=') {
+                "" => arguments.next().map_or("", String::as_str),
+                attached => attached,
             };
-            if !self.seen.insert(path.clone().into_os_string()) {
-                continue;
-            }
-            if INCLUDE_FLAGS.contains(flag) {
-                self.directories.push(paths::absolute(base, &path));
-            } else if follow_files && let Ok(options) = Source::read(&path) {
-                self.arguments(base, &mut words(&options.text, cfg!(windows)).into_iter(), false);
+            // nvcc takes lists, and other compilers take a comma as part of the name.
+            let is_list = value.contains(',') && !base.join(value).exists();
+            for path in value.split(|it| is_list && it == ',').map(|name| base.join(name)) {
+                if flag != Flag::OptionsFile {
+                    let existing = |path: &PathBuf| Some(paths::absolute(base, path)).filter(|it| it.is_dir());
+                    found
+                        .extend(self.directories.entry(path).or_insert_with_key(existing).clone().map(|it| (flag, it)));
+                } else if opened.insert(paths::absolute(base, &path)) {
+                    let read = |path: &PathBuf| {
+                        Source::read(path).map(|it| words(&it.text, cfg!(windows)).into()).unwrap_or_default()
+                    };
+                    let options = self.options_files.entry(path).or_insert_with_key(read).clone();
+                    self.collect(base, &options, found, opened);
+                }
             }
         }
     }

@@ -18,8 +18,7 @@ use toml::de::DeTable;
 
 pub use self::globs::Excludes;
 use crate::rules::{self, RULES};
-use crate::settings::Level;
-use crate::settings::{Declared, Settings};
+use crate::settings::{Declared, Level, Origin, Settings};
 use crate::source::Source;
 use crate::{api, paths, spelling};
 
@@ -28,11 +27,15 @@ pub const FILE_NAME: &str = "cudacheck.toml";
 pub struct Config {
     pub settings: Settings,
     pub excludes: Excludes,
+    /// Absolute.
+    pub baseline: Option<PathBuf>,
+    /// Whether settings further down apply to their directories. `None` if the file does not say.
+    pub nested_settings: Option<bool>,
 }
 
 impl Config {
     pub fn new(root: PathBuf) -> Self {
-        Self { settings: Settings::new(root), excludes: Excludes::default() }
+        Self { settings: Settings::new(root), excludes: Excludes::default(), baseline: None, nested_settings: None }
     }
 
     /// Errors call the file `shown_path`.
@@ -68,6 +71,9 @@ struct File {
     ignore: Vec<Text>,
     exclude: Vec<Text>,
     include_dirs: Vec<PathBuf>,
+    baseline: Option<PathBuf>,
+    nested_settings: Option<bool>,
+    origins: BTreeMap<Origin, Vec<Text>>,
     encoding: Option<Text>,
     allow_void_cast: Option<bool>,
     per_path_ignores: BTreeMap<Text, Vec<Text>>,
@@ -100,6 +106,13 @@ impl Reader<'_> {
         let excluded = file.exclude.iter().map(|pattern| self.parse(pattern, globs::entry));
         config.excludes.add(&settings.root, excluded.collect::<Result<_>>()?)?;
         settings.include_dirs = file.include_dirs.iter().map(|path| paths::absolute(&settings.root, path)).collect();
+        config.baseline = file.baseline.as_ref().map(|path| paths::absolute(&settings.root, path));
+        config.nested_settings = file.nested_settings;
+        for (&origin, patterns) in &file.origins {
+            for pattern in patterns {
+                settings.origins.push((origin, self.parse(pattern, globs::subtree)?));
+            }
+        }
         if let Some(label) = &file.encoding {
             settings.encoding = self.parse(label, encoding_named)?;
         }

@@ -42,7 +42,7 @@ use crate::rules::Remedy;
 use crate::source::{Source, Span};
 use crate::vfs::FileId;
 pub use plan::{Change, Plan, plan};
-pub use write::lock;
+pub use write::{lock, write_whole};
 
 /// Why a finding has no fix.
 type Refusal = &'static str;

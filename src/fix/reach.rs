@@ -35,7 +35,7 @@ impl<'a> Fixer<'a> {
         let included = index.include(from, &include.path)?;
         let is_in = |folder: &Path| paths::absolute(folder, Path::new(&*include.path)) == included.source.path;
         let is_exact = (include.is_quoted && from.source.path.parent().is_some_and(is_in))
-            || index.settings.include_dirs.iter().any(|folder| is_in(folder));
+            || index.settings.include_dirs.iter().chain(&index.settings.build_includes.all).any(|folder| is_in(folder));
         // `<util.h>` is as likely to be an installed package's.
         let looks_like_ours = || {
             include.is_quoted

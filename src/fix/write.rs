@@ -46,20 +46,35 @@ impl Change {
             self.after.path.parent().map(fs::create_dir_all).transpose()?;
             return Ok(_ = staged(&self.after.path, bytes)?.persist_noclobber(&self.after.path)?);
         };
-        // Renaming over a symbolic link would replace the link.
-        let path = fs::canonicalize(&self.after.path)?;
-        let metadata = fs::metadata(&path)?;
-        if metadata.permissions().readonly() {
-            return Err(io::Error::other("it is read-only"));
-        }
-        let replacement = staged(&path, bytes)?;
-        keep_owner(replacement.as_file(), &metadata);
-        replacement.as_file().set_permissions(metadata.permissions())?;
-        if fs::read(&path)? != before.bytes() {
-            return Err(io::Error::other("it changed since it was read"));
-        }
-        Ok(_ = replacement.persist(&path)?)
+        replace_file(&self.after.path, bytes, Some(before.bytes()))
     }
+}
+
+/// Like `fs::write`, but a failure leaves the old file as it was.
+pub fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    match path.symlink_metadata() {
+        Ok(_) if path.is_file() => replace_file(path, bytes, None),
+        // A pipe or a device has no old content to keep.
+        Ok(_) => fs::write(path, bytes),
+        Err(_) => Ok(_ = staged(path, bytes)?.persist(path)?),
+    }
+}
+
+/// Leaves the file whole if anything fails, or if it no longer holds what is `expected`.
+fn replace_file(path: &Path, bytes: &[u8], expected: Option<&[u8]>) -> io::Result<()> {
+    // Renaming over a symbolic link would replace the link.
+    let path = fs::canonicalize(path)?;
+    let metadata = fs::metadata(&path)?;
+    if metadata.permissions().readonly() {
+        return Err(io::Error::other("it is read-only"));
+    }
+    let replacement = staged(&path, bytes)?;
+    keep_owner(replacement.as_file(), &metadata);
+    replacement.as_file().set_permissions(metadata.permissions())?;
+    if expected.is_some_and(|expected| fs::read(&path).ok().as_deref() != Some(expected)) {
+        return Err(io::Error::other("it changed since it was read"));
+    }
+    Ok(_ = replacement.persist(&path)?)
 }
 
 /// A file beside `path`, since a rename is atomic only within one file system.

@@ -8,8 +8,8 @@ use super::reconcile::Claim;
 use crate::analysis::{Callers, Program, Summaries};
 use crate::fix::{Fixer, ProjectStyle};
 use crate::index::File;
-use crate::report::{Alias, Failure, FileReport, Finding, Label, Report, SkippedSite, Step, suppress};
-use crate::rules::{Moved, RULES, Rule};
+use crate::report::{Alias, Failure, FileReport, Finding, Label, Report, RootCause, SkippedSite, Step, suppress};
+use crate::rules::{Moved, RULES, Root, Rule};
 use crate::source::Span;
 
 /// A finding on its way to a call in any file, with the cause that it was moved from.
@@ -122,6 +122,12 @@ impl<'a> Linter<'a> {
             fix: fixer.fix(&draft.remedy).map_err(Into::into),
             statement: draft.statement,
             function: function.text().into(),
+            called: draft.called,
+            root: draft.root.and_then(|Root { name, fault }| {
+                let source = self.program.index.file(name.file).source.clone();
+                (!source.path.as_os_str().is_empty()).then_some(RootCause { source, name: name.span, fault })
+            }),
+            rank: Default::default(),
         }
     }
 

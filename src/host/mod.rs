@@ -20,12 +20,12 @@ use crate::analysis::Program;
 use crate::discover;
 use crate::fix::{self, Plan, ProjectStyle};
 use crate::index::{File, Index};
-use crate::ir::Detail;
-use crate::lang::cpp::syntax::Skim;
-use crate::report::{Failure, Report, WrapperReport};
+use crate::ir::{Detail, name_key};
+use crate::lang::cpp::syntax::{Skim, UnitKind};
+use crate::report::{Failure, Report, WrapperReport, triage};
 use crate::rules::UNCHECKED_LAUNCH;
 use crate::settings::Settings;
-use crate::source::Source;
+use crate::source::{Source, Span};
 use crate::vfs::{Disk, Tree};
 use findings::Move;
 use open::{Opened, Opener, guarded, unreadable};
@@ -111,7 +111,9 @@ impl Project {
                 Ok(linter.report(linted))
             })
         });
-        Report { files_checked, limits_reached: self.limits_reached(), ..gather(reports.collect()) }
+        let mut report = Report { files_checked, limits_reached: self.limits_reached(), ..gather(reports.collect()) };
+        triage::rank(&mut report, &self.index().settings);
+        report
     }
 
     /// A launch in a file that is not linted can be reported at a call in one that is.
@@ -166,6 +168,18 @@ impl Project {
         places.sort();
         places.dedup();
         places
+    }
+
+    /// A file's text, and the functions and macros of that name in it.
+    pub fn definitions_in(&self, path: &Path, name: &str) -> Option<(Arc<Source>, Vec<Span>)> {
+        let file = self.index().load(path)?;
+        let named = file.outline().named(name_key(name.as_bytes()));
+        Some((file.source.clone(), named.filter(|it| it.kind != UnitKind::Prototype).map(|it| it.span).collect()))
+    }
+
+    /// The files that may define `name`.
+    pub fn definers(&self, name: &str) -> Vec<&Path> {
+        self.index().names.definers(&*self.index().tree, name_key(name.trim_start_matches('~').as_bytes()) as u32)
     }
 
     /// The files read so far, linted or not, that may be in another encoding.

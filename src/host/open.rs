@@ -72,7 +72,7 @@ impl<'a> Opener<'a> {
     fn is_of_interest(self, text: &str) -> bool {
         let mut declared =
             self.index.settings.resources.iter().flat_map(|it| it.resource.acquire.iter().chain(&it.resource.release));
-        suppress::is_mentioned(text) || declared.any(|name| text.contains(name.as_str()))
+        suppress::has_own_comment(text) || declared.any(|name| text.contains(name.as_str()))
     }
 
     pub fn read(self, path: &Path) -> Result<(Source, Skim), Failure> {

@@ -5,11 +5,12 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Style};
 
 use super::text::{inert, inert_path};
-use super::{Located, Run};
+use super::{Listing, Located, Run};
 use crate::settings::Level;
 
 pub fn write(out: &mut dyn Write, run: &Run, color: bool) -> io::Result<()> {
-    super::write_each(out, run, run.working_directory, "", |out, Located { path, source, finding }| {
+    let listing = Listing::new(run.report, run.working_directory);
+    super::write_each(out, &listing.findings(), "", |out, Located { path, source, finding }| {
         let place = source.position(finding.span.start);
         let style = if color { style(finding.level) } else { Style::new() };
         write!(out, "{}:{}:{}: ", inert_path(path), place.line, place.column)?;

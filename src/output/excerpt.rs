@@ -4,7 +4,7 @@ use std::ops::{Range, RangeInclusive};
 
 use super::text::inert;
 use super::trace::{self, Step};
-use crate::report::{Edit, Finding};
+use crate::report::{Edit, Finding, Fix};
 use crate::source::{Source, Span};
 
 /// A longer line is cut to this many bytes around its label.
@@ -107,8 +107,30 @@ impl<'a> Excerpt<'a> {
     }
 }
 
-/// The lines that `edits` change or add, as they would read afterwards.
-pub fn preview(source: &Source, edits: &[Edit]) -> Vec<String> {
+/// The first line of `span`: what is before it, in it, and after it.
+pub fn split_line(source: &Source, span: Span) -> [String; 3] {
+    let line = source.line_span(source.line_of(span.start)).range();
+    let shown = window(&source.text, line.clone(), span.start as usize);
+    let [start, end] = [span.start, span.end].map(|offset| (offset as usize).clamp(shown.start, shown.end));
+    let [before, marked, after] = [shown.start..start, start..end, end..shown.end].map(|it| inert(&source.text[it]));
+    let cut = |is_cut: bool| if is_cut { CUT } else { "" };
+    [
+        format!("{}{before}", cut(shown.start > line.start)),
+        marked.into(),
+        format!("{after}{}", cut(shown.end < line.end)),
+    ]
+}
+
+/// The lines that `fix` changes or adds, in any file, as they would read afterwards.
+pub fn preview(source: &Source, fix: &Fix) -> Vec<String> {
+    let mut lines = edited_lines(source, &fix.edits);
+    for edits in fix.other_edits.chunk_by(|left, right| left.0.path == right.0.path) {
+        lines.extend(edited_lines(&edits[0].0, &edits.iter().map(|(_, edit)| edit.clone()).collect::<Vec<_>>()));
+    }
+    lines
+}
+
+fn edited_lines(source: &Source, edits: &[Edit]) -> Vec<String> {
     let mut lines = Vec::new();
     for group in edits.chunk_by(|left, right| source.line_of(left.span.end) == source.line_of(right.span.start)) {
         let (start, end) = (group[0].span.start, group[group.len() - 1].span.end);

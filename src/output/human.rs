@@ -8,24 +8,79 @@ use miette::{
     Diagnostic, GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteError, MietteSpanContents, Severity,
     SourceCode, SourceSpan, SpanContents,
 };
+use rustc_hash::FxHashMap;
 
 use super::excerpt::{self, Block, Excerpt};
+use super::groups::{self, Group};
 use super::text::inert;
-use super::{Located, Run};
-use crate::report::Finding;
+use super::{Listing, Located, Run};
+use crate::report::{Finding, Label, RootCause, Step};
 use crate::settings::Level;
+
+/// A report with more entries ends with what to look at first.
+const MOST_IN_SHORT_REPORT: usize = 10;
+const MOST_PLACES: usize = 3;
 
 pub fn write(out: &mut dyn Write, run: &Run, color: bool) -> io::Result<()> {
     let theme = if color { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
     let handler = GraphicalReportHandler::new_themed(theme).with_wrap_lines(false).without_primary_span_start();
     let style = if color { AnsiColor::Green.on_default() } else { Style::new() };
-    super::write_each(out, run, run.working_directory, "", |out, located| {
+    let listing = Listing::new(run.report, run.working_directory);
+    let findings = listing.findings();
+    let groups = groups::ranked(&findings);
+    let entries = entries(&findings, &groups);
+    super::write_each(out, &entries, "", |out, (located, shared)| {
         let mut drawing = String::with_capacity(1024);
-        handler.render_report(&mut drawing, &Drawn::new(run, located)).map_err(io::Error::other)?;
+        let rendered = match shared.and_then(|group| Some((group, group.shared_cause()?))) {
+            Some((group, root)) => {
+                let (path, finding) = (&run.shown(&root.source.path), &at_definition(group, root));
+                handler.render_report(&mut drawing, &Drawn::new(run, Located { path, source: &root.source, finding }))
+            }
+            None => handler.render_report(&mut drawing, &Drawn::new(run, located)),
+        };
+        rendered.map_err(io::Error::other)?;
         out.extend(drawing.as_bytes());
+        shared.map(|group| write_places(out, group)).transpose()?;
+        writeln!(out, "  {} priority: {}", located.finding.rank.priority.name(), located.finding.rank.reason)?;
         write_fix(out, located, style)?;
         writeln!(out)
-    })
+    })?;
+    if entries.len() > MOST_IN_SHORT_REPORT {
+        groups::write_first(out, run, &groups, if color { Style::new().bold() } else { Style::new() })?;
+        writeln!(out)?;
+    }
+    Ok(())
+}
+
+/// The findings in order. Of those that share a cause only one is left, with its group.
+fn entries<'a>(findings: &[Located<'a>], groups: &'a [Group<'a>]) -> Vec<(Located<'a>, Option<&'a Group<'a>>)> {
+    let mut group_of = FxHashMap::default();
+    for group in groups.iter().filter(|group| group.shared_cause().is_some()) {
+        group_of.extend(group.findings.iter().map(|member| (std::ptr::from_ref(member.finding), group)));
+    }
+    let entries = findings.iter().map(|&it| (it, group_of.get(&std::ptr::from_ref(it.finding)).copied()));
+    entries.filter(|(it, group)| group.is_none_or(|group| std::ptr::eq(group.first().finding, it.finding))).collect()
+}
+
+/// A shared cause as one finding, which shows the first of its findings as an example.
+fn at_definition(group: &Group, root: &RootCause) -> Finding {
+    let Located { source, finding, .. } = group.first();
+    let mut labels =
+        vec![Label { span: root.name, message: format!("the cause of {} findings", group.findings.len()).into() }];
+    let example = finding.trace.iter().find(|step| step.span == finding.span && step.source.path == source.path);
+    let example = example.map(|step| Step { message: finding.message.clone().into(), ..step.clone() });
+    let in_same_file = example.iter().filter(|step| step.source.path == root.source.path);
+    labels.extend(in_same_file.map(|step| Label { span: step.span, message: step.message.clone() }));
+    Finding { span: root.name, message: group.title(), labels, trace: example.into_iter().collect(), ..finding.clone() }
+}
+
+fn write_places(out: &mut Vec<u8>, group: &Group) -> io::Result<()> {
+    let places: Vec<String> = group.findings.iter().take(MOST_PLACES).map(Located::place).collect();
+    write!(out, "  at: {}", places.join(", "))?;
+    match group.findings.len() - places.len() {
+        0 => writeln!(out),
+        more => writeln!(out, " and {more} more, which --format concise lists"),
+    }
 }
 
 fn write_fix(out: &mut Vec<u8>, Located { source, finding, .. }: Located, style: Style) -> io::Result<()> {
@@ -33,13 +88,9 @@ fn write_fix(out: &mut Vec<u8>, Located { source, finding, .. }: Located, style:
         Ok(fix) => fix,
         Err(reason) => return writeln!(out, "  no fix: {}", inert(reason)),
     };
-    let flags = if fix.safe { "--fix" } else { "--fix --unsafe-fixes" };
+    let flags = super::flags_for(fix);
     writeln!(out, "  {style}fix:{style:#} {} ({flags})", inert(&fix.title))?;
-    let mut lines = excerpt::preview(source, &fix.edits);
-    for edits in fix.other_edits.chunk_by(|left, right| left.0.path == right.0.path) {
-        lines.extend(excerpt::preview(&edits[0].0, &edits.iter().map(|(_, edit)| edit.clone()).collect::<Vec<_>>()));
-    }
-    lines.iter().try_for_each(|line| writeln!(out, "     {style}+ {line}{style:#}"))
+    excerpt::preview(source, fix).iter().try_for_each(|line| writeln!(out, "     {style}+ {line}{style:#}"))
 }
 
 #[derive(Debug)]

@@ -6,10 +6,10 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::summary::Summary;
-use super::{Located, Run, trace};
+use super::totals::Totals;
+use super::{Listing, Located, Run, groups, trace};
 use crate::fix::header;
-use crate::settings::Level;
+use crate::settings::{Level, Origin, Priority};
 use crate::source::{Source, Span};
 
 const VERSION: u32 = 1;
@@ -23,6 +23,10 @@ struct Finding<'a> {
     range: Range,
     message: &'a str,
     function: &'a str,
+    priority: Priority,
+    priority_reason: &'a str,
+    origin: Origin,
+    cause: Option<String>,
     help: &'a str,
     labels: Vec<Label<'a>>,
     trace: Vec<Step<'a>>,
@@ -112,7 +116,8 @@ pub fn write(out: &mut dyn Write, run: &Run) -> io::Result<()> {
     }
 
     write!(out, "{{\"version\":{VERSION},\"findings\":[")?;
-    super::write_each(out, run, run.working_directory, ",", |out, located| {
+    let listing = Listing::new(run.report, run.working_directory);
+    super::write_each(out, &listing.findings(), ",", |out, located| {
         let needs = located.finding.fix.as_ref().ok().and_then(|fix| fix.needs.as_deref());
         let generated_macro = needs.map(|generated| macro_indices[&(generated.header.as_os_str(), &generated.name)]);
         out.push(b'\n');
@@ -127,13 +132,16 @@ pub fn write(out: &mut dyn Write, run: &Run) -> io::Result<()> {
             reason: site.reason,
         })
     });
-    let failures = run.report.failures.iter();
-    let failures = failures.map(|it| Failure { path: run.shown(&it.path), line: it.line, message: &it.message });
     field(out, "generated_macros", &macros)?;
     field(out, "not_analysed", &not_analysed.collect::<Vec<_>>())?;
-    field(out, "failures", &failures.collect::<Vec<_>>())?;
-    field(out, "summary", &Summary::of(run))?;
+    field(out, "skipped_files", &failures(run, &run.report.skipped_files))?;
+    field(out, "failures", &failures(run, &run.report.failures))?;
+    field(out, "summary", &Totals::of(run))?;
     writeln!(out, "}}")
+}
+
+fn failures<'a>(run: &Run, all: &'a [crate::report::Failure]) -> Vec<Failure<'a>> {
+    all.iter().map(|it| Failure { path: run.shown(&it.path), line: it.line, message: &it.message }).collect()
 }
 
 fn field(out: &mut dyn Write, name: &str, value: &impl Serialize) -> io::Result<()> {
@@ -165,6 +173,10 @@ fn finding<'a>(run: &Run, located: Located<'a>, generated_macro: Option<usize>) 
         range: range(source, finding.span),
         message: &finding.message,
         function: &finding.function,
+        priority: finding.rank.priority,
+        priority_reason: &finding.rank.reason,
+        origin: finding.rank.origin,
+        cause: groups::cause(finding, run.repository),
         help: &finding.help,
         labels: labels.collect(),
         trace: trace.collect(),

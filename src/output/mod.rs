@@ -4,18 +4,21 @@ mod concise;
 mod excerpt;
 mod github;
 mod gitlab;
+mod groups;
+mod html;
 mod human;
 mod json;
 pub mod page;
-pub mod sarif;
-pub mod summary;
+mod sarif;
+mod summary;
 #[cfg(test)]
 mod tests;
 pub mod text;
+pub mod totals;
 mod trace;
 
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
@@ -29,6 +32,10 @@ pub enum Format {
     Human,
     /// One line for each finding
     Concise,
+    /// One screen: counts, the first causes to mend, and the next steps
+    Summary,
+    /// One self-contained page
+    Html,
     /// For scripts and editors
     Json,
     /// SARIF 2.1.0, for code scanning
@@ -39,13 +46,25 @@ pub enum Format {
     Gitlab,
 }
 
+/// Findings that are not in the report.
+#[derive(Clone, Copy, Default)]
+pub struct LeftOut {
+    /// The baseline accepted them.
+    pub baselined: usize,
+    /// The baseline holds them, but they are gone.
+    pub stale: usize,
+    /// `--fix` repaired them.
+    pub fixed: usize,
+    /// By `--min-level` and `--min-priority`.
+    pub below_minimum: usize,
+}
+
 /// A finished run.
 pub struct Run<'a> {
     pub report: &'a Report,
-    /// Findings that the baseline accepted.
-    pub baselined: usize,
-    /// Findings that `--fix` repaired.
-    pub fixed: usize,
+    pub left_out: LeftOut,
+    /// As they were typed.
+    pub named_paths: &'a [PathBuf],
     pub working_directory: &'a Path,
     /// What the paths for a code host are relative to.
     pub repository: &'a Path,
@@ -61,10 +80,21 @@ pub fn write(out: &mut dyn Write, format: Format, run: &Run, color: bool) -> io:
     match format {
         Format::Human => human::write(out, run, color),
         Format::Concise => concise::write(out, run, color),
+        Format::Summary => summary::write(out, run, color),
+        Format::Html => html::write(out, run),
         Format::Json => json::write(out, run),
         Format::Sarif => sarif::write(out, run),
         Format::Github => github::write(out, run),
         Format::Gitlab => gitlab::write(out, run),
+    }
+}
+
+/// What to tell the user when GitHub would not show all of `report`.
+pub fn size_warning(format: Format, report: &Report) -> Option<String> {
+    match format {
+        Format::Sarif => sarif::size_warning(report),
+        Format::Github => github::size_warning(report),
+        _ => None,
     }
 }
 
@@ -80,30 +110,50 @@ struct Located<'a> {
     finding: &'a Finding,
 }
 
-/// Renders the findings in parallel and writes them in order. Paths are relative to `base`.
-fn write_each(
+impl Located<'_> {
+    /// `path:line`, safe to print.
+    fn place(&self) -> String {
+        format!("{}:{}", text::inert(self.path), self.source.line_of(self.finding.span.start))
+    }
+}
+
+/// A report, with the paths of its files as a format shows them.
+struct Listing<'a> {
+    report: &'a Report,
+    paths: Vec<String>,
+}
+
+impl<'a> Listing<'a> {
+    fn new(report: &'a Report, base: &Path) -> Self {
+        Self { report, paths: report.files.iter().map(|file| paths::portable(base, &file.source.path)).collect() }
+    }
+
+    fn findings(&self) -> Vec<Located<'_>> {
+        let mut all = Vec::new();
+        for (file, path) in self.report.files.iter().zip(&self.paths) {
+            all.extend(file.findings.iter().map(|finding| Located { path, source: &file.source, finding }));
+        }
+        all
+    }
+}
+
+/// Renders the items in parallel and writes them in order.
+fn write_each<T: Copy + Sync>(
     out: &mut dyn Write,
-    run: &Run,
-    base: &Path,
+    all: &[T],
     separator: &str,
-    render: impl Fn(&mut Vec<u8>, Located) -> io::Result<()> + Sync,
+    render: impl Fn(&mut Vec<u8>, T) -> io::Result<()> + Sync,
 ) -> io::Result<()> {
     // A batch bounds the memory, and the work that is lost when a pipe closes.
     const BATCH: usize = 1024;
     const JOB: usize = 64;
-    let files = &run.report.files;
-    let paths: Vec<_> = files.iter().map(|file| paths::portable(base, &file.source.path)).collect();
-    let mut all = Vec::new();
-    for (file, path) in files.iter().zip(&paths) {
-        all.extend(file.findings.iter().map(|finding| Located { path, source: &file.source, finding }));
-    }
-    let render_batch = |batch: &[Located], buffers: &mut Vec<Vec<u8>>| {
+    let render_batch = |batch: &[T], buffers: &mut Vec<Vec<u8>>| {
         buffers.resize_with(batch.len().div_ceil(JOB), Vec::new);
         batch.par_chunks(JOB).zip(buffers).try_for_each(|(job, buffer)| {
             buffer.clear();
-            job.iter().try_for_each(|&located| {
+            job.iter().try_for_each(|&item| {
                 buffer.extend(separator.as_bytes());
-                render(buffer, located)
+                render(buffer, item)
             })
         })
     };
@@ -120,6 +170,10 @@ fn write_each(
         std::mem::swap(&mut ready, &mut next);
     }
     Ok(())
+}
+
+fn flags_for(fix: &Fix) -> &'static str {
+    if fix.safe { "--fix" } else { "--fix --unsafe-fixes" }
 }
 
 /// The edits of `fix` and the `#include` that they need, in the file's order.

@@ -8,10 +8,10 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Run, page, trace};
+use super::{Run, groups, page, trace};
 use crate::report::{Failure, Finding, Report};
 use crate::rules::{RULES, Rule};
-use crate::settings::Level;
+use crate::settings::{Level, Origin, Priority};
 use crate::source::{Source, Span};
 use crate::{paths, report::fingerprint};
 
@@ -29,10 +29,19 @@ struct SarifResult<'a> {
     message: Message,
     locations: [Location<'a>; 1],
     partial_fingerprints: Fingerprints,
+    properties: Properties,
     #[serde(skip_serializing_if = "Option::is_none")]
     code_flows: Option<[CodeFlow<'a>; 1]>,
     #[serde(skip_serializing_if = "Option::is_none")]
     fixes: Option<[Fix<'a>; 1]>,
+}
+
+#[derive(Serialize)]
+struct Properties {
+    priority: Priority,
+    origin: Origin,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cause: Option<String>,
 }
 
 /// GitHub's upload action fills in `primaryLocationLineHash` itself, and warns about any other value there.
@@ -118,13 +127,12 @@ struct Content<'a> {
     text: &'a str,
 }
 
-/// What to tell the user when GitHub would not show all of `report`.
 pub fn size_warning(report: &Report) -> Option<String> {
     let count = super::findings(report).count();
     (count > GITHUB_KEEPS).then(|| {
         format!(
             "the SARIF has {count} results; GitHub shows {GITHUB_KEEPS} and refuses a run with more than \
-             {GITHUB_ACCEPTS}. Narrow it with --baseline or --select"
+             {GITHUB_ACCEPTS}. Narrow it with --baseline or --min-priority"
         )
     })
 }
@@ -132,8 +140,12 @@ pub fn size_warning(report: &Report) -> Option<String> {
 pub fn write(out: &mut dyn Write, run: &Run) -> io::Result<()> {
     let rules: Vec<_> = RULES.iter().map(rule).collect();
     let tool = json!({"driver": {"name": "cudacheck", "version": env!("CARGO_PKG_VERSION"), "rules": rules}});
-    let failures: Vec<_> = run.report.failures.iter().map(|failure| notification(run, failure)).collect();
-    let invocation = json!({"executionSuccessful": failures.is_empty(), "toolExecutionNotifications": failures});
+    let Report { failures, skipped_files, files_checked, .. } = run.report;
+    let mut notifications: Vec<_> = failures.iter().map(|failure| notification(run, "error", failure)).collect();
+    notifications.extend(skipped_files.iter().map(|skipped| notification(run, "warning", skipped)));
+    // GitHub takes `false` for a failed analysis, which one bad file among good ones is not.
+    let is_successful = failures.is_empty() || *files_checked > 0;
+    let invocation = json!({"executionSuccessful": is_successful, "toolExecutionNotifications": notifications});
     write!(out, r#"{{"$schema":"{SCHEMA}","version":"2.1.0","runs":[{{"tool":{tool},"invocations":[{invocation}],"#)?;
     write!(out, r#""columnKind":"utf16CodeUnits","results":["#)?;
     let mut separator = "\n";
@@ -161,13 +173,13 @@ fn rule(rule: &Rule) -> Value {
     })
 }
 
-fn notification(run: &Run, failure: &Failure) -> Value {
+fn notification(run: &Run, level: &str, failure: &Failure) -> Value {
     let mut location = json!({"artifactLocation": {"uri": uri(run.repository, &failure.path)}});
     if let Some(line) = failure.line {
         location["region"] = json!({"startLine": line});
     }
     let text = format!("{}: {}", paths::portable(run.repository, &failure.path), failure.message);
-    json!({"level": "error", "message": message(&text), "locations": [{"physicalLocation": location}]})
+    json!({"level": level, "message": message(&text), "locations": [{"physicalLocation": location}]})
 }
 
 /// The file that results are about.
@@ -186,6 +198,11 @@ impl<'a> Place<'a> {
             message: message(&format!("{}. Help: {}.", finding.message, finding.help)),
             locations: [self.location(self.source, finding.span, None)],
             partial_fingerprints: Fingerprints { statement: id },
+            properties: Properties {
+                priority: finding.rank.priority,
+                origin: finding.rank.origin,
+                cause: groups::cause(finding, self.run.repository),
+            },
             code_flows: self.code_flow(finding).map(|flow| [flow]),
             fixes: finding.fix.as_ref().ok().map(|fix| [self.fix(fix)]),
         }

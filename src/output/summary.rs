@@ -1,107 +1,116 @@
-//! The totals of a run, and the lines about them on standard error.
+//! One screen: where the findings are, what to mend first, and the command for each next step.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::fmt::{self, Display, Write};
+use std::io::{self, Write};
 
-use serde::Serialize;
+use anstyle::Style;
 
-use super::Run;
-use super::text::{counted, inert_path};
-use crate::report::Finding;
-use crate::settings::Level;
+use super::text::{inert, shortened};
+use super::totals::Totals;
+use super::{Listing, Located, Run, groups};
+use crate::settings::Priority;
 
-#[derive(Serialize)]
-pub struct Summary {
-    files: usize,
-    sites: usize,
-    sites_not_analysed: usize,
-    limits_reached: usize,
-    findings: usize,
-    errors: usize,
-    warnings: usize,
-    notes: usize,
-    fixable: usize,
-    fixable_unsafely: usize,
-    fixed: usize,
-    suppressed: usize,
-    baselined: usize,
-    failures: usize,
-}
+const ROWS: usize = 6;
+const DIRECTORY_CHARACTERS: usize = 56;
+const MOST_REPEATED_PATHS: usize = 3;
 
-impl Summary {
-    pub fn of(run: &Run) -> Self {
-        let report = run.report;
-        let count = |wanted: fn(&Finding) -> bool| super::findings(report).filter(|finding| wanted(finding)).count();
-        Self {
-            files: report.files_checked,
-            sites: report.sites,
-            sites_not_analysed: report.files.iter().map(|file| file.skipped.len()).sum(),
-            limits_reached: report.limits_reached.len(),
-            findings: count(|_| true),
-            errors: count(|finding| finding.level == Level::Error),
-            warnings: count(|finding| finding.level == Level::Warning),
-            notes: count(|finding| finding.level == Level::Note),
-            fixable: count(|finding| finding.fix.as_ref().is_ok_and(|fix| fix.safe)),
-            fixable_unsafely: count(|finding| finding.fix.as_ref().is_ok_and(|fix| !fix.safe)),
-            fixed: run.fixed,
-            suppressed: report.suppressed,
-            baselined: run.baselined,
-            failures: report.failures.len(),
-        }
+pub fn write(out: &mut dyn Write, run: &Run, color: bool) -> io::Result<()> {
+    let heading = if color { Style::new().bold() } else { Style::new() };
+    write!(out, "{}", Totals::of(run))?;
+    let listing = Listing::new(run.report, run.working_directory);
+    let findings = listing.findings();
+    if findings.is_empty() {
+        return Ok(());
     }
+    let having = |priority| findings.iter().filter(|it| it.finding.rank.priority == priority).count();
+    let [high, normal, low] = [Priority::High, Priority::Normal, Priority::Low].map(having);
+    writeln!(out, "Priority: {high} high, {normal} normal, {low} low.\n")?;
+
+    let rules = rows(count(findings.iter().map(|it| it.finding.rule)), "rules");
+    let directories = rows(by_directory(&findings), "directories");
+    writeln!(out, "{heading}{:<36}By directory{heading:#}", "By rule")?;
+    for row in 0..rules.len().max(directories.len()) {
+        let cell = |rows: &[String]| rows.get(row).cloned().unwrap_or_default();
+        writeln!(out, "{}", format!("{:<36}{}", cell(&rules), cell(&directories)).trim_end())?;
+    }
+    writeln!(out)?;
+    let groups = groups::ranked(&findings);
+    groups::write_first(out, run, &groups, heading)?;
+    writeln!(out, "\n{heading}Next{heading:#}")?;
+    let paths = typed_paths(run);
+    next_steps(&findings, groups[0].first().finding.rank.priority)
+        .iter()
+        .try_for_each(|(purpose, flags)| writeln!(out, "{purpose:<24}cudacheck lint {flags}{paths}"))
 }
 
-impl Display for Summary {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let levels = [(self.errors, "error"), (self.warnings, "warning"), (self.notes, "note")];
-        let found = list(levels, counted).unwrap_or_else(|| "no findings".into());
-        write!(out, "Checked {} in {}: {found}", counted(self.sites, "CUDA call"), counted(self.files, "file"))?;
-        let numbered = |count: usize, what: &str| format!("{count} {what}");
-        let gone = [(self.fixed, "fixed"), (self.suppressed, "suppressed"), (self.baselined, "in the baseline")];
-        if let Some(gone) = list(gone, numbered) {
-            write!(out, " ({gone})")?;
+fn next_steps(findings: &[Located], highest: Priority) -> Vec<(&'static str, String)> {
+    let has_fix = |safe: bool| findings.iter().any(|it| it.finding.fix.as_ref().is_ok_and(|fix| fix.safe == safe));
+    let mut steps = vec![("Read them", format!("--min-priority {}", highest.name()))];
+    steps.push(("Browse them all", "--format html --output-file cudacheck.html".into()));
+    if has_fix(true) {
+        steps.push(("Review the safe fixes", "--diff".into()));
+    } else if has_fix(false) {
+        steps.push(("Review the fixes", "--diff --unsafe-fixes".into()));
+    }
+    steps.push(("Accept the rest for now", "--write-baseline cudacheck-baseline.json".into()));
+    steps
+}
+
+/// The run's paths, each after a space, as a shell would need them.
+fn typed_paths(run: &Run) -> String {
+    match run.named_paths {
+        [only] if only.as_os_str() == "." => String::new(),
+        paths if paths.len() > MOST_REPEATED_PATHS => " PATHS".into(),
+        paths => {
+            let names: Vec<String> = paths.iter().map(|path| path.to_string_lossy().into_owned()).collect();
+            let separator = if names.iter().any(|name| name.starts_with('-')) { " -- " } else { " " };
+            let quoted = shlex::try_join(names.iter().map(String::as_str)).unwrap_or_default();
+            format!("{separator}{}", inert(&quoted))
         }
-        writeln!(out, ".")?;
-        let fixable = [(self.fixable, "with --fix"), (self.fixable_unsafely, "with --fix --unsafe-fixes")];
-        if let Some(fixable) = list(fixable, numbered) {
-            writeln!(out, "Fixable: {fixable}.")?;
-        }
-        if self.sites_not_analysed > 0 {
-            writeln!(out, "{} not analysed; --statistics says where.", counted(self.sites_not_analysed, "call"))?;
-        }
-        Ok(())
     }
 }
 
-/// Findings by rule, most first, each site that was not analysed, and each limit that was reached.
-pub fn statistics(run: &Run) -> String {
-    let mut by_rule = BTreeMap::<&str, (usize, usize)>::new();
-    for finding in super::findings(run.report) {
-        let (count, fixable) = by_rule.entry(finding.rule).or_default();
-        *count += 1;
-        *fixable += usize::from(finding.fix.is_ok());
-    }
-    let mut rows: Vec<_> = by_rule.into_iter().collect();
-    rows.sort_by_key(|&(_, (count, _))| std::cmp::Reverse(count));
-    let mut text = String::new();
-    for (rule, (count, fixable)) in rows {
-        let _ = writeln!(text, "{count:>7}  {rule:<26} {fixable:>7} with a fix");
-    }
-    for file in &run.report.files {
-        for site in &file.skipped {
-            let (path, place) = (run.shown(&file.source.path), file.source.position(site.span.start));
-            let _ =
-                writeln!(text, "{}:{}:{}: not analysed: {}", inert_path(&path), place.line, place.column, site.reason);
-        }
-    }
-    for (path, line) in &run.report.limits_reached {
-        let _ = writeln!(text, "{}:{line}: a limit left part of what this does unknown", inert_path(&run.shown(path)));
-    }
-    text
+fn count<'a>(names: impl Iterator<Item = &'a str>) -> BTreeMap<&'a str, usize> {
+    let mut counts = BTreeMap::new();
+    names.for_each(|name| *counts.entry(name).or_default() += 1);
+    counts
 }
 
-/// The parts whose count is not zero.
-fn list<const N: usize>(parts: [(usize, &str); N], word: impl Fn(usize, &str) -> String) -> Option<String> {
-    let parts = parts.into_iter().filter(|&(count, _)| count > 0).map(|(count, what)| word(count, what));
-    parts.reduce(|left, right| format!("{left}, {right}"))
+/// Top-level directories, and the parts of any that holds most of the findings.
+fn by_directory<'a>(findings: &[Located<'a>]) -> BTreeMap<&'a str, usize> {
+    let one_deeper = |path: &'a str, known: usize| match path[known..].find('/') {
+        Some(slash) => &path[..=known + slash],
+        None => &path[..known],
+    };
+    let mut directories: Vec<&str> = findings.iter().map(|it| one_deeper(it.path, 0)).collect();
+    loop {
+        let counts = count(directories.iter().copied());
+        let Some((&largest, _)) = counts.iter().find(|&(_, &count)| count * 3 > findings.len() * 2) else {
+            return counts;
+        };
+        let mut has_split = false;
+        for (directory, it) in directories.iter_mut().zip(findings).filter(|(directory, _)| **directory == largest) {
+            *directory = one_deeper(it.path, largest.len());
+            has_split |= *directory != largest;
+        }
+        if !has_split {
+            return counts;
+        }
+    }
+}
+
+/// The largest counts, and one row for the rest.
+fn rows(counts: BTreeMap<&str, usize>, plural: &str) -> Vec<String> {
+    let mut counts: Vec<_> = counts.into_iter().collect();
+    counts.sort_by_key(|&(_, count)| Reverse(count));
+    let (named, rest) = counts.split_at(if counts.len() > ROWS { ROWS - 1 } else { counts.len() });
+    let row = |name: &str, count: usize| {
+        format!("{count:>6}  {}", shortened(&inert(if name.is_empty() { "./" } else { name }), DIRECTORY_CHARACTERS))
+    };
+    let mut rows: Vec<String> = named.iter().map(|&(name, count)| row(name, count)).collect();
+    if !rest.is_empty() {
+        rows.push(row(&format!("{} other {plural}", rest.len()), rest.iter().map(|(_, count)| count).sum()));
+    }
+    rows
 }

@@ -36,7 +36,13 @@ fn across_files() -> Report {
 /// As run in `src`.
 fn written(format: Format, report: &Report) -> String {
     let repository = Path::new(ROOT);
-    let run = Run { report, baselined: 0, fixed: 0, working_directory: &repository.join("src"), repository };
+    let run = Run {
+        report,
+        left_out: Default::default(),
+        named_paths: &[],
+        working_directory: &repository.join("src"),
+        repository,
+    };
     let mut out = Vec::new();
     super::write(&mut out, format, &run, false).unwrap();
     String::from_utf8(out).unwrap()
@@ -105,6 +111,7 @@ fn human_shows_the_steps_in_other_files_after_the_finding() {
    ·      ╰── returns
    ╰────
   help: the help
+  normal priority: the weight
   no fix: the reason
 
 ";

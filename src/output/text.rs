@@ -25,6 +25,14 @@ pub fn inert_path(path: &str) -> Cow<'_, str> {
     if path.trim_start().starts_with("::") { format!("./{}", inert(path)).into() } else { inert(path) }
 }
 
+/// At most `most` characters, the last of which shows a cut.
+pub fn shortened(text: &str, most: usize) -> Cow<'_, str> {
+    match text.chars().count() > most {
+        true => text.chars().take(most - 1).chain(['…']).collect(),
+        false => text.into(),
+    }
+}
+
 /// "1 file", "2 files".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

@@ -1,6 +1,7 @@
 //! Asks git which lines changed since a commit.
 
-use std::ffi::OsString;
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -9,47 +10,88 @@ use anyhow::{Context, Result, anyhow, ensure};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::report::Report;
-use crate::{report::suppress, vfs};
+use crate::{paths, report::suppress, vfs};
 
 /// The user's own git settings must not change what is parsed. Other markers keep content apart from headers.
 const DIFF: &str = "diff --unified=0 --inter-hunk-context=0 --text --find-renames --no-color --no-ext-diff \
     --no-textconv --ignore-submodules --dst-prefix=b/ --output-indicator-new=> --output-indicator-old=<";
 const ALL_LINES: Range<usize> = 1..usize::MAX;
 
+/// `git --literal-pathspecs commit`, which Magit uses, hands such a variable to hooks.
+const PATHSPEC_VARIABLES: [&str; 4] =
+    ["GIT_LITERAL_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_ICASE_PATHSPECS"];
+/// A hook gets these too. They are wrong in any other directory than its own.
+const REPOSITORY_VARIABLES: [&str; 4] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"];
+
 /// By path without links.
+#[derive(Default)]
 pub struct Changes {
     /// Sorted ranges of lines.
     edited: FxHashMap<PathBuf, Vec<Range<usize>>>,
     /// Files, and repositories inside this one.
     untracked: FxHashSet<PathBuf>,
+    /// Why more may count as changed than did.
+    pub warnings: Vec<String>,
 }
 
 impl Changes {
     /// From the commit that `reference` and `HEAD` share to the working tree. `files` are the ones of interest.
     pub fn since(reference: &str, root: &Path, files: &[PathBuf]) -> Result<Self> {
-        let top = path_from(git(root, ["rev-parse", "--show-toplevel"])?.trim_ascii_end());
-        let commit = git(&top, ["rev-parse", "--verify", "--end-of-options", &format!("{reference}^{{commit}}")])
-            .map_err(|_| anyhow!("git knows no commit `{reference}`; a shallow clone has to fetch it first"))?;
-        let commit = String::from_utf8(commit)?;
-        let base = match git(&top, ["merge-base", commit.trim(), "HEAD"]) {
-            Ok(shared) => String::from_utf8(shared)?,
-            Err(_) => commit,
+        let top = path_from(git(root, ["rev-parse", "--show-toplevel"])?.trim_ascii_end()).canonicalize()?;
+        let commit = resolve(&top, &format!("{reference}^{{commit}}"))
+            .ok_or_else(|| anyhow!("git knows no commit `{reference}`; a shallow clone has to fetch it first"))?;
+        let mut changes = Self::default();
+        let base = match git(&top, ["merge-base", &commit, "HEAD"]) {
+            Ok(shared) => String::from_utf8(shared)?.trim().to_owned(),
+            Err(_) => {
+                let is_shallow = git(&top, ["rev-parse", "--is-shallow-repository"])?.starts_with(b"true");
+                let cure = if is_shallow { " in this shallow clone, which `git fetch --unshallow` mends" } else { "" };
+                changes.warnings.push(format!(
+                    "`{reference}` and HEAD have no merge base{cure}. Every line that differs from `{reference}` counts as changed"
+                ));
+                commit
+            }
         };
-        let real_top = top.canonicalize()?;
+        let files: Vec<PathBuf> = files.iter().filter_map(|file| file.canonicalize().ok()).collect();
+        changes.add_repository(&top, &base, &files)?;
+        Ok(changes)
+    }
 
-        let mut arguments: Vec<OsString> = DIFF.split(' ').chain([base.trim(), "--"]).map(Into::into).collect();
+    fn add_repository(&mut self, top: &Path, base: &str, files: &[PathBuf]) -> Result<()> {
+        let (mut own_files, mut inner) = (Vec::new(), BTreeMap::<&Path, Vec<PathBuf>>::new());
+        let mut is_repository = FxHashMap::<&Path, bool>::default();
+        for file in files.iter().filter(|file| file.starts_with(top)) {
+            let directories = file.ancestors().skip(1).take_while(|directory| *directory != top);
+            match directories.filter(|it| *is_repository.entry(it).or_insert_with(|| it.join(".git").exists())).last() {
+                Some(repository) => inner.entry(repository).or_default().push(file.clone()),
+                None => own_files.push(file.strip_prefix(top)?),
+            }
+        }
+        let mut arguments: Vec<OsString> = DIFF.split(' ').chain([base, "--"]).map(Into::into).collect();
         arguments.extend(vfs::EXTENSIONS.map(|extension| format!(":(icase)*.{extension}").into()));
-        let other_files = files.iter().filter(|file| !vfs::is_source(file));
-        arguments.extend(other_files.filter_map(|file| {
-            let mut pathspec = OsString::from(":(literal)");
-            pathspec.push(file.canonicalize().ok()?.strip_prefix(&real_top).ok()?);
-            Some(pathspec)
-        }));
-        let edited = edited_lines(&git(&top, arguments)?, &real_top)?;
+        let other_files = own_files.iter().filter(|file| !vfs::is_source(file));
+        arguments.extend(other_files.map(|file| [":(literal)".as_ref(), file.as_os_str()].join(OsStr::new(""))));
+        self.edited.extend(edited_lines(&git(top, arguments)?, top)?);
 
-        let others = git(&top, ["ls-files", "--others", "--exclude-standard", "-z"])?;
+        let others = git(top, ["ls-files", "--others", "--exclude-standard", "-z"])?;
         let names = others.split(|&byte| byte == 0).filter(|name| !name.is_empty());
-        Ok(Self { edited, untracked: names.map(|name| real_top.join(path_from(name))).collect() })
+        self.untracked.extend(names.map(|name| top.join(path_from(name))));
+        inner.into_iter().try_for_each(|(submodule, files)| self.add_submodule(top, base, submodule, &files))
+    }
+
+    /// Its changes count from the commit that `base` recorded for it.
+    fn add_submodule(&mut self, top: &Path, base: &str, submodule: &Path, files: &[PathBuf]) -> Result<()> {
+        let name = paths::portable(top, submodule);
+        let recorded = resolve(top, &format!("{base}:{name}"));
+        match recorded.as_ref().and_then(|commit| resolve(submodule, &format!("{commit}^{{commit}}"))) {
+            Some(commit) => return self.add_repository(submodule, &commit, files),
+            None if recorded.is_some() => self
+                .warnings
+                .push(format!("the submodule {name} lacks its earlier commit, so all of it counts as changed")),
+            None => {}
+        }
+        self.untracked.insert(submodule.to_owned());
+        Ok(())
     }
 
     pub fn touch(&self, file: &Path) -> bool {
@@ -78,9 +120,18 @@ impl Changes {
     }
 }
 
-fn git(directory: &Path, arguments: impl IntoIterator<Item: AsRef<std::ffi::OsStr>>) -> Result<Vec<u8>> {
+fn resolve(repository: &Path, revision: &str) -> Option<String> {
+    let id = git(repository, ["rev-parse", "--verify", "--end-of-options", revision]).ok()?;
+    Some(String::from_utf8_lossy(&id).trim().to_owned())
+}
+
+fn git(directory: &Path, arguments: impl IntoIterator<Item: AsRef<OsStr>>) -> Result<Vec<u8>> {
     let mut command = Command::new("git");
     command.current_dir(directory).args(arguments).env_remove("GIT_DIFF_OPTS").stdin(Stdio::null());
+    let can_find_repository = paths::git_root(directory).is_some();
+    for name in PATHSPEC_VARIABLES.iter().chain(REPOSITORY_VARIABLES.iter().filter(|_| can_find_repository)) {
+        command.env_remove(name);
+    }
     let output = command.output().context("cannot run git")?;
     ensure!(output.status.success(), "git: {}", String::from_utf8_lossy(&output.stderr).trim());
     Ok(output.stdout)
@@ -110,7 +161,7 @@ fn added_lines(header: &str) -> Option<Range<usize>> {
 
 #[cfg(unix)]
 fn path_from(bytes: &[u8]) -> PathBuf {
-    <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into()
+    <OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into()
 }
 
 #[cfg(not(unix))]

@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::api::FamilyId;
+use super::triage::Rank;
+use crate::api::{FamilyId, Function};
 use crate::settings::Level;
 use crate::source::{Source, Span};
 
@@ -32,6 +33,16 @@ pub struct Alias {
     pub source: Arc<Source>,
     pub statement: Span,
     pub function: Arc<str>,
+}
+
+/// The macro or function whose one fault is behind a finding, and perhaps behind many.
+#[derive(Clone, Debug)]
+pub struct RootCause {
+    pub source: Arc<Source>,
+    /// Its name, in its definition.
+    pub name: Span,
+    /// Reads well after that name.
+    pub fault: &'static str,
 }
 
 /// Replaces `span` of the finding's file with `text`.
@@ -106,6 +117,10 @@ pub struct Finding {
     pub statement: Span,
     /// The enclosing function or macro; empty at file scope.
     pub function: Arc<str>,
+    /// The API function that it is about.
+    pub called: Option<&'static Function>,
+    pub root: Option<RootCause>,
+    pub rank: Rank,
 }
 
 /// A call or launch that no rule could look at.
@@ -138,6 +153,8 @@ pub struct Report {
     /// Sorted by path.
     pub files: Vec<FileReport>,
     pub failures: Vec<Failure>,
+    /// Links that a walk met, and that lead to no file.
+    pub skipped_files: Vec<Failure>,
     pub files_checked: usize,
     /// CUDA calls and launches, the skipped ones included.
     pub sites: usize,
@@ -145,6 +162,27 @@ pub struct Report {
     pub suppressed: usize,
     /// The file and line of each function or macro of which a limit left something unknown. Sorted.
     pub limits_reached: Vec<(PathBuf, usize)>,
+}
+
+impl Report {
+    /// Adds the report of other files.
+    pub fn merge(&mut self, other: Report) {
+        self.files.extend(other.files);
+        self.files.sort_by(|left, right| left.source.path.as_os_str().cmp(right.source.path.as_os_str()));
+        self.failures.extend(other.failures);
+        self.skipped_files.extend(other.skipped_files);
+        self.files_checked += other.files_checked;
+        self.sites += other.sites;
+        self.suppressed += other.suppressed;
+        self.limits_reached.extend(other.limits_reached);
+        self.limits_reached.sort();
+        self.limits_reached.dedup();
+    }
+
+    /// Returns how many findings it removed.
+    pub fn retain(&mut self, keep: impl Fn(&Finding) -> bool) -> usize {
+        self.files.iter_mut().map(|file| file.findings.extract_if(.., |finding| !keep(finding)).count()).sum()
+    }
 }
 
 /// What one check macro or helper was understood to do.

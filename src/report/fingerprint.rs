@@ -76,7 +76,18 @@ impl Essence {
     }
 
     pub fn context(&self, cause: Cause) -> Context {
-        let Range { start, end } = self.range(cause.statement);
+        self.around(self.range(cause.statement))
+    }
+
+    /// The context of each place in `within` that has the `code` of an identity.
+    pub fn contexts_of(&self, code: &str, within: Span) -> Vec<Context> {
+        let kept: Vec<usize> = self.range(within).filter(|&at| !b"{}".contains(&self.bytes[at])).collect();
+        let without_braces: Vec<u8> = kept.iter().map(|&at| self.bytes[at]).collect();
+        let places = memchr::memmem::find_iter(&without_braces, code).filter(|_| !code.is_empty());
+        places.map(|start| self.around(kept[start]..kept[start + code.len() - 1] + 1)).collect()
+    }
+
+    fn around(&self, Range { start, end }: Range<usize>) -> Context {
         let before = &self.bytes[start.saturating_sub(CONTEXT_BYTES)..start];
         let after = &self.bytes[end..self.bytes.len().min(end + CONTEXT_BYTES)];
         [before, after].map(|code| hash(&[code]) as u32)

@@ -4,9 +4,11 @@ pub mod baseline;
 pub mod changed;
 mod finding;
 pub mod fingerprint;
+mod nolint;
 #[cfg(test)]
 pub mod sample;
 mod siblings;
 pub mod suppress;
+pub mod triage;
 
 pub use finding::*;

@@ -32,6 +32,9 @@ pub fn finding(rule: &'static str, span: Span) -> Finding {
         fix: Err("the reason".into()),
         statement: span,
         function: "run".into(),
+        called: None,
+        root: None,
+        rank: super::triage::Rank { reason: "the weight".into(), ..Default::default() },
     }
 }
 

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 
 use memchr::memmem;
 
+use super::nolint::{self, Silences};
 use crate::report::{Finding, Label, siblings};
 use crate::rules::{self, RULES};
 use crate::source::{Source, Span};
@@ -13,16 +14,18 @@ use crate::spelling;
 const MARKER: &str = "cudacheck:";
 const UNUSED_SUPPRESSION: &str = "unused-suppression";
 const DISCARD_RULES: [&str; 3] = ["unchecked-cleanup", "unchecked-call", "status-via-last-error"];
-const UNUSED_RESULT_CHECKS: [&str; 4] =
-    ["bugprone-unused-return-value", "cert-err33-c", "clang-diagnostic-unused-result", "clang-diagnostic-unused-value"];
 const WHOLE_FILE: Lines = 1..=usize::MAX;
 
 type Lines = RangeInclusive<usize>;
 
 /// Whether a file might hold a comment that [`apply`] acts on.
 pub fn is_mentioned(text: &str) -> bool {
-    let has = |needle: &str| memmem::find(text.as_bytes(), needle.as_bytes()).is_some();
-    has(MARKER) || (has("NOLINT") && UNUSED_RESULT_CHECKS.into_iter().any(has))
+    has_own_comment(text) || memmem::find(text.as_bytes(), nolint::MARKER.as_bytes()).is_some()
+}
+
+/// Only such a comment can be idle, and so be a finding in a file without CUDA.
+pub fn has_own_comment(text: &str) -> bool {
+    memmem::find(text.as_bytes(), MARKER.as_bytes()).is_some()
 }
 
 /// Removes the findings that `comments` silence and returns their number. Adds a note for each comment that is idle.
@@ -36,8 +39,11 @@ pub fn apply(
         return 0;
     }
     let Directives { ignores, mut notes } = Directives::read(source, comments);
-    let deliberate = nolint_lines(source, comments).into_iter();
-    let deliberate = deliberate.flat_map(|lines| DISCARD_RULES.map(|rule| (rule, lines.clone())));
+    let deliberate = nolint::read(source, comments).into_iter().flat_map(|(what, lines)| {
+        let rules =
+            RULES.iter().filter(move |it| matches!(what, Silences::Everything) || DISCARD_RULES.contains(&it.name));
+        rules.map(move |rule| (rule.name, lines.clone()))
+    });
     let silenced_rules = silenced_rules(source, &ignores, findings);
     let by_comments = ignores.iter().zip(&silenced_rules);
     let by_comments = by_comments.flat_map(|(ignore, rules)| rules.iter().map(|&rule| (rule, ignore.lines.clone())));
@@ -185,30 +191,6 @@ fn last_line_of_next_code(source: &Source, comment: Span) -> usize {
     first + if code.starts_with('#') { continued() } else { 0 }
 }
 
-/// The lines on which clang-tidy was told that a discarded result is deliberate.
-fn nolint_lines(source: &Source, comments: &[Span]) -> Vec<Lines> {
-    let mut ranges = Vec::new();
-    let mut open_blocks = Vec::new();
-    for &comment in comments {
-        for text in source.slice(comment).split("NOLINT").skip(1) {
-            let Some((kind, rest)) = text.split_once('(') else { continue };
-            let checks = rest.split_once(')').map_or("", |(checks, _)| checks);
-            if !checks.split(',').any(|check| UNUSED_RESULT_CHECKS.contains(&check.trim())) {
-                continue;
-            }
-            let (first, last) = (source.line_of(comment.start), source.line_of(comment.end));
-            match kind.trim_end() {
-                "" => ranges.push(first..=first),
-                "NEXTLINE" => ranges.push(last + 1..=last + 1),
-                "BEGIN" => open_blocks.push(first),
-                "END" => ranges.extend(open_blocks.pop().map(|begin| begin..=first)),
-                _ => {}
-            }
-        }
-    }
-    ranges
-}
-
 fn note(span: Span, message: String, help: &'static str) -> Finding {
     Finding {
         rule: UNUSED_SUPPRESSION,
@@ -222,6 +204,9 @@ fn note(span: Span, message: String, help: &'static str) -> Finding {
         fix: Err("only its author knows what the comment was meant for".into()),
         statement: span,
         function: "".into(),
+        called: None,
+        root: None,
+        rank: Default::default(),
     }
 }
 

@@ -3,6 +3,7 @@
 use super::check_remedy;
 use super::context::Context;
 use super::draft::Draft;
+use super::root::Root;
 use crate::analysis::{Body, NextLastErrorUse, StatusUse};
 use crate::api::{FamilyId, Role};
 use crate::ir::{BuildFlags, Call, NodeId};
@@ -82,7 +83,8 @@ impl Discard<'_> {
         if let Some(outer) =
             outer.filter(|&outer| context.text(outer).ends_with(')') && !context.text(outer).contains('?'))
         {
-            draft = draft.label(outer, "this passes the status on, and checks nothing");
+            let root = Root::macro_at(context, outer, "passes a status on, and checks nothing");
+            draft = draft.label(outer, "this passes the status on, and checks nothing").root(root);
         }
         draft.help(help).remedy(check_remedy::wrap(context, body, self.node, self.dropped_at, false))
     }

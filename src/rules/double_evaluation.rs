@@ -2,13 +2,15 @@ use super::context::Context;
 use super::draft::Draft;
 use super::remedy::Remedy;
 use super::rewrite::Rewrite;
+use super::root::Root;
 use crate::analysis::Body;
 
 pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
     for risky in body.graph.risky_arguments.iter().filter(|risky| risky.evaluation.may_repeat) {
         let (call, wrapper) = (context.text(risky.call_name), context.text(risky.macro_name));
         let mut draft = Draft::new(risky.macro_name, risky.statement, format!("`{wrapper}` can call `{call}` twice"))
-            .label(risky.macro_name, "this evaluates its argument more than once");
+            .label(risky.macro_name, "this evaluates its argument more than once")
+            .root(Root::holding(context, risky.definition, "evaluates its argument more than once"));
         if risky.definition.file != body.function.id.file {
             draft = draft.step(risky.definition, "it is defined here");
         }

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 
 use super::remedy::Remedy;
+use super::root::Root;
+use crate::api::Function;
 use crate::ir::{Name, Node};
 use crate::source::Span;
 use crate::vfs::{FileId, Location};
@@ -15,6 +17,9 @@ pub struct Draft {
     pub steps: Vec<(Option<FileId>, Span, Cow<'static, str>)>,
     pub help: Cow<'static, str>,
     pub remedy: Remedy,
+    /// The API function that it is about.
+    pub called: Option<&'static Function>,
+    pub root: Option<Root>,
     /// Where to report this cause instead, unless a comment accepts it here.
     pub moves_to: Vec<Moved>,
 }
@@ -29,11 +34,29 @@ pub struct Moved {
 impl Draft {
     pub fn new(span: Span, statement: Span, message: String) -> Self {
         let remedy = Remedy::None("the right change depends on what the code is meant to do");
-        Self { span, statement, message, steps: Vec::new(), help: "".into(), remedy, moves_to: Vec::new() }
+        Self {
+            span,
+            statement,
+            message,
+            steps: Vec::new(),
+            help: "".into(),
+            remedy,
+            called: None,
+            root: None,
+            moves_to: Vec::new(),
+        }
     }
 
     pub fn at(node: &Node, message: String) -> Self {
-        Self::new(node.span, node.statement, message)
+        Self::new(node.span, node.statement, message).about(node)
+    }
+
+    pub fn about(self, node: &Node) -> Self {
+        Self { called: node.event.call().and_then(|call| call.api()), ..self }
+    }
+
+    pub fn root(self, root: Option<Root>) -> Self {
+        Self { root, ..self }
     }
 
     pub fn label(self, span: Span, message: impl Into<Cow<'static, str>>) -> Self {

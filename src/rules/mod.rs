@@ -26,6 +26,7 @@ mod mismatched_free;
 mod missing_free;
 mod remedy;
 mod rewrite;
+mod root;
 mod rule;
 mod status_mismatch;
 mod story;
@@ -41,6 +42,7 @@ pub use context::Context;
 pub use draft::{Draft, Moved};
 pub use remedy::{Called, CheckLaunch, Clear, Intent, Remedy, Setting, Wrap};
 pub use rewrite::Rewrite;
+pub use root::Root;
 pub use rule::{Arms, Check, Rule};
 
 use crate::settings::Level;

@@ -2,6 +2,7 @@ use super::check_remedy;
 use super::context::Context;
 use super::draft::Draft;
 use super::remedy::{Intent, Remedy};
+use super::root::Root;
 use crate::analysis::{Body, ThrowingCheck};
 use crate::api::Role;
 use crate::ir::{NoThrow, Node};
@@ -48,6 +49,7 @@ pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
             let name = call.callee().map(|callee| callee.name).unwrap_or_default();
             draft(&body.graph[node], format!("a CUDA check in `{name}`"))
                 .step(check, "a failure of this is thrown")
+                .root(Root::holding(context, check, "throws on a CUDA failure, and is called where nothing may throw"))
                 .remedy(Remedy::None("the check is in a function that other callers share"))
         }
     }));

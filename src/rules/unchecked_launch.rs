@@ -1,12 +1,14 @@
 use super::context::Context;
 use super::draft::{Draft, Moved};
 use super::remedy::{CheckLaunch, Remedy, Setting};
+use super::root::Root;
 use crate::analysis::{Blame, Body, Caller, UncheckedCall, UncheckedPath};
 use crate::api;
 use crate::ir::{Event, Launch, NodeId};
 use crate::vfs::Location;
 
 const REFUSED: &str = "if this is refused, the kernel does not run and only the last error shows it";
+const LEAVES_LAUNCH: &str = "leaves the check of its launch to its users";
 const GETS_HERE_FIRST: &str = "a path gets here before any check";
 
 pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
@@ -63,9 +65,14 @@ fn at_launch(context: &Context, body: &Body, id: NodeId, launch: &Launch, path: 
     let mut draft = Draft::at(node, format!("the launch {relation} {named} is not checked")).label(node.span, REFUSED);
     let setting = Setting::of(node, Some(context.file.callers.later(body, id)));
     let remedy = Remedy::CheckLaunch(CheckLaunch { code: node.span, family: context.launch_family, setting });
-    if node.is_spliced {
-        draft = draft.step(launch.written, "the macro launches here");
-    }
+    draft = match node.is_spliced {
+        true => draft.step(launch.written, "the macro launches here").root(Root::holding(
+            context,
+            launch.written,
+            LEAVES_LAUNCH,
+        )),
+        false => draft.root(Root::wait_after(context, body, id)),
+    };
     if let UncheckedPath::To(exit) = path {
         draft = draft.label(body.graph[exit].span, GETS_HERE_FIRST);
     }
@@ -86,7 +93,7 @@ fn at_call(
     for &inner in through {
         draft = draft.step(inner, "it calls this, and leaves the check to its callers");
     }
-    draft = draft.step(launch, REFUSED);
+    draft = draft.step(launch, REFUSED).root(Root::holding(context, launch, LEAVES_LAUNCH));
     if let Some(exit) = call.unchecked_exit {
         draft = draft.label(exit, GETS_HERE_FIRST);
     }

@@ -3,6 +3,7 @@
 use super::clear_remedy;
 use super::context::Context;
 use super::draft::Draft;
+use super::root::Root;
 use crate::analysis::{Body, Ending, UnclearedFailure};
 use crate::api::Role;
 
@@ -46,12 +47,14 @@ fn draft(context: &Context, body: &Body, failure: &UnclearedFailure) -> Draft {
         true => format!("{what} is still recorded if the caller recovers"),
         false => format!("{what} is tested but not cleared"),
     };
-    let mut draft =
-        Draft::at(shown, message).label(shown.span, "a failure is also recorded as the thread's last error");
+    let mut draft = Draft::at(shown, message)
+        .about(&graph[failure.origin])
+        .label(shown.span, "a failure is also recorded as the thread's last error");
     if let Some((source, _)) =
         graph[failure.origin].event.call().and_then(|call| body.flow.summary(call).returned_uncleared)
     {
-        draft = draft.step(source, "it returns the status of this call, uncleared");
+        let root = Root::holding(context, source, "returns a failure that is still recorded");
+        draft = draft.step(source, "it returns the status of this call, uncleared").root(root);
     }
     if let Some(test) = worst.state.test.filter(|&test| !graph[test].span.contains(shown.span)) {
         draft = draft.label(graph[test].span, "the failure is seen here");

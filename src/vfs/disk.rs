@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use encoding_rs::Encoding;
 use rustc_hash::FxHashMap;
@@ -12,12 +12,13 @@ use walkdir::WalkDir;
 use super::{Tree, is_source, nearness};
 use crate::cache::Cache;
 use crate::paths;
-use crate::settings::Settings;
+use crate::settings::{BuildIncludes, Settings};
 use crate::source::{ReadError, Source};
 
 pub struct Disk {
     root: PathBuf,
     include_dirs: Vec<PathBuf>,
+    build: Arc<BuildIncludes>,
     encoding: &'static Encoding,
     /// The files read so far whose bytes do not fit the encoding.
     malformed: Mutex<BTreeSet<PathBuf>>,
@@ -25,7 +26,8 @@ pub struct Disk {
     listing: OnceLock<FxHashMap<OsString, Vec<PathBuf>>>,
     sources: OnceLock<Vec<PathBuf>>,
     find_sources: fn(&Path) -> Vec<PathBuf>,
-    in_include_dirs: Cache<String, Option<PathBuf>>,
+    /// By the address of the build's part of the search path, and the spelling.
+    in_include_dirs: Cache<(usize, String), Option<PathBuf>>,
 }
 
 impl Disk {
@@ -33,6 +35,7 @@ impl Disk {
         Self {
             root: settings.root.clone(),
             include_dirs: settings.include_dirs.clone(),
+            build: settings.build_includes.clone(),
             encoding: settings.encoding,
             malformed: Mutex::default(),
             listing: OnceLock::new(),
@@ -107,15 +110,18 @@ impl Tree for Disk {
             Some(path).filter(|path| path.as_os_str() != from.as_os_str() && path.is_file())
         };
         let beside = from.parent().filter(|_| is_quoted).and_then(in_folder);
+        let from_build = match self.build.by_file.get(from) {
+            Some(own) => &own.directories[if is_quoted { 0 } else { own.quoted_only }..],
+            None => &self.build.all[..],
+        };
         let by_flag = || {
-            self.in_include_dirs.get_or(spelled.clone(), || {
-                self.include_dirs
-                    .iter()
-                    .find_map(|folder| Some(paths::absolute(folder, Path::new(&spelled))).filter(|path| path.is_file()))
+            self.in_include_dirs.get_or((from_build.as_ptr().addr(), spelled.clone()), || {
+                let folders = self.include_dirs.iter().chain(from_build);
+                folders.map(|folder| paths::absolute(folder, Path::new(&spelled))).find(|path| path.is_file())
             })
         };
         beside
-            .or_else(|| if self.include_dirs.is_empty() { None } else { by_flag() })
+            .or_else(|| if self.include_dirs.is_empty() && from_build.is_empty() { None } else { by_flag() })
             .or_else(|| is_source(Path::new(&spelled)).then(|| self.by_suffix(from, Path::new(&spelled))).flatten())
     }
 

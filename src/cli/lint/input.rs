@@ -33,6 +33,10 @@ pub fn stdin_path(arguments: &Lint) -> Result<Option<&PathBuf>> {
 }
 
 impl Input {
+    pub fn none() -> Self {
+        Self::Files(Discovered::default())
+    }
+
     pub fn files(workspace: &Workspace) -> Self {
         Self::Files(workspace.files())
     }
@@ -53,7 +57,7 @@ impl Input {
     pub fn paths(&self) -> &[PathBuf] {
         match self {
             Self::Files(Discovered { files, .. }) => files,
-            Self::Stdin { .. } => &[],
+            Self::Stdin { source, .. } => std::slice::from_ref(&source.path),
         }
     }
 
@@ -65,11 +69,12 @@ impl Input {
 
     pub fn lint(&mut self, project: &Project) -> Report {
         match self {
-            Self::Files(Discovered { files, failures, project_sources }) => {
+            Self::Files(Discovered { files, failures, dangling_links, project_sources }) => {
                 // They are taken, since a fix may add a header before the next analysis.
                 project_sources.take().into_iter().for_each(|sources| project.know_sources(sources));
                 let mut report = progress::track(files.len(), |tick| project.lint(files, tick));
                 report.failures.extend(failures.iter().cloned());
+                report.skipped_files.extend(dangling_links.iter().cloned());
                 report
             }
             Self::Stdin { excluded: true, .. } => Report::default(),

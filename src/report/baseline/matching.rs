@@ -7,19 +7,35 @@ use std::path::Path;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::follow::{Statement, statement};
 use super::{Baseline, Entries};
 use crate::paths;
 use crate::report::fingerprint::{Cause, Context, Essence, Identity};
 use crate::report::{Alias, FileReport, siblings};
 use crate::source::Source;
 
-/// Removes the findings of `file` that are accepted, and returns their number.
-pub fn subtract(baseline: &Baseline, file: &mut FileReport, root: &Path) -> usize {
+/// The path and identity of an entry, and the context of each finding that it covers.
+pub type Claim = (String, Identity, Vec<Context>);
+
+/// Each statement that an entry could cover a finding of `file` at.
+pub fn statements(file: &FileReport) -> Vec<(&Path, Statement)> {
+    let mut all = Vec::new();
+    for (path, (source, causes)) in causes_by_file(file) {
+        let essence = Essence::new(source);
+        all.extend(causes.into_iter().map(|cause| (path, statement(&essence.identity(cause)))));
+    }
+    all
+}
+
+/// Removes the findings of `file` that are accepted. Returns their number, and the entries that were used.
+pub fn subtract(baseline: &Baseline, file: &mut FileReport, root: &Path) -> (usize, Vec<Claim>) {
+    let mut claims = Vec::new();
     let mut is_accepted = vec![false; file.findings.len()];
     let mut accepted_causes = FxHashSet::default();
     for (path, (source, causes)) in causes_by_file(file) {
-        let Some(entries) = baseline.0.get(&paths::portable(root, path)) else { continue };
-        let is_covered = cover(entries, source, &causes);
+        let Some((stored_path, entries)) = baseline.0.get_key_value(&paths::portable(root, path)) else { continue };
+        let (is_covered, used) = cover(entries, source, &causes);
+        claims.extend(used.into_iter().map(|(identity, contexts)| (stored_path.clone(), identity.clone(), contexts)));
         if path == file.source.path {
             is_accepted.copy_from_slice(&is_covered[..file.findings.len()]);
         }
@@ -32,7 +48,7 @@ pub fn subtract(baseline: &Baseline, file: &mut FileReport, root: &Path) -> usiz
     }
     let mut verdicts = is_accepted.iter();
     file.findings.retain(|_| verdicts.next() == Some(&false));
-    is_accepted.len() - file.findings.len()
+    (is_accepted.len() - file.findings.len(), claims)
 }
 
 /// The findings of `file` in order, then their aliases. An alias comes once, however many findings moved from it, so
@@ -51,23 +67,27 @@ fn causes_by_file(file: &FileReport) -> BTreeMap<&Path, (&Source, Vec<Cause<'_>>
     by_file
 }
 
-/// For each of `causes`, which are in `source`, whether an entry covers it.
-fn cover(entries: &Entries, source: &Source, causes: &[Cause]) -> Vec<bool> {
+/// For each of `causes`, which are in `source`, whether an entry covers it. And for each entry, what it covers.
+fn cover<'a>(
+    entries: &'a Entries,
+    source: &Source,
+    causes: &[Cause],
+) -> (Vec<bool>, FxHashMap<&'a Identity, Vec<Context>>) {
     let essence = Essence::new(source);
     let mut twins = BTreeMap::<Identity, Vec<usize>>::new();
     for (index, &cause) in causes.iter().enumerate() {
         twins.entry(essence.identity(cause)).or_default().push(index);
     }
     let mut is_covered = vec![false; causes.len()];
-    let mut unclaimed = FxHashMap::<&Identity, usize>::default();
+    let mut used = FxHashMap::<&Identity, Vec<Context>>::default();
     let mut claim = |identity: &Identity, indices: &[usize]| {
         let Some((identity, accepted)) = entries.get_key_value(identity) else { return };
-        let unclaimed = unclaimed.entry(identity).or_insert(accepted.count);
+        let used = used.entry(identity).or_default();
         let open: Vec<usize> = indices.iter().copied().filter(|&index| !is_covered[index]).collect();
         let contexts: Vec<_> = open.iter().map(|&index| essence.context(causes[index])).collect();
-        for old in oldest_first(&contexts, &accepted.contexts).into_iter().take(*unclaimed) {
+        for old in oldest_first(&contexts, &accepted.contexts).into_iter().take(accepted.count - used.len()) {
             is_covered[open[old]] = true;
-            *unclaimed -= 1;
+            used.push(contexts[old]);
         }
     };
     // An entry goes to its own rule first, and only what is left of it to a sibling.
@@ -82,7 +102,7 @@ fn cover(entries: &Entries, source: &Source, causes: &[Cause]) -> Vec<bool> {
     for (identity, indices) in &twins {
         in_other_encodings(entries, identity).for_each(|stored| claim(stored, indices));
     }
-    is_covered
+    (is_covered, used)
 }
 
 /// The entries that agree with `identity` up to its first character beyond ASCII. How the rest reads depends on the

@@ -1,9 +1,9 @@
 //! Entries that cover a finding after it moved.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::Baseline;
+use super::{Baseline, Coverage, Definitions};
 use crate::report::sample::{ROOT, finding, report, source, spans};
 use crate::report::{Alias, Finding, Report};
 use crate::source::{Source, Span};
@@ -12,6 +12,19 @@ const RULE: &str = "unchecked-launch";
 const LAUNCH: &str = "stir<<<1, 1>>>();";
 const CALL: &str = "start();";
 const FREE: &str = "cudaFree(p);";
+
+struct Unmoved;
+
+impl Definitions for Unmoved {
+    /// Every file is still there with its function, so no entry moves.
+    fn in_file(&self, _: &Path, _: &str) -> Option<(Arc<Source>, Vec<Span>)> {
+        Some((source("any.cu", ""), vec![Span::at(0)]))
+    }
+
+    fn definers(&self, _: &str) -> Vec<PathBuf> {
+        Vec::new()
+    }
+}
 
 fn baseline(report: &Report) -> Baseline {
     Baseline::of(report, Path::new(ROOT))
@@ -33,7 +46,9 @@ fn moved(call: Span, from: &[&Alias]) -> Finding {
 /// The lines of the findings that `baseline` leaves.
 fn new_lines(baseline: &Baseline, mut report: Report) -> Vec<usize> {
     let total: usize = report.files.iter().map(|file| file.findings.len()).sum();
-    let accepted = baseline.subtract_from(&mut report, Path::new(ROOT));
+    let coverage =
+        Coverage { root: Path::new(ROOT), project: &Unmoved, includes: &|_, _| true, is_whole_project: true };
+    let accepted = baseline.subtract_from(&mut report, &coverage).accepted;
     let files = report.files.iter();
     let lines: Vec<_> =
         files.flat_map(|file| file.findings.iter().map(|it| file.source.line_of(it.span.start))).collect();
