@@ -14,6 +14,9 @@ inputs:
   upload:
     description: Whether to upload the SARIF file, which needs the `security-events` write permission
     default: "true"
+  category:
+    description: The upload's category. By default `cudacheck`, and `cudacheck-2` and so on for later uses in one job
+    default: ""
 
 outputs:
   sarif-file:
@@ -23,25 +26,27 @@ outputs:
 runs:
   using: composite
   steps:
+    # It gives the directory too: in a container, `runner.temp` is the host's path.
     - id: source
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/scripts/action.sh" hash
 
     - id: cache
+      if: steps.source.outputs.built != 'true'
       uses: actions/cache/restore@v4
       with:
-        path: ${{ runner.temp }}/cudacheck
-        key: cudacheck-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.hash }}
+        path: ${{ steps.source.outputs.directory }}
+        key: cudacheck-${{ steps.source.outputs.hash }}
 
-    - if: steps.cache.outputs.cache-hit != 'true'
+    - if: steps.source.outputs.built != 'true' && steps.cache.outputs.cache-hit != 'true'
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/scripts/action.sh" build
 
     # Saved now, since findings fail the job before a cache would be saved at its end.
-    - if: steps.cache.outputs.cache-hit != 'true'
+    - if: steps.source.outputs.built != 'true' && steps.cache.outputs.cache-hit != 'true'
       uses: actions/cache/save@v4
       with:
-        path: ${{ runner.temp }}/cudacheck
+        path: ${{ steps.source.outputs.directory }}
         key: ${{ steps.cache.outputs.cache-primary-key }}
 
     - id: lint
@@ -49,10 +54,11 @@ runs:
       env:
         CUDACHECK_PATHS: ${{ inputs.paths }}
         CUDACHECK_ARGS: ${{ inputs.args }}
+        CUDACHECK_CATEGORY: ${{ inputs.category }}
       run: bash "$GITHUB_ACTION_PATH/scripts/action.sh" lint
 
     - if: ${{ !cancelled() && inputs.upload == 'true' && steps.lint.outputs.sarif-file != '' }}
       uses: github/codeql-action/upload-sarif@v4
       with:
         sarif_file: ${{ steps.lint.outputs.sarif-file }}
-        category: cudacheck
+        category: ${{ steps.lint.outputs.category }}

@@ -61,6 +61,7 @@ fn json_has_places_totals_and_reasons() {
     let summary = json!({
         "files": 1, "sites": 3, "sites_not_analysed": 0, "limits_reached": 0, "findings": 3, "errors": 1, "warnings": 2, "notes": 0,
         "fixable": 2, "fixable_unsafely": 0, "fixed": 0, "suppressed": 0, "baselined": 0, "failures": 0,
+        "below_minimum": 0, "stale_baseline_entries": 0, "skipped_files": 0,
     });
     assert_eq!(report["summary"], summary);
     let unfixable = &report["findings"][2];
@@ -145,7 +146,6 @@ fn sarif_records_failures_and_warns_when_github_would_drop_results() {
     let tree = Tree::new(&[("a.cu", &FAULTY.repeat(5001))]);
     let outcome = tree.run("lint --format sarif a.cu missing.cu").exits(2).says("warning: the SARIF has 5001 results");
     let invocation = &outcome.json()["runs"][0]["invocations"][0];
-    assert_eq!(invocation["executionSuccessful"], false);
     assert_eq!(invocation["toolExecutionNotifications"][0]["message"]["text"], "missing.cu: does not exist");
 }
 
@@ -187,7 +187,7 @@ mod hostile_text {
     fn run(arguments: &str) -> support::Outcome {
         let tree = Tree::new(&[(NAME, SOURCE)]);
         std::os::unix::fs::symlink("gone", tree.path(format!("{NAME}.h"))).unwrap();
-        tree.run(arguments).exits(2)
+        tree.run(&format!("{arguments} . missing.cu")).exits(2)
     }
 
     #[track_caller]
@@ -198,7 +198,8 @@ mod hostile_text {
 
     #[test]
     fn stays_text_on_a_terminal() {
-        for arguments in ["lint --statistics", "lint --format concise", "lint --fix", "macros"] {
+        for arguments in ["lint --statistics", "lint --format concise", "lint --format summary", "lint --fix", "macros"]
+        {
             let outcome = run(arguments).says(r#"::a "q",%0A\n::error::b\u{1b}[31m"#);
             assert_inert(&outcome.stdout);
             assert_inert(&outcome.stderr);

@@ -127,6 +127,7 @@ impl<'a> Linter<'a> {
                 let source = self.program.index.file(name.file).source.clone();
                 (!source.path.as_os_str().is_empty()).then_some(RootCause { source, name: name.span, fault })
             }),
+            is_seen_later: draft.is_seen_later,
             rank: Default::default(),
         }
     }

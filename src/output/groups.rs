@@ -14,6 +14,8 @@ use crate::report::{Finding, RootCause};
 
 /// How many a list of what to look at first holds.
 const FIRST: usize = 5;
+/// What a group loses in that list for each earlier one of its rule, so that five of a kind do not hide the rest.
+const REPEAT_POINTS: i32 = 8;
 const LINE_CHARACTERS: usize = 108;
 
 /// The findings with one root cause, or else those of one rule in one function.
@@ -76,10 +78,23 @@ pub fn ranked<'a>(findings: &[Located<'a>]) -> Vec<Group<'a>> {
     groups
 }
 
+fn first<'g, 'a>(groups: &'g [Group<'a>]) -> Vec<&'g Group<'a>> {
+    let mut repeats = FxHashMap::<&str, i32>::default();
+    let mut weighed = Vec::new();
+    for group in groups {
+        let Finding { rule, rank, .. } = group.first().finding;
+        let earlier = repeats.entry(rule).or_default();
+        weighed.push((Reverse((rank.priority, rank.points - *earlier * REPEAT_POINTS)), group));
+        *earlier += 1;
+    }
+    weighed.sort_by_key(|&(weight, _)| weight);
+    weighed.into_iter().take(FIRST).map(|(_, group)| group).collect()
+}
+
 /// Two lines for each of the first few.
 pub fn write_first(out: &mut dyn Write, run: &Run, groups: &[Group], heading: Style) -> io::Result<()> {
     writeln!(out, "{heading}Look at these first{heading:#}")?;
-    for (group, number) in groups.iter().take(FIRST).zip(1..) {
+    for (group, number) in first(groups).into_iter().zip(1..) {
         let finding = group.first().finding;
         let count = if group.findings.len() > 1 {
             format!(", {}", counted(group.findings.len(), "finding"))

@@ -41,7 +41,7 @@ pub fn write(out: &mut dyn Write, run: &Run, color: bool) -> io::Result<()> {
     let paths = typed_paths(run);
     next_steps(&findings, groups[0].first().finding.rank.priority)
         .iter()
-        .try_for_each(|(purpose, flags)| writeln!(out, "{purpose:<24}cudacheck lint {flags}{paths}"))
+        .try_for_each(|(purpose, flags)| writeln!(out, "{purpose:<25}cudacheck lint {flags}{paths}"))
 }
 
 fn next_steps(findings: &[Located], highest: Priority) -> Vec<(&'static str, String)> {

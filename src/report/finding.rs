@@ -120,6 +120,8 @@ pub struct Finding {
     /// The API function that it is about.
     pub called: Option<&'static Function>,
     pub root: Option<RootCause>,
+    /// A later check of the last error sees the failure that it loses.
+    pub is_seen_later: bool,
     pub rank: Rank,
 }
 
@@ -170,6 +172,7 @@ impl Report {
         self.files.extend(other.files);
         self.files.sort_by(|left, right| left.source.path.as_os_str().cmp(right.source.path.as_os_str()));
         self.failures.extend(other.failures);
+        self.failures.sort();
         self.skipped_files.extend(other.skipped_files);
         self.files_checked += other.files_checked;
         self.sites += other.sites;

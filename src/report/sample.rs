@@ -34,6 +34,7 @@ pub fn finding(rule: &'static str, span: Span) -> Finding {
         function: "run".into(),
         called: None,
         root: None,
+        is_seen_later: false,
         rank: super::triage::Rank { reason: "the weight".into(), ..Default::default() },
     }
 }

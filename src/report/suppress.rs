@@ -206,6 +206,7 @@ fn note(span: Span, message: String, help: &'static str) -> Finding {
         function: "".into(),
         called: None,
         root: None,
+        is_seen_later: false,
         rank: Default::default(),
     }
 }

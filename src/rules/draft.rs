@@ -20,6 +20,8 @@ pub struct Draft {
     /// The API function that it is about.
     pub called: Option<&'static Function>,
     pub root: Option<Root>,
+    /// A later check of the last error sees the failure that it loses.
+    pub is_seen_later: bool,
     /// Where to report this cause instead, unless a comment accepts it here.
     pub moves_to: Vec<Moved>,
 }
@@ -43,6 +45,7 @@ impl Draft {
             remedy,
             called: None,
             root: None,
+            is_seen_later: false,
             moves_to: Vec::new(),
         }
     }

@@ -1,7 +1,7 @@
 use super::context::Context;
 use super::draft::Draft;
 use crate::analysis::{Body, StatusUse};
-use crate::ir::Event;
+use crate::ir::{BuildFlags, Event};
 
 pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
     for (id, call) in body.graph.status_calls() {
@@ -15,7 +15,11 @@ pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
         }
         let variable = context.text(body.graph[to].span);
         let message = format!("the status of `{}` is stored in `{variable}` and never read", context.text(call.name));
-        let draft = Draft::at(node, message).label(node.span, "a failure here is lost");
+        let is_recorded = call.family.is_some_and(|family| family.status.last_error.is_some());
+        let next = (is_recorded && body.may_check()).then(|| body.next_last_error_use(id, BuildFlags::ALL));
+        let is_seen_later = next.is_some_and(|next| next.is_checked && !next.is_missed() && !next.passes_launch);
+        let label = if is_seen_later { "only the last error shows a failure here" } else { "a failure here is lost" };
+        let draft = Draft { is_seen_later, ..Draft::at(node, message).label(node.span, label) };
         drafts.push(draft.help(format!("test `{variable}` before it is overwritten or goes out of scope")));
     }
 }

@@ -56,9 +56,13 @@ impl Tree {
 
     /// `arguments` are split at spaces, here and below.
     pub fn git(&self, arguments: &str) {
+        self.try_git(arguments).exits(0);
+    }
+
+    pub fn try_git(&self, arguments: &str) -> Outcome {
         let mut command = self.isolated("git");
         command.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]).args(arguments.split(' '));
-        Outcome::of(&mut command).exits(0);
+        Outcome::of(&mut command)
     }
 
     pub fn commit(&self) {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use rustc_hash::FxHashSet;
 
 use super::input::Input;
@@ -75,10 +75,8 @@ impl Gate {
 }
 
 pub fn read(workspace: &Workspace, path: &Path) -> Result<Baseline> {
-    if !path.exists() {
-        bail!("{}: does not exist; `cudacheck lint --write-baseline FILE` writes a baseline", workspace.shown(path));
-    }
-    Baseline::read(path).with_context(|| workspace.shown(path))
+    let hint = if path.exists() { "" } else { ". `--write-baseline` writes one" };
+    Baseline::read(path).map_err(|error| anyhow!("{}: {error}{hint}", workspace.shown(path)))
 }
 
 /// A run over some paths cannot write the entries of the others anew, so it must be able to read them.

@@ -70,6 +70,7 @@ fn of_rule(rule: &str) -> Weight {
 fn of_cost(finding: &Finding) -> Option<Weight> {
     let ends_program = &*finding.function == "main";
     match finding.rule {
+        _ if finding.is_seen_later => Some((-40, "a later check does see the failure")),
         "missing-free" | "leak-on-failure" | "unchecked-cleanup" if ends_program => {
             Some((-40, "the program is about to end"))
         }
