@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Time cudacheck on generated input: hostile files, functions of growing length, and copies of a tree.
+"""Time cudacheck on generated input: hostile files, functions of growing length, many includes, and copies of a tree.
 
 Each run has a 2 GiB data limit. Needs Linux and GNU time.
 """
@@ -80,6 +80,28 @@ GROWING: dict[str, list[str]] = {
 }
 
 
+def umbrella(count: int) -> dict[str, str]:
+    files = {"all.h": numbered(count, '#include "part@.h"')}
+    for number in range(count):
+        files[f"part{number}.h"] = f'#include "check.h"\ninline int part{number}() {{ return {number}; }}\n'
+        files[f"user{number}.cu"] = user(number, "all.h")
+    return files
+
+
+def include_chain(count: int) -> dict[str, str]:
+    files = {}
+    for number in range(count):
+        below = f"part{number - 1}.h" if number else "check.h"
+        files[f"part{number}.h"] = f'#include "{below}"\ninline int part{number}() {{ return {number}; }}\n'
+        files[f"user{number}.cu"] = user(number, f"part{number}.h")
+    return files
+
+
+def user(number: int, header: str) -> str:
+    body = f"CHECK(cudaSetDevice(part{number}())); cudaMemset(p, 0, 1); {LAUNCH} {CALL}"
+    return f'#include "{header}"\nvoid user{number}(void* p) {{ {body} }}\n'
+
+
 def verdict(lint: list[str], folder: Path) -> str:
     report = json.loads(subprocess.run(lint, cwd=folder, capture_output=True, check=False).stdout)
     if report["failures"]:
@@ -93,9 +115,17 @@ def write(folder: Path, text: str) -> None:
     (folder / "a.cu").write_text(text, encoding="latin-1")
 
 
-def stress(cudacheck: str, tree: Path | None, scratch: Path) -> None:
-    runner = Runner(runs=5, timeout=60, data_limit_megabytes=2048)
-    lint = [find(cudacheck), "lint", "--format", "json"]
+def includes(runner: Runner, lint: list[str], scratch: Path) -> None:
+    for title, make in {"An umbrella header": umbrella, "A chain of includes": include_chain}.items():
+        for count in (2000, 6000):
+            (scratch / title / str(count)).mkdir(parents=True)
+            for name, text in {"check.h": CHECK, **make(count)}.items():
+                (scratch / title / str(count) / name).write_text(text)
+        costs = runner.compare(title, scratch / title, {count: ["env", "-C", count, *lint] for count in ("2000", "6000")})
+        print_ratio(costs, "6000", "2000")
+
+
+def hostile(runner: Runner, lint: list[str], scratch: Path) -> None:
     print("| Input | Wall s | Peak MB | Result |\n|---|--:|--:|---|")
     for title, make in HOSTILE.items():
         write(scratch / "hostile", make())
@@ -103,6 +133,8 @@ def stress(cudacheck: str, tree: Path | None, scratch: Path) -> None:
         result = verdict(lint, scratch / "hostile")
         print(f"| {title} | {cost.wall_seconds:.2f} | {cost.peak_megabytes:.0f} | {result} |")
 
+
+def functions(runner: Runner, lint: list[str], scratch: Path) -> None:
     for title, lines in GROWING.items():
         for count in (1000, 10_000):
             write(scratch / str(count), CHECK + function(numbered(count, *lines)))
@@ -111,6 +143,15 @@ def stress(cudacheck: str, tree: Path | None, scratch: Path) -> None:
         print_ratio(costs, "10000", "1000")
         print(f"- 10000: {verdict(lint, scratch / '10000')}")
 
+
+PARTS = {"hostile": hostile, "functions": functions, "includes": includes}
+
+
+def stress(cudacheck: str, tree: Path | None, parts: list[str], scratch: Path) -> None:
+    runner = Runner(runs=5, timeout=60, data_limit_megabytes=2048)
+    lint = [find(cudacheck), "lint", "--format", "json"]
+    for part in parts:
+        PARTS[part](runner, lint, scratch)
     if tree:
         with tempfile.TemporaryDirectory() as one, tempfile.TemporaryDirectory() as ten:
             for copy in [Path(one, "0"), *(Path(ten, str(number)) for number in range(10))]:
@@ -123,9 +164,10 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tree", metavar="TREE", type=Path, nargs="?", help="also compare ten copies of it with one")
     parser.add_argument("--cudacheck", default="target/release/cudacheck", metavar="BIN")
+    parser.add_argument("--only", action="append", choices=list(PARTS), help="run only this part")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        return exit_code(lambda: stress(arguments.cudacheck, arguments.tree, Path(scratch)))
+        return exit_code(lambda: stress(arguments.cudacheck, arguments.tree, arguments.only or list(PARTS), Path(scratch)))
 
 
 if __name__ == "__main__":

@@ -34,6 +34,10 @@ impl<K: Hash + Eq, V: Clone> Cache<K, V> {
         change(&mut self.0.write().expect("no code panics under this lock"))
     }
 
+    pub fn clear(&mut self) {
+        self.update(|entries| *entries = FxHashMap::default());
+    }
+
     pub fn get_or(&self, key: K, compute: impl FnOnce() -> V) -> V {
         self.get(&key).unwrap_or_else(|| {
             let value = compute();

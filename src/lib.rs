@@ -17,6 +17,7 @@ mod output;
 mod paths;
 mod report;
 mod rules;
+mod server;
 mod settings;
 mod source;
 mod spelling;

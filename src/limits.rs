@@ -4,6 +4,12 @@
 pub const READ_BYTES: usize = 128 << 20;
 /// The largest file that is lexed. A larger one passes only if it has nothing to do with CUDA.
 pub const LEXED_BYTES: usize = 16 << 20;
+/// The text that a run keeps in memory. Past this it reads files again, which changes no result.
+pub const HELD_BYTES: usize = 32 << 20;
+/// The files that are linted between two chances to let go of text.
+pub const BATCH_FILES: usize = 256;
+/// Includes between a file and a header whose macros a fix may use.
+pub const FIX_INCLUDE_DEPTH: u32 = 16;
 /// NUL characters in a text file.
 pub const STRAY_NULS: usize = 4;
 /// Nested brackets, statements and operators in a function.

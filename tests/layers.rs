@@ -9,7 +9,7 @@ use support::cases::repository;
 use walkdir::WalkDir;
 
 /// A module imports only from those before it.
-const ORDER: [&str; 22] = [
+const ORDER: [&str; 23] = [
     "limits",
     "paths",
     "spelling",
@@ -30,6 +30,7 @@ const ORDER: [&str; 22] = [
     "discover",
     "host",
     "output",
+    "server",
     "cli",
     "fuzzing",
 ];

@@ -53,7 +53,7 @@ fn a_brace_is_enough_to_tell_twins_apart() {
 #[test]
 fn the_same_statement_in_another_function_or_file_is_new() {
     let tree = with_baseline(FAULTY);
-    tree.write("src/a.cu", FAULTY.replace("release", "other"));
+    tree.write("src/a.cu", FAULTY.replace("release", "other") + FAULTY);
     tree.write("src/b.cu", FAULTY);
     assert_eq!(tree.findings("--baseline base.json").len(), 2);
 }

@@ -118,12 +118,12 @@ fn there_is_no_note_when_either_rule_is_off() {
 }
 
 #[test]
-fn nolint_counts_only_for_an_unused_result_check() {
+fn nolint_with_a_list_counts_only_for_an_unused_result_check() {
     assert_eq!(findings("cudaFree(p);  // NOLINT(misc-x, bugprone-unused-return-value)"), [""; 0]);
     assert_eq!(findings("// NOLINTNEXTLINE(cert-err33-c)\ncudaSetDevice(0);\ncudaFree(p);"), ["4 unchecked-cleanup"]);
     let block = "// NOLINTBEGIN(cert-err33-c)\ng();\ncudaFree(p);\n// NOLINTEND(cert-err33-c)\ncudaFree(p);";
     assert_eq!(findings(block), ["6 unchecked-cleanup"]);
-    assert_eq!(findings("cudaFree(p);  // NOLINT\ncudaFree(p);  // NOLINT(misc-x)").len(), 2);
+    assert_eq!(findings("cudaFree(p);  // NOLINT\ncudaFree(p);  // NOLINT(misc-x)"), ["3 unchecked-cleanup"]);
 }
 
 #[test]

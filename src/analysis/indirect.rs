@@ -4,7 +4,7 @@ use memchr::memmem::Finder;
 
 use super::caller::Head;
 use super::callers::Callers;
-use crate::index::File;
+use crate::index::{File, Question};
 use crate::ir::{Call, FunctionId, FunctionKind};
 
 impl Callers<'_> {
@@ -36,12 +36,13 @@ impl Callers<'_> {
     /// Whether a destructor, an operator or a default argument in sight reads the last error, or an exit handler may.
     pub fn has_implicit_reader(&self, file: &File) -> bool {
         let scope = self.summaries.scope(file.id);
-        scope.files().filter(|file| file.skim.mentions_cuda).any(|file| {
+        scope.any_file(Question("reads the last error unseen", 0), |file| {
             let reads = |at: u32| {
                 let checks = self.summaries.of_function(FunctionId { file: file.id, at }).checks_last_error;
                 checks.is_possible() && !checks.is_guessed()
             };
-            file.text().contains("atexit(") || file.has_default_read() || file.implicit_functions().any(reads)
+            file.skim.mentions_cuda
+                && (file.text().contains("atexit(") || file.has_default_read() || file.implicit_functions().any(reads))
         })
     }
 }

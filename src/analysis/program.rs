@@ -7,6 +7,8 @@ use super::summary::{StatusHandling, Summary};
 use crate::cache::Cache;
 use crate::index::{Index, Targets};
 use crate::ir::{Callee, Function, FunctionId, Name, Wrapper};
+use crate::source::Source;
+use crate::vfs::FileId;
 
 pub struct Program {
     pub index: Index,
@@ -30,5 +32,28 @@ impl Program {
         let (summaries, targets, lowered, handlings, callers, first_missing, read_by_callers, reading_names) =
             Default::default();
         Self { index, summaries, targets, lowered, handlings, callers, first_missing, read_by_callers, reading_names }
+    }
+
+    /// Lets go of texts and graphs. Summaries are small and costly, so they stay.
+    pub fn release(&mut self) {
+        self.index.release();
+        self.forget_graphs();
+    }
+
+    /// From now on `source` is its file's text.
+    pub fn replace(&mut self, source: Source) -> FileId {
+        self.summaries.clear();
+        self.reading_names.clear();
+        self.forget_graphs();
+        self.index.replace(source)
+    }
+
+    fn forget_graphs(&mut self) {
+        self.targets.clear();
+        self.lowered.clear();
+        self.handlings.clear();
+        self.callers.clear();
+        self.first_missing.clear();
+        self.read_by_callers.clear();
     }
 }

@@ -54,6 +54,8 @@ pub enum Command {
         #[command(flatten)]
         scope: Scope,
     },
+    /// Run the language server on standard input and output
+    Server,
     /// Write a cudacheck.toml that fits this tree
     Init,
     /// Print a completion script for a shell

@@ -8,8 +8,8 @@ use super::args::Scope;
 use super::workspace::Workspace;
 use super::{Exit, terminal};
 use crate::discover::Discovered;
-use crate::output::text::{counted, inert};
-use crate::report::WrapperReport;
+use crate::output::explain;
+use crate::output::text::counted;
 
 pub fn run(paths: &[PathBuf], scope: &Scope) -> Result<Exit> {
     let workspace = Workspace::open(paths, scope)?;
@@ -18,13 +18,7 @@ pub fn run(paths: &[PathBuf], scope: &Scope) -> Result<Exit> {
     let (wrappers, more_failures) = workspace.in_pool(|| Ok(project.wrappers(&files)))?;
     failures.extend(more_failures);
     terminal::to_stdout(|out| {
-        for WrapperReport { name, defined_at, origin, family, behaviour, .. } in &wrappers {
-            let place = defined_at.as_ref().map(|(path, line)| format!("{}:{line}", workspace.shown(path)));
-            let family = family.map_or_else(String::new, |family| format!("{family} status; "));
-            writeln!(out, "{} ({})", inert(name), inert(place.as_deref().unwrap_or(origin)))?;
-            writeln!(out, "    {family}{}", inert(behaviour))?;
-        }
-        Ok(())
+        wrappers.iter().try_for_each(|it| out.write_all(explain::wrapper(it, |path| workspace.shown(path)).as_bytes()))
     })?;
     for misread in project.misread_files().iter().filter(|misread| !failures.contains(misread)) {
         terminal::warning(&workspace.describe(misread));

@@ -2,7 +2,6 @@
 
 mod args;
 mod dump;
-mod explain;
 mod init;
 mod lint;
 mod macros;
@@ -17,6 +16,7 @@ use anyhow::{Result, anyhow};
 use clap::{CommandFactory, Parser};
 
 use self::args::{Cli, Command};
+use crate::output::explain;
 use crate::output::text::inert_path;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,6 +59,7 @@ fn dispatch(command: Command) -> Result<Exit> {
         Command::Dump { file, function, memory, scope } => {
             return dump::run(&file, function.as_deref(), memory, &scope);
         }
+        Command::Server => return Ok(if crate::server::run()? { Exit::Clean } else { Exit::Findings }),
         Command::Init => init::run()?,
         Command::Explain { topic } => terminal::print(explain::topic(&topic)?.as_bytes())?,
         Command::Rules => terminal::print(explain::rule_list().as_bytes())?,

@@ -69,15 +69,16 @@ impl<'a> Fixer<'a> {
 
     /// The nearest that this file includes, or that lies above it and is installed with it.
     fn existing_header(&self) -> Option<PathBuf> {
-        let (path, new) = (&self.source.path, self.new_header());
+        let (index, path, new) = (self.scope.index, &self.source.path, self.new_header());
         let is_usable = |header: &&Path| {
             let is_above = header.parent().is_some_and(|folder| path.starts_with(folder));
-            let is_included = self.scope.files().any(|file| file.source.path == *header);
+            let is_included =
+                path == header || index.load(header).is_some_and(|it| index.includes_file(self.scope.file, it.id));
             is_included
                 || *header == new
                 || (is_above && !self.is_linked() && self.include_directory().is_none_or(|it| header.starts_with(it)))
         };
-        let all = self.scope.index.tree.namesakes(FILE_NAME).into_iter().filter(is_usable);
+        let all = index.tree.namesakes(FILE_NAME).into_iter().filter(is_usable);
         all.max_by_key(|header| (vfs::nearness(path, header), *header)).map(Path::to_owned)
     }
 

@@ -28,7 +28,7 @@ mod write;
 use std::cell::OnceCell;
 use std::path::PathBuf;
 use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::analysis::{Callers, Reaction, Summaries};
 use crate::api::FamilyId;
@@ -54,6 +54,8 @@ pub struct ProjectStyle {
     directories: Cache<PathBuf, home::Directory>,
     fragments: Cache<FileId, bool>,
     near_readers: Cache<FileId, bool>,
+    readers: OnceLock<Vec<PathBuf>>,
+    leads: Cache<reach::Route, Arc<[reach::Lead]>>,
 }
 
 /// Writes the fixes of one file.

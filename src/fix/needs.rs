@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::Fixer;
 use super::portability::assigns;
-use crate::index::{File, Found, built_in};
+use crate::index::{File, Found, Question, built_in};
 use crate::ir::Name;
 use crate::lang::cpp::edit::{Fit, FreeName, MacroShape};
 use crate::lang::cpp::syntax::{Definition, UnitKind, is_upper_case};
@@ -149,13 +149,11 @@ impl Fixer<'_> {
         // nvcc includes `<stdlib.h>` itself.
         let is_implicit =
             provides("stdlib.h") && self.source.path.extension().is_some_and(|extension| extension == "cu");
-        let mut files =
-            self.scope.files().filter(|file| file.skim.listing.includes.iter().any(|(path, _)| provides(path)));
-        Some(
-            is_implicit
-                || files
-                    .any(|file| file.outline().includes.iter().any(|it| it.conditions.is_none() && provides(&it.path))),
-        )
+        let includes_it = |file: &File| {
+            file.skim.listing.includes.iter().any(|(path, _)| provides(path))
+                && file.outline().includes.iter().any(|it| it.conditions.is_none() && provides(&it.path))
+        };
+        Some(is_implicit || self.scope.any_file(Question("includes the standard header", name.key()), includes_it))
     }
 }
 

@@ -3,7 +3,7 @@
 use super::header::Form;
 use super::{Fixer, Refusal};
 use crate::api::{self, FamilyId};
-use crate::index::{File, Scope};
+use crate::index::{File, Question, Scope};
 use crate::ir::name_key;
 use crate::lang::cpp::edit;
 use crate::lang::cpp::syntax::{ArmId, Definition, Kind, UnitKind};
@@ -105,13 +105,14 @@ impl<'a> Fixer<'a> {
     /// Whether the function that names a status may be undeclared, or not linked.
     pub(super) fn may_lack_library(&self, family: FamilyId, called: &str) -> bool {
         let (index, own, success) = (self.scope.index, self.scope.file, family.status.get().success);
+        let key = name_key(success.as_bytes());
         let is_toolkit = |file: &File, path: &str| {
             path.contains(&success[..2].to_ascii_lowercase()) && index.include(file, path).is_none()
         };
         // A header that includes none of the toolkit's gets its declarations from whoever includes it.
         let leans_on_includer = || {
             let has_toolkit = |file: &File| file.skim.listing.includes.iter().any(|(path, _)| is_toolkit(file, path));
-            own.is_header() && !self.scope.files().any(has_toolkit)
+            own.is_header() && !self.scope.any_file(Question("includes the toolkit", key), has_toolkit)
         };
         let is_redefined = !self.scope.visible(called).is_empty()
             || index
@@ -120,7 +121,9 @@ impl<'a> Fixer<'a> {
                 .any(|(_, it)| it.kind == UnitKind::Function && !it.is_member);
         is_redefined
             || leans_on_includer()
-            || self.scope.files().any(|file| file.skim.mentions_cuda && assigns(file, success))
+            || self
+                .scope
+                .any_file(Question("defines the code", key), |file| file.skim.mentions_cuda && assigns(file, success))
     }
 
     /// The direct calls of a runtime in this file, by `#if` arm.
@@ -151,7 +154,9 @@ impl<'a> Fixer<'a> {
             let is_its_header =
                 |path: &str| path.contains("_runtime") || path.starts_with("cub/") || path.starts_with("hipcub/");
             is_compiled_with_it
-                || self.scope.files().any(|file| file.skim.listing.includes.iter().any(|(path, _)| is_its_header(path)))
+                || self.scope.any_file(Question("includes a runtime", 0), |file| {
+                    file.skim.listing.includes.iter().any(|(path, _)| is_its_header(path))
+                })
         };
         match family.status.last_error {
             Some(_) if !calls_it && is_indirect => Err("the program may load the runtime itself, and not link to it"),
@@ -179,30 +184,24 @@ impl<'a> Fixer<'a> {
             let includes = &self.scope.file.outline().includes;
             includes.iter().any(|it| it.conditions.is_none() && it.path.starts_with("cuda_runtime"))
         };
-        let mut with_hip = self
-            .scope
-            .files()
-            .filter(|file| file.skim.listing.includes.iter().any(|(path, _)| is_hip(path)))
-            .peekable();
-        match with_hip.peek() {
-            None if self.source.path.extension().is_some_and(|it| it == "hip") => Ok(likely),
-            None => Ok(cuda),
-            Some(_) if surely_includes_cuda() || !self.layer(cuda, None).is_empty() => Ok(cuda),
-            Some(_)
-                if surely_includes_hip(self.scope.file)
-                    || self.source.path.extension().is_some_and(|it| it == "hip") =>
+        let includes_hip = |file: &File| file.skim.listing.includes.iter().any(|(path, _)| is_hip(path));
+        match self.scope.any_file(Question("includes HIP", 0), includes_hip) {
+            false if self.source.path.extension().is_some_and(|it| it == "hip") => Ok(likely),
+            false => Ok(cuda),
+            true if surely_includes_cuda() || !self.layer(cuda, None).is_empty() => Ok(cuda),
+            true if surely_includes_hip(self.scope.file)
+                || self.source.path.extension().is_some_and(|it| it == "hip") =>
             {
                 Ok(likely)
             }
-            Some(_)
-                if self.scope.file.outline().includes.iter().any(|it| {
-                    it.conditions.is_none()
-                        && self.scope.index.include(self.scope.file, &it.path).is_some_and(surely_includes_hip)
-                }) =>
+            true if self.scope.file.outline().includes.iter().any(|it| {
+                it.conditions.is_none()
+                    && self.scope.index.include(self.scope.file, &it.path).is_some_and(surely_includes_hip)
+            }) =>
             {
                 api::get().family("hip").ok_or(UNSEEN)
             }
-            Some(_) => {
+            true => {
                 Err("the file is built for both CUDA and HIP, and nothing maps their names: set `fix.launch-check`")
             }
         }

@@ -2,14 +2,16 @@
 
 use std::path::Path;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
 use super::Fixer;
-use crate::index::File;
+use crate::index::{File, Question};
 use crate::ir::Name;
 use crate::lang::cpp::syntax::{Definition, Include};
-use crate::paths;
+use crate::vfs::FileId;
+use crate::{limits, paths};
 
 #[derive(Clone, Copy)]
 pub struct Reached<'a> {
@@ -18,11 +20,22 @@ pub struct Reached<'a> {
     pub from: u32,
 }
 
+/// All that a search from one `#include` depends on, so that the files which share it share the result.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Route {
+    start: FileId,
+    header: Option<FileId>,
+    conditions: Vec<(Name, bool)>,
+    is_cpp: bool,
+}
+
+/// A header that such a search found, and how many includes away it is.
+pub type Lead = (FileId, u32);
+
 impl<'a> Fixer<'a> {
     /// Whether these `#if` conditions hold wherever the code at `at` is compiled.
     pub(super) fn holds_at<'c>(&self, mut requirements: impl Iterator<Item = (&'c str, bool)>, at: u32) -> bool {
-        let extension = self.source.path.extension().unwrap_or_default();
-        let is_given = |condition: &str| condition == "__cplusplus" && !self.scope.file.is_header() && extension != "c";
+        let is_given = |condition: &str| condition == "__cplusplus" && self.is_cpp_source();
         requirements.all(|(condition, holds)| {
             (holds && is_given(condition))
                 || self.parsed.conditionals.requirements(self.arm_at(at)).any(|known| known == (condition, holds))
@@ -57,44 +70,73 @@ impl<'a> Fixer<'a> {
 
     /// The file itself and the headers with check macros that it has included at `at`, the nearest first.
     pub(super) fn reached(&self, at: u32) -> impl Iterator<Item = Reached<'a>> + use<'a> {
-        let all = self
-            .known
-            .reached
-            .get_or(self.arm_at(at), || self.find_reached(at, &|file| !self.candidates(file).is_empty()));
+        let all = self.known.reached.get_or(self.arm_at(at), || self.find_reached(at, None));
         (0..all.len()).map(move |position| all[position]).filter(move |reached| reached.from <= at)
     }
 
     pub(super) fn has_reached(&self, header: &File, at: u32) -> bool {
-        let all = self
-            .known
-            .reached_headers
-            .get_or((self.arm_at(at), header.id), || self.find_reached(at, &|file| file.id == header.id));
+        let all =
+            self.known.reached_headers.get_or((self.arm_at(at), header.id), || self.find_reached(at, Some(header.id)));
         all.iter().any(|reached| reached.from <= at)
     }
 
-    fn find_reached(&self, at: u32, is_wanted: &dyn Fn(&File) -> bool) -> Rc<[Reached<'a>]> {
+    /// `header` is the one that is wanted, or else any with check macros is.
+    fn find_reached(&self, at: u32, header: Option<FileId>) -> Rc<[Reached<'a>]> {
         let (index, own) = (self.scope.index, self.scope.file);
-        let mut reached = vec![Reached { file: own, from: 0 }];
-        let (mut seen, mut position) = (FxHashSet::from_iter([own.id]), 0);
-        let is_worth_it = self.scope.files().skip(1).any(is_wanted);
-        while let Some(&Reached { file, from }) = reached.get(position).filter(|_| is_worth_it) {
-            for include in file.outline().includes.iter().filter(|_| !file.skim.listing.includes.is_empty()) {
-                let conditions =
-                    include.conditions.iter().flat_map(|all| all.iter()).map(|&(it, holds)| (it.text(), holds));
-                let is_new = |included: &&File| {
-                    // In an include cycle, the other file's macros may come after this file's code.
-                    (is_wanted(included) || !included.skim.listing.includes.is_empty())
-                        && !(own.is_header() && index.includes_file(included, own.id))
-                        && seen.insert(included.id)
-                };
-                let included = self.holds_at(conditions, at).then(|| self.surely_included(file, include)).flatten();
-                let from = if position == 0 { include.end } else { from };
-                reached.extend(included.filter(is_new).map(|file| Reached { file, from }));
+        let is_worth_it = match header {
+            Some(header) => index.includes_file(own, header),
+            None => {
+                index.included_where(own, Question("has checks", 0), |it| self.is_wanted(it, None)).next().is_some()
             }
+        };
+        let mut found = Vec::from_iter(self.is_wanted(own, header).then_some((0, Reached { file: own, from: 0 })));
+        let requirements = self.parsed.conditionals.requirements(self.arm_at(at));
+        let conditions: Vec<_> = requirements.map(|(text, holds)| (Name::of(text), holds)).collect();
+        for (included, from) in is_worth_it.then(|| self.sure_includes(own, at)).into_iter().flatten() {
+            // In an include cycle, the other file's macros may come after this file's code.
+            if own.is_header() && index.includes_file(included, own.id) {
+                continue;
+            }
+            let route =
+                Route { start: included.id, header, conditions: conditions.clone(), is_cpp: self.is_cpp_source() };
+            let leads = self.style.leads.get_or(route, || self.find_leads(included, at, header));
+            found.extend(leads.iter().map(|&(id, depth)| (depth, Reached { file: index.file(id), from })));
+        }
+        found.sort_by_key(|&(depth, _)| depth);
+        let mut seen = FxHashSet::default();
+        found.into_iter().map(|(_, reached)| reached).filter(|reached| seen.insert(reached.file.id)).collect()
+    }
+
+    fn find_leads(&self, start: &'a File, at: u32, header: Option<FileId>) -> Arc<[Lead]> {
+        let (mut queue, mut seen, mut position) = (vec![(start, 1)], FxHashSet::from_iter([start.id]), 0);
+        while let Some(&(file, depth)) = queue.get(position).filter(|&&(_, depth)| depth < limits::FIX_INCLUDE_DEPTH) {
+            let new = self.sure_includes(file, at).into_iter().filter(|(included, _)| seen.insert(included.id));
+            queue.extend(new.map(|(included, _)| (included, depth + 1)));
             position += 1;
         }
-        reached.retain(|reached| is_wanted(reached.file));
-        reached.into()
+        queue
+            .into_iter()
+            .filter(|(file, _)| self.is_wanted(file, header))
+            .map(|(file, depth)| (file.id, depth))
+            .collect()
+    }
+
+    /// What `file` includes in every build of the fixed file's code at `at`, and where each `#include` ends.
+    fn sure_includes(&self, file: &File, at: u32) -> Vec<(&'a File, u32)> {
+        let includes = if file.skim.listing.includes.is_empty() { &[][..] } else { &file.outline().includes };
+        let holds = |include: &&Include| {
+            let conditions = include.conditions.iter().flat_map(|all| all.iter());
+            self.holds_at(conditions.map(|&(it, holds)| (it.text(), holds)), at)
+        };
+        includes.iter().filter(holds).filter_map(|it| Some((self.surely_included(file, it)?, it.end))).collect()
+    }
+
+    fn is_wanted(&self, file: &File, header: Option<FileId>) -> bool {
+        header.map_or_else(|| !self.candidates(file).is_empty(), |header| header == file.id)
+    }
+
+    fn is_cpp_source(&self) -> bool {
+        !self.scope.file.is_header() && self.source.path.extension().unwrap_or_default() != "c"
     }
 
     /// Whether every build has a definition of the macro at `at`, and all of them are in `file`.

@@ -7,7 +7,7 @@ use memchr::memmem::Finder;
 
 use super::{Fixer, Refusal};
 use crate::analysis::{Caller, Later};
-use crate::index::File;
+use crate::index::{File, Question};
 use crate::ir::Name;
 use crate::lang::cpp::Resolver;
 use crate::lang::cpp::edit::{self, Surroundings};
@@ -79,14 +79,17 @@ impl<'a> Fixer<'a> {
     /// Whether the file or a header of it reads the last error or, for a file that uses CUDA, any of its library.
     fn has_reader_near(&self, file: FileId) -> bool {
         self.style.near_readers.get_or(file, || {
-            let (index, readers) = (self.scope.index, self.scope.index.readers());
+            let index = self.scope.index;
+            let readers = self.style.readers.get_or_init(|| index.readers().into_iter().map(Into::into).collect());
             let library = self.library_of(&index.file(file).source.path);
             let library = library.parent().filter(|_| library.ends_with("src")).unwrap_or(library);
             let is_reader = |other: &File| {
                 readers.binary_search_by_key(&other.source.path.as_os_str(), |it| it.as_os_str()).is_ok()
             };
-            let is_in_library = index.file(file).skim.mentions_cuda && readers.iter().any(|it| it.starts_with(library));
-            is_in_library || self.summaries.scope(file).files().any(is_reader)
+            let start = library.join("");
+            let next = readers.get(readers.partition_point(|it| it.as_os_str() < start.as_os_str()));
+            let is_in_library = index.file(file).skim.mentions_cuda && next.is_some_and(|it| it.starts_with(library));
+            is_in_library || self.summaries.scope(file).any_file(Question("reads the last error", 0), is_reader)
         })
     }
 

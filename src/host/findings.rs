@@ -11,6 +11,7 @@ use crate::index::File;
 use crate::report::{Alias, Failure, FileReport, Finding, Label, Report, RootCause, SkippedSite, Step, suppress};
 use crate::rules::{Moved, RULES, Root, Rule};
 use crate::source::Span;
+use crate::vfs::FileId;
 
 /// A finding on its way to a call in any file, with the cause that it was moved from.
 pub struct Move {
@@ -20,8 +21,8 @@ pub struct Move {
 }
 
 /// One file's results, before findings that other files move here are in, and before comments silence any.
-pub struct Linted<'a> {
-    pub file: &'a File,
+pub struct Linted {
+    pub file: FileId,
     pub moves: Vec<Move>,
     findings: Vec<Finding>,
     /// Only of a file that may suppress something.
@@ -29,6 +30,8 @@ pub struct Linted<'a> {
     sites: usize,
     skipped: Vec<SkippedSite>,
     failures: Vec<Failure>,
+    /// Set if its meaning depends on an encoding that the settings do not name.
+    misread: Option<Failure>,
 }
 
 #[derive(Clone, Copy)]
@@ -39,7 +42,7 @@ pub struct Linter<'a> {
 
 impl<'a> Linter<'a> {
     /// Runs those of the `wanted` rules that the settings leave on for the file.
-    pub fn lint(self, file: &'a File, wanted: impl Fn(&Rule) -> bool) -> Result<Linted<'a>, Failure> {
+    pub fn lint(self, file: &'a File, wanted: impl Fn(&Rule) -> bool) -> Result<Linted, Failure> {
         let (index, parsed) = (&self.program.index, check::parse(file)?);
         let (scope, summaries) = (check::scope(index, file, &parsed), Summaries::new(self.program));
         let lowered_callers = boxcar::Vec::new();
@@ -50,7 +53,17 @@ impl<'a> Linter<'a> {
             .collect();
         let Checked { claims, sites, skipped, failures } = check::check(self.program, &scope, &parsed, &rules)?;
         let comments = if suppress::is_mentioned(file.text()) { parsed.comments.clone() } else { Vec::new() };
-        let mut linted = Linted { file, moves: Vec::new(), findings: Vec::new(), comments, sites, skipped, failures };
+        let misread = ambiguity::find(&file.source);
+        let mut linted = Linted {
+            file: file.id,
+            moves: Vec::new(),
+            findings: Vec::new(),
+            comments,
+            sites,
+            skipped,
+            failures,
+            misread,
+        };
 
         let fixer = Fixer::new(&summaries, &callers, &scope, &parsed, self.style);
         let mut moving = Vec::new();
@@ -75,12 +88,14 @@ impl<'a> Linter<'a> {
             };
             linted.moves.extend(moves_to.into_iter().map(|to| Move { rule, to, from: from.clone() }));
         }
+        linted.findings.shrink_to_fit();
         Ok(linted)
     }
 
     /// Adds findings that were moved to this file. They are sorted by place, and those at one place become one.
-    pub fn receive(self, linted: &mut Linted<'a>, moves: Vec<Move>) -> Result<(), Failure> {
-        let (file, parsed) = (linted.file, check::parse(linted.file)?);
+    pub fn receive(self, linted: &mut Linted, moves: Vec<Move>) -> Result<(), Failure> {
+        let file = self.program.index.file(linted.file);
+        let parsed = check::parse(file)?;
         let (scope, summaries) = (check::scope(&self.program.index, file, &parsed), Summaries::new(self.program));
         let lowered_callers = boxcar::Vec::new();
         let callers = Callers::new(&summaries, &lowered_callers);
@@ -108,7 +123,11 @@ impl<'a> Linter<'a> {
                 labels.push(Label { span, message: message.clone() });
             }
             // What the settings describe has no file.
-            trace.extend((!source.path.as_os_str().is_empty()).then(|| Step { source: source.clone(), span, message }));
+            trace.extend((!source.path.as_os_str().is_empty()).then(|| Step {
+                source: Arc::clone(source),
+                span,
+                message,
+            }));
         }
         Finding {
             rule: rule.name,
@@ -132,9 +151,12 @@ impl<'a> Linter<'a> {
         }
     }
 
-    pub fn report(self, Linted { file, mut findings, comments, sites, skipped, mut failures, .. }: Linted) -> Report {
-        let settings = &self.program.index.settings;
-        if let Some(failure) = ambiguity::find(&file.source) {
+    pub fn report(
+        self,
+        Linted { file, mut findings, comments, sites, skipped, mut failures, misread, .. }: Linted,
+    ) -> Report {
+        let (settings, file) = (&self.program.index.settings, self.program.index.file(file));
+        if let Some(failure) = misread {
             findings.iter_mut().for_each(|finding| finding.fix = Err(ambiguity::NO_FIX.into()));
             failures.push(failure);
         }

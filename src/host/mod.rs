@@ -4,33 +4,31 @@ mod ambiguity;
 mod check;
 mod dump;
 mod findings;
+mod included;
+mod lint;
 mod open;
 mod reconcile;
 mod wrappers;
 
-use std::collections::BTreeMap;
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
 
 use crate::analysis::Program;
 use crate::discover;
 use crate::fix::{self, Plan, ProjectStyle};
-use crate::index::{File, Index};
-use crate::ir::{Detail, name_key};
-use crate::lang::cpp::syntax::{Skim, UnitKind};
-use crate::report::{Failure, Report, WrapperReport, triage};
-use crate::rules::UNCHECKED_LAUNCH;
+use crate::index::Index;
+use crate::ir::Detail;
+use crate::lang::cpp::syntax::{Parsed, Skim};
+use crate::report::{Failure, Report, WrapperReport};
 use crate::settings::Settings;
-use crate::source::{Source, Span};
-use crate::vfs::{Disk, Tree};
-use findings::Move;
-use open::{Opened, Opener, guarded, unreadable};
+use crate::source::Source;
+use crate::vfs::Disk;
+use open::{Opener, guarded, unreadable};
 
 pub use findings::Linter;
+pub use included::Included;
 
 pub struct Project {
     disk: Arc<Disk>,
@@ -61,125 +59,19 @@ impl Project {
         self.disk.know_sources(sources);
     }
 
-    /// `files` are absolute. Threads need `limits::STACK_BYTES` of stack. `tick` is called once for each file.
-    pub fn lint(&self, files: &[PathBuf], tick: &(dyn Fn() + Sync)) -> Report {
-        self.lint_opened(files, self.opener().open_all(files), tick)
+    /// From now on `source` is its file's text, wherever the project's other files include or call it.
+    pub fn replace(&mut self, source: Source) {
+        self.style = ProjectStyle::default();
+        self.program.replace(source);
     }
 
-    /// Lints text that is not saved. It stands for its file wherever the project's other files include or call it.
-    pub fn lint_text(&self, source: Source) -> Report {
-        let (path, skim) = (source.path.clone(), Skim::of(&source.text));
-        self.index().names.note(&path, &skim.listing);
-        self.lint_opened(&[path], vec![Ok(Some(self.index().keep(source, skim)))], &|| {})
+    pub fn has_read(&self, path: &Path) -> bool {
+        self.index().loaded(path).is_some()
     }
 
-    fn lint_opened<'a>(&'a self, paths: &[PathBuf], opened: Vec<Opened<'a>>, tick: &(dyn Fn() + Sync)) -> Report {
-        let linter = self.linter();
-        let lint = |opened: Opened<'a>| {
-            let linted = opened.and_then(|file| {
-                file.map(|file| guarded(&file.source.path, || linter.lint(file, |_| true))).transpose()
-            });
-            tick();
-            linted
-        };
-        let mut results: Vec<_> = opened.into_iter().par_bridge().map(lint).collect();
-        let files_checked = results.iter().flatten().count();
-        let wanted: FxHashSet<&OsStr> = paths.iter().map(|path| path.as_os_str()).collect();
-        let mut moves = self.moves_from_other_files(paths, &wanted);
-        results.iter_mut().flatten().flatten().for_each(|linted| moves.append(&mut linted.moves));
-
-        let mut moves = self.by_receiver(moves, &wanted);
-        let mut work: Vec<_> = results.into_iter().filter_map(Result::transpose).collect();
-        for failure in work.iter().filter_map(|result| result.as_ref().err()) {
-            moves.remove(failure.path.as_path());
-        }
-        // A caller need not show any CUDA, so it may not have been linted yet.
-        let linted: FxHashSet<_> = work.iter().flatten().map(|linted| linted.file.id).collect();
-        let unlinted =
-            moves.values().map(|moves| self.index().file(moves[0].to.file)).filter(|file| !linted.contains(&file.id));
-        work.extend(
-            unlinted.map(|file| guarded(&file.source.path, || linter.lint(file, |_| false))).collect::<Vec<_>>(),
-        );
-        let work: Vec<_> = work
-            .into_iter()
-            .map(|result| result.map(|linted| (moves.remove(linted.file.source.path.as_path()), linted)))
-            .collect();
-        let reports = work.into_par_iter().map(|result| {
-            let (moves, mut linted) = result?;
-            guarded(&linted.file.source.path, || {
-                moves.map(|moves| linter.receive(&mut linted, moves)).transpose()?;
-                Ok(linter.report(linted))
-            })
-        });
-        let mut report = Report { files_checked, limits_reached: self.limits_reached(), ..gather(reports.collect()) };
-        triage::rank(&mut report, &self.index().settings);
-        report
-    }
-
-    /// A launch in a file that is not linted can be reported at a call in one that is.
-    fn moves_from_other_files(&self, paths: &[PathBuf], wanted: &FxHashSet<&OsStr>) -> Vec<Move> {
-        let index = self.index();
-        if paths.is_empty() || index.settings.disabled_rules.contains(UNCHECKED_LAUNCH) {
-            return Vec::new();
-        }
-        let is_other = |path: &&Path| !wanted.contains(path.as_os_str());
-        let mut others: Vec<&Path> = self.disk.sources().iter().map(PathBuf::as_path).filter(is_other).collect();
-        // Where most of the project is linted, to look at the rest costs less than to find what is called in it.
-        if others.len() > paths.len() {
-            let starts: Vec<&File> = paths.iter().filter_map(|path| index.load(path)).collect();
-            let called = guarded(&paths[0], || Ok(index.files_called_from(&starts))).unwrap_or_default();
-            let is_in_project =
-                |path: &&Path| others.binary_search_by_key(&path.as_os_str(), |other| other.as_os_str()).is_ok();
-            others = called.iter().map(|file| file.source.path.as_path()).filter(is_in_project).collect();
-        }
-        let moves_from = |path: &&Path| {
-            let lint = |file| self.linter().lint(file, |rule| rule.name == UNCHECKED_LAUNCH);
-            guarded(path, || self.opener().open(path)?.map(lint).transpose())
-                .ok()
-                .flatten()
-                .map_or(Vec::new(), |linted| linted.moves)
-        };
-        others.par_iter().flat_map_iter(moves_from).collect()
-    }
-
-    /// The moves into each wanted file, in an order that does not depend on the threads.
-    fn by_receiver(&self, mut moves: Vec<Move>, wanted: &FxHashSet<&OsStr>) -> BTreeMap<&Path, Vec<Move>> {
-        moves.sort_by(|left, right| {
-            let order = |it: &Move| (it.to.draft.span, it.from.source.path.clone(), it.from.statement);
-            left.to.draft.span.cmp(&right.to.draft.span).then_with(|| order(left).cmp(&order(right)))
-        });
-        let mut by_receiver: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for found in moves {
-            let path = self.index().file(found.to.file).source.path.as_path();
-            if wanted.contains(path.as_os_str()) && self.index().settings.is_enabled(found.rule.name, path) {
-                by_receiver.entry(path).or_default().push(found);
-            }
-        }
-        by_receiver
-    }
-
-    fn limits_reached(&self) -> Vec<(PathBuf, usize)> {
-        let sources = self
-            .index()
-            .limits_reached()
-            .into_iter()
-            .map(|function| (&self.index().file(function.file).source, function.at));
-        let mut places: Vec<_> = sources.map(|(source, at)| (source.path.clone(), source.line_of(at))).collect();
-        places.sort();
-        places.dedup();
-        places
-    }
-
-    /// A file's text, and the functions and macros of that name in it.
-    pub fn definitions_in(&self, path: &Path, name: &str) -> Option<(Arc<Source>, Vec<Span>)> {
-        let file = self.index().load(path)?;
-        let named = file.outline().named(name_key(name.as_bytes()));
-        Some((file.source.clone(), named.filter(|it| it.kind != UnitKind::Prototype).map(|it| it.span).collect()))
-    }
-
-    /// The files that may define `name`.
-    pub fn definers(&self, name: &str) -> Vec<&Path> {
-        self.index().names.definers(&*self.index().tree, name_key(name.trim_start_matches('~').as_bytes()) as u32)
+    /// The brackets without a partner, and the like, in a C++ text. Code that is being typed has them.
+    pub fn strays(text: &str) -> usize {
+        Parsed::whole(text).map_or(0, |parsed| parsed.strays())
     }
 
     /// The files read so far, linted or not, that may be in another encoding.
@@ -246,40 +138,5 @@ impl Project {
             let (source, skim) = self.opener().read(path)?;
             dump::dump(&self.program, self.index().keep(source, skim), only, detail)
         })
-    }
-}
-
-fn gather(results: Vec<Result<Report, Failure>>) -> Report {
-    let mut total = Report::default();
-    for result in results {
-        match result {
-            Ok(report) => {
-                total.sites += report.sites;
-                total.suppressed += report.suppressed;
-                total.files.extend(report.files);
-                total.failures.extend(report.failures);
-            }
-            Err(failure) => total.failures.push(failure),
-        }
-    }
-    total.files.sort_by(|left, right| left.source.path.as_os_str().cmp(right.source.path.as_os_str()));
-    total.failures.sort();
-    total.failures.dedup();
-    total
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_panic_costs_one_file() {
-        let report = gather(vec![
-            guarded(Path::new("/a.cu"), || panic!("boom")),
-            guarded(Path::new("/b.cu"), || Ok(Report { sites: 1, ..Report::default() })),
-        ]);
-        assert_eq!(report.sites, 1);
-        assert_eq!(report.failures[0].path, Path::new("/a.cu"));
-        assert!(report.failures[0].message.contains("boom"));
     }
 }

@@ -5,23 +5,17 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use crate::index::{File, Index};
+use crate::index::{ChangedOnDisk, File, Index};
 use crate::lang::cpp::syntax::Skim;
 use crate::report::{Failure, suppress};
 use crate::source::{ReadError, Source};
-use crate::vfs::{Disk, is_header};
+use crate::vfs::{Disk, FileId, is_header};
 
-/// In bytes. A header up to this size is kept once read, since some file most likely includes it.
-const LARGEST_KEPT_HEADER: usize = 4 << 20;
-/// A header that defines this many names is all but sure to be searched.
-const MANY_NAMES: usize = 400;
-/// In bytes. Larger files are linted first, so that no thread is left alone with one at the end.
-const LARGE_FILE: usize = 128 << 10;
 /// Among this many files, one is sure to have an include that must be searched for.
 const MANY_FILES: usize = 64;
 
 /// `None` for a file that has nothing to do with CUDA.
-pub type Opened<'a> = Result<Option<&'a File>, Failure>;
+pub type Opened = Result<Option<FileId>, Failure>;
 
 #[derive(Clone, Copy)]
 pub struct Opener<'a> {
@@ -31,31 +25,26 @@ pub struct Opener<'a> {
 
 impl<'a> Opener<'a> {
     /// All are read before any is linted, so that a search of the project need not read them again.
-    /// They come in the order in which the threads should take them.
-    pub fn open_all(self, files: &[PathBuf]) -> Vec<Opened<'a>> {
-        let (headers, sources): (Vec<&PathBuf>, Vec<_>) = files.iter().partition(|path| is_header(path));
+    pub fn open_all(self, files: &[PathBuf]) -> Vec<Opened> {
+        let mut is_idle = vec![false; files.len()];
         if files.len() >= MANY_FILES {
-            rayon::join(
-                || self.disk.list(),
-                || headers.par_iter().with_max_len(16).for_each(|path| self.preload(path)),
-            );
+            let preload = |(path, is_idle): (&PathBuf, &mut bool)| *is_idle = is_header(path) && self.preload(path);
+            rayon::join(|| self.disk.list(), || files.par_iter().zip(&mut is_idle).with_max_len(16).for_each(preload));
         }
-        let open = |path: &&PathBuf| {
+        let open = |(path, is_idle): (&PathBuf, bool)| {
             guarded(path, || {
-                let opened = self.open(path)?;
-                if opened.is_none() && files.len() >= MANY_FILES {
-                    self.outline_early(path);
-                }
-                Ok(opened)
+                let opened = match self.index.loaded(path).filter(|_| is_idle) {
+                    Some(file) => self.index.reaches_cuda(file).then_some(file),
+                    None => self.open(path)?,
+                };
+                opened.inspect(|file| file.expect_lint());
+                Ok(opened.map(|file| file.id))
             })
         };
-        let mut opened: Vec<_> = [headers, sources].concat().par_iter().with_max_len(16).map(open).collect();
-        opened.iter().flatten().flatten().for_each(|file| file.expect_lint());
-        schedule(&mut opened);
-        opened
+        files.par_iter().zip(is_idle).with_max_len(16).map(open).collect()
     }
 
-    pub fn open(self, path: &Path) -> Opened<'a> {
+    pub fn open(self, path: &Path) -> Result<Option<&'a File>, Failure> {
         if let Some(file) = self.index.loaded(path) {
             self.index.names.note(path, &file.skim.listing);
             return Ok((self.index.reaches_cuda(file) || self.is_of_interest(file.text())).then_some(file));
@@ -82,29 +71,17 @@ impl<'a> Opener<'a> {
     }
 
     /// Reads a header without following its includes. [`Self::open`] reports what goes wrong.
-    fn preload(self, path: &Path) {
-        _ = guarded(path, || {
+    /// Returns whether only an include could make it matter, so that its text need not be seen again.
+    fn preload(self, path: &Path) -> bool {
+        let is_idle = guarded(path, || {
             let (source, skim) = self.read(path)?;
-            Ok((source.text.len() <= LARGEST_KEPT_HEADER).then(|| self.index.keep(source, skim)))
+            let is_idle = !skim.mentions_cuda && !self.is_of_interest(&source.text);
+            self.index.names.note(path, &skim.listing);
+            self.index.keep(source, skim);
+            Ok(is_idle)
         });
+        is_idle.unwrap_or(false)
     }
-
-    /// Made on first need, the outline of a large library would hold up every thread that asks for one of its names.
-    fn outline_early(self, path: &Path) {
-        if let Some(file) = self.index.loaded(path).filter(|file| file.skim.listing.defined.len() >= MANY_NAMES) {
-            file.outline();
-        }
-    }
-}
-
-fn schedule(opened: &mut [Opened]) {
-    // A header that is linted before its users need not be parsed again for them.
-    // Neighbours need the same definitions, so each thread gets a part of the tree rather than wait for them.
-    let mut places = (0..opened.len().div_ceil(rayon::current_num_threads())).cycle();
-    opened.sort_by_cached_key(|opened| {
-        let (file, place) = (opened.as_ref().ok().copied().flatten(), places.next());
-        file.map(|file| (!file.is_header(), file.text().len() < LARGE_FILE, place))
-    });
 }
 
 pub fn unreadable(path: &Path, error: &ReadError) -> Failure {
@@ -114,6 +91,11 @@ pub fn unreadable(path: &Path, error: &ReadError) -> Failure {
 /// A panic costs one file.
 pub fn guarded<T>(path: &Path, work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        if let Some(ChangedOnDisk(changed)) = panic.downcast_ref() {
+            let name = changed.file_name().unwrap_or_default().display();
+            let message = format!("was not analysed: {name} changed during the run");
+            return Err(Failure { path: path.into(), line: None, message });
+        }
         let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
         let message = format!("was not analysed: cudacheck has a bug ({})", cause.unwrap_or("no message"));
         Err(Failure { path: path.into(), line: None, message })

@@ -4,11 +4,12 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
+use super::file_set::FileSet;
+use super::text::Text;
 use super::word_filter::WordFilter;
 use crate::api::{self, FamilyId};
 use crate::lang::cpp::syntax::{Outline, Parsed, Skim};
 use crate::limits::Limit;
-use crate::source::Source;
 use crate::vfs::{self, FileId, is_header};
 
 /// In bytes of text. Keeping the tokens of larger files would cost more memory than it saves time.
@@ -19,44 +20,59 @@ const SEARCHES_PER_FILTER: u32 = 24;
 
 pub struct File {
     pub id: FileId,
-    pub source: Arc<Source>,
+    /// The file whose text this one is a fixed copy of, or else its own id.
+    pub(super) original: FileId,
+    pub source: Text,
     pub skim: Skim,
-    outline: OnceLock<Outline>,
-    is_outline_begun: AtomicBool,
     /// What each of the skim's includes resolves to.
     pub(super) includes: OnceLock<Vec<Option<FileId>>>,
-    pub(super) reach: OnceLock<Vec<FileId>>,
+    pub(super) closure: OnceLock<Arc<FileSet>>,
+    /// Set once the names of all that it includes are in the index.
+    pub(super) is_closure_indexed: OnceLock<()>,
     /// Itself, and the files that reach it.
     pub(super) includers: OnceLock<Vec<FileId>>,
-    pub(super) indexed: OnceLock<()>,
-    /// A parse made for the outline, kept for the lint that is still to come.
-    spare: Mutex<Option<Parsed>>,
     awaits_lint: AtomicBool,
     is_header: bool,
+    read: OnceLock<Box<Read>>,
+}
+
+/// What is made of the text, and let go with it.
+#[derive(Default)]
+struct Read {
+    outline: OnceLock<Outline>,
+    is_outline_begun: AtomicBool,
+    /// A parse made for the outline, kept for the lint that is still to come.
+    spare: Mutex<Option<Parsed>>,
     searches: AtomicU32,
     words: OnceLock<WordFilter>,
 }
 
 impl File {
-    pub(super) fn new(id: FileId, source: Arc<Source>, skim: Skim) -> Self {
-        let (outline, is_outline_begun, includes, reach, includers, indexed, spare, awaits_lint) = Default::default();
+    pub(super) fn new(id: FileId, source: Text, skim: Skim) -> Self {
+        let (includes, closure, is_closure_indexed, includers, awaits_lint, read) = Default::default();
         let is_header = is_header(&source.path);
         Self {
             id,
+            original: id,
             source,
             skim,
-            outline,
-            is_outline_begun,
             includes,
-            reach,
+            closure,
+            is_closure_indexed,
             includers,
-            indexed,
-            spare,
             awaits_lint,
             is_header,
-            searches: AtomicU32::new(0),
-            words: OnceLock::new(),
+            read,
         }
+    }
+
+    fn read(&self) -> &Read {
+        self.read.get_or_init(Box::default)
+    }
+
+    pub(super) fn release(&mut self) {
+        self.source.release();
+        self.read.take();
     }
 
     pub fn text(&self) -> &str {
@@ -65,13 +81,13 @@ impl File {
 
     /// A file past the limits defines nothing; it is refused when it is linted itself.
     pub fn outline(&self) -> &Outline {
-        self.outline.get_or_init(|| {
+        self.read().outline.get_or_init(|| {
             let will_be_reused = self.awaits_lint.load(Ordering::Relaxed) && self.text().len() <= LARGEST_SPARE;
             let Some(parsed) = will_be_reused.then(|| Parsed::whole(self.text()).ok()).flatten() else {
                 return Parsed::heads(self.text()).map(|parsed| Outline::of(self.text(), &parsed)).unwrap_or_default();
             };
             let outline = Outline::of(self.text(), &parsed);
-            if let Ok(mut spare) = self.spare.lock() {
+            if let Ok(mut spare) = self.read().spare.lock() {
                 *spare = Some(parsed);
             }
             outline
@@ -80,7 +96,7 @@ impl File {
 
     /// Makes the outline unless another thread is at it. Threads that need the same files then share them out.
     pub fn begin_outline(&self) {
-        if self.outline.get().is_none() && !self.is_outline_begun.swap(true, Ordering::Relaxed) {
+        if self.read().outline.get().is_none() && !self.read().is_outline_begun.swap(true, Ordering::Relaxed) {
             self.outline();
         }
     }
@@ -92,19 +108,19 @@ impl File {
 
     pub fn parse(&self) -> Result<Parsed, Limit> {
         self.awaits_lint.store(false, Ordering::Relaxed);
-        self.spare.lock().ok().and_then(|mut spare| spare.take()).map_or_else(|| Parsed::whole(self.text()), Ok)
+        self.read().spare.lock().ok().and_then(|mut spare| spare.take()).map_or_else(|| Parsed::whole(self.text()), Ok)
     }
 
     /// Spares the outline a second parse.
     pub fn adopt(&self, parsed: &Parsed) {
-        self.outline.get_or_init(|| Outline::of(self.text(), parsed));
+        self.read().outline.get_or_init(|| Outline::of(self.text(), parsed));
     }
 
     /// Whether it is worth searching for `word`.
     pub(super) fn may_hold(&self, word: &[u8]) -> bool {
-        let is_searched_often =
-            self.words.get().is_some() || self.searches.fetch_add(1, Ordering::Relaxed) >= SEARCHES_PER_FILTER;
-        !is_searched_often || self.words.get_or_init(|| WordFilter::of(self.text().as_bytes())).may_hold(word)
+        let is_searched_often = self.read().words.get().is_some()
+            || self.read().searches.fetch_add(1, Ordering::Relaxed) >= SEARCHES_PER_FILTER;
+        !is_searched_often || self.read().words.get_or_init(|| WordFilter::of(self.text().as_bytes())).may_hold(word)
     }
 
     pub fn nearness(&self, other: &Path) -> usize {

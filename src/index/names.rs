@@ -1,6 +1,8 @@
 //! Which of the project's files may define each name, and which include each file name. It is made on first need.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
+use std::num::NonZeroU32;
 use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -24,23 +26,40 @@ struct Tables {
     listings: Vec<Arc<Listing>>,
     definers: FileLists,
     includers: FileLists,
+    /// The files whose listing changed after the lists were made. They are searched one by one.
+    edited: BTreeSet<usize>,
+}
+
+impl Tables {
+    fn files(&self, lists: &FileLists, key: u32, has_key: impl Fn(&Listing) -> bool) -> Vec<usize> {
+        let mut files: Vec<usize> = lists.of(key).filter(|file| !self.edited.contains(file)).collect();
+        if !self.edited.is_empty() {
+            files.extend(self.edited.iter().filter(|&&file| has_key(&self.listings[file])));
+            files.sort_unstable();
+        }
+        files
+    }
 }
 
 /// For each key a linked list of files, which is quicker to make than a vector for each.
 #[derive(Default)]
 struct FileLists {
-    first: FxHashMap<u32, u32>,
+    first: FxHashMap<u32, Link>,
     /// A position among the sources, and the next link.
-    links: Vec<(u32, Option<u32>)>,
+    links: Vec<(u32, Option<Link>)>,
 }
+
+/// One more than an index into the links.
+type Link = NonZeroU32;
 
 impl FileLists {
     fn prepend(&mut self, key: u32, file: usize) {
-        self.links.push((file as u32, self.first.insert(key, self.links.len() as u32)));
+        let link = Link::MIN.saturating_add(self.links.len() as u32);
+        self.links.push((file as u32, self.first.insert(key, link)));
     }
 
     fn of(&self, key: u32) -> impl Iterator<Item = usize> {
-        let link = |at: u32| self.links[at as usize];
+        let link = |at: Link| self.links[at.get() as usize - 1];
         let first = self.first.get(&key).copied().map(link);
         std::iter::successors(first, move |(_, next)| next.map(link)).map(|(file, _)| file as usize)
     }
@@ -53,30 +72,48 @@ pub fn file_name_key(spelled: &str) -> u32 {
 
 impl ProjectNames {
     pub fn note(&self, path: &Path, listing: &Arc<Listing>) {
-        let entry = (path.into(), listing.clone());
-        self.noted.update(|noted| noted.extend([entry]));
+        if self.tables.get().is_none() {
+            let entry = (path.into(), listing.clone());
+            self.noted.update(|noted| noted.extend([entry]));
+        }
+    }
+
+    pub fn replace(&mut self, tree: &dyn Tree, path: &Path, listing: &Arc<Listing>) {
+        let Some(tables) = self.tables.get_mut() else { return self.note(path, listing) };
+        if let Ok(file) = tree.sources().binary_search_by_key(&path.as_os_str(), |source| source.as_os_str()) {
+            tables.listings[file] = listing.clone();
+            tables.edited.insert(file);
+        }
     }
 
     /// The files that may define the name with this key, in order.
     pub fn definers<'a>(&self, tree: &'a dyn Tree, key: u32) -> Vec<&'a Path> {
-        self.tables(tree).definers.of(key).map(|file| tree.sources()[file].as_path()).collect()
+        let tables = self.tables(tree);
+        let files = tables.files(&tables.definers, key, |listing| listing.defined.binary_search(&key).is_ok());
+        files.into_iter().map(|file| tree.sources()[file].as_path()).collect()
     }
 
     /// The files that include a file of the name with this key, in order.
     pub fn includers<'a>(&'a self, tree: &'a dyn Tree, key: u32) -> impl Iterator<Item = (&'a Path, &'a Listing)> {
         let tables = self.tables(tree);
-        tables.includers.of(key).map(|file| (tree.sources()[file].as_path(), &*tables.listings[file]))
+        let has_key = |listing: &Listing| listing.includes.iter().any(|(spelled, _)| file_name_key(spelled) == key);
+        tables
+            .files(&tables.includers, key, has_key)
+            .into_iter()
+            .map(|file| (tree.sources()[file].as_path(), &*tables.listings[file]))
     }
 
     fn tables(&self, tree: &dyn Tree) -> &Tables {
         self.tables.get_or_init(|| {
             let listings = self.read_all(tree);
             let (mut definers, mut includers) = (FileLists::default(), FileLists::default());
+            definers.links.reserve_exact(listings.iter().map(|listing| listing.defined.len()).sum());
             for (file, listing) in listings.iter().enumerate().rev() {
                 listing.defined.iter().for_each(|&key| definers.prepend(key, file));
                 listing.includes.iter().for_each(|(spelled, _)| includers.prepend(file_name_key(spelled), file));
             }
-            Tables { listings, definers, includers }
+            self.noted.update(|noted| *noted = FxHashMap::default());
+            Tables { listings, definers, includers, edited: BTreeSet::new() }
         })
     }
 

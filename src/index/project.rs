@@ -2,18 +2,22 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
-use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::expansion::{Expansion, Key};
 use super::file::File;
+use super::file_set::word_of;
+use super::includes::Question;
 use super::mentions::Includers;
 use super::names::ProjectNames;
 use super::resources::{Called, Leads};
+use super::text::{Store, Text};
 use crate::cache::Cache;
 use crate::ir::{FunctionId, Wrapper};
 use crate::lang::cpp::syntax::{ClassBody, Definition, Skim};
+use crate::limits;
 use crate::settings::{Declared, Settings};
 use crate::source::Source;
 use crate::vfs::{FileId, Tree};
@@ -27,10 +31,13 @@ pub struct Index {
     pub settings: Settings,
     pub tree: Arc<dyn Tree>,
     pub names: ProjectNames,
-    files: boxcar::Vec<File>,
+    store: Arc<Store>,
+    pub(super) files: boxcar::Vec<File>,
     by_path: Cache<std::ffi::OsString, Option<FileId>>,
-    /// For each name, the included files that may define it.
-    included_definers: Cache<u32, SmallVec<[FileId; 4]>>,
+    /// For each name, the included files that may define it, sorted.
+    pub(super) included_definers: Cache<u32, SmallVec<[FileId; 4]>>,
+    /// For a word of a [`super::file_set::FileSet`], the files that were asked a question, and those that passed.
+    pub(super) answers: Cache<(Question, u32), (u64, u64)>,
     pub(super) includers: Cache<u32, Arc<Includers>>,
     pub(super) expansions: Cache<Key, Expansion>,
     /// By file and offset.
@@ -40,14 +47,16 @@ pub struct Index {
     pub(super) called: Cache<(FileId, u32), Arc<Called>>,
     /// By file, offset and depth.
     pub(super) lead_to_resources: Cache<(FileId, u32, u8), Leads>,
-    limits_reached: Cache<FunctionId, ()>,
+    pub(super) limits_reached: Cache<FunctionId, ()>,
 }
 
 impl Index {
     pub fn new(settings: Settings, tree: Arc<dyn Tree>) -> Self {
         Self {
             settings,
+            store: Arc::new(Store { tree: tree.clone(), held_bytes: 0.into() }),
             tree,
+            answers: Cache::default(),
             files: boxcar::Vec::new(),
             by_path: Cache::default(),
             included_definers: Cache::default(),
@@ -68,7 +77,21 @@ impl Index {
 
     /// Adds text that no `#include` can reach, such as the result of a fix.
     pub fn add(&self, source: Arc<Source>, skim: Skim) -> &File {
-        &self.files[self.files.push_with(|index| File::new(FileId(index as u32), source, skim))]
+        let original = self.loaded(&source.path).map(|file| file.id);
+        self.file(self.push(|id| {
+            let mut file = File::new(id, Text::new(source, None), skim);
+            file.original = original.unwrap_or(id);
+            file
+        }))
+    }
+
+    fn push(&self, make: impl FnOnce(FileId) -> File) -> FileId {
+        FileId(self.files.push_with(|index| make(FileId(index as u32))) as u32)
+    }
+
+    /// Whether so much text is in memory that it is time for [`Self::release`].
+    pub fn is_full(&self) -> bool {
+        self.store.held_bytes.load(Ordering::Relaxed) > limits::HELD_BYTES
     }
 
     /// Notes a function or macro of which a limit left something unknown.
@@ -84,13 +107,19 @@ impl Index {
         self.by_path.get(path.as_os_str()).flatten().map(|id| self.file(id))
     }
 
-    /// Adds a file under its path, unless another thread just did.
+    /// Adds a file under its path, unless another thread just did. Where memory is full, its text is read again on need.
     pub fn keep(&self, source: Source, skim: Skim) -> &File {
-        let path = source.path.clone().into_os_string();
-        let id = self
-            .by_path
-            .update(|paths| *paths.entry(path).or_default().get_or_insert_with(|| self.add(Arc::new(source), skim).id));
-        self.file(id)
+        let mut text = Text::new(Arc::new(source), Some(self.store.clone()));
+        if self.is_full() {
+            text.release();
+        }
+        self.keep_text(text, skim)
+    }
+
+    pub(super) fn keep_text(&self, text: Text, skim: Skim) -> &File {
+        let path = text.path.clone().into_os_string();
+        let add = || self.push(|id| File::new(id, text, skim));
+        self.file(self.by_path.update(|paths| *paths.entry(path).or_default().get_or_insert_with(add)))
     }
 
     pub fn load(&self, path: &Path) -> Option<&File> {
@@ -102,50 +131,7 @@ impl Index {
             return None;
         };
         let skim = Skim::of(&source.text);
-        Some(self.keep(source, skim))
-    }
-
-    /// The file that one of `from`'s includes names.
-    pub fn include(&self, from: &File, spelled: &str) -> Option<&File> {
-        let index = from.skim.listing.includes.iter().position(|(path, _)| **path == *spelled)?;
-        self.includes(from)[index].map(|id| self.file(id))
-    }
-
-    fn includes<'a>(&self, file: &'a File) -> &'a [Option<FileId>] {
-        file.includes.get_or_init(|| self.resolve_all(&file.source.path, &file.skim))
-    }
-
-    fn resolve_all(&self, from: &Path, skim: &Skim) -> Vec<Option<FileId>> {
-        skim.listing
-            .includes
-            .iter()
-            .map(|(spelled, is_quoted)| Some(self.load(&self.tree.find_include(from, spelled, *is_quoted)?)?.id))
-            .collect()
-    }
-
-    /// The files that `direct` names and all that they include, nearest first. Each is read only when its turn comes.
-    fn closure(&self, direct: &[Option<FileId>]) -> impl Iterator<Item = &File> {
-        let mut seen = FxHashSet::default();
-        let mut found: Vec<FileId> = direct.iter().flatten().copied().filter(|&id| seen.insert(id)).collect();
-        let (mut yielded, mut expanded) = (0, 0);
-        std::iter::from_fn(move || {
-            while yielded == found.len() {
-                let includes = self.includes(self.file(*found.get(expanded)?));
-                found.extend(includes.iter().flatten().filter(|&&id| seen.insert(id)));
-                expanded += 1;
-            }
-            yielded += 1;
-            Some(self.file(found[yielded - 1]))
-        })
-    }
-
-    /// Whether `file` shows any CUDA, or includes one that does.
-    pub fn reaches_cuda(&self, file: &File) -> bool {
-        file.skim.mentions_cuda || self.leads_to_cuda(self.includes(file))
-    }
-
-    fn leads_to_cuda(&self, includes: &[Option<FileId>]) -> bool {
-        self.closure(includes).any(|included| included.skim.mentions_cuda)
+        Some(self.keep_text(Text::new(Arc::new(source), Some(self.store.clone())), skim))
     }
 
     /// Like [`Self::keep`], for a file that shows no CUDA: it is dropped unless it includes one that does.
@@ -156,28 +142,20 @@ impl Index {
         Some(file)
     }
 
-    /// All that `file` includes, directly or not, sorted by id.
-    pub fn reach<'a>(&'a self, file: &'a File) -> &'a [FileId] {
-        file.reach.get_or_init(|| {
-            let is_other = |other: &&File| other.source.path.as_os_str() != file.source.path.as_os_str();
-            let mut reach: Vec<FileId> = self.closure(self.includes(file)).filter(is_other).map(|it| it.id).collect();
-            reach.sort_unstable();
-            for included in reach.iter().map(|&id| self.file(id)) {
-                included.indexed.get_or_init(|| {
-                    self.included_definers.update(|index| {
-                        for &key in &included.skim.listing.defined {
-                            let definers = index.entry(key).or_default();
-                            definers.insert(definers.partition_point(|&id| id < included.id), included.id);
-                        }
-                    });
-                });
-            }
-            reach
-        })
-    }
-
-    pub fn includes_file(&self, file: &File, other: FileId) -> bool {
-        self.reach(file).binary_search(&other).is_ok()
+    /// Notes the names that each file in reach of `file` may define.
+    fn index_closure(&self, file: &File) {
+        let index = |included: &File| {
+            self.included_definers.update(|index| {
+                for &key in &included.skim.listing.defined {
+                    let definers = index.entry(key).or_default();
+                    if let Err(at) = definers.binary_search(&included.id) {
+                        definers.insert(at, included.id);
+                    }
+                }
+            });
+            false
+        };
+        file.is_closure_indexed.get_or_init(|| self.included_where(file, Question("indexed", 0), index).for_each(drop));
     }
 
     /// The definitions and declarations of a name used `at` an offset, in `file` and the includes that are `wanted`.
@@ -207,14 +185,18 @@ impl Index {
     }
 
     pub(super) fn definers_in_reach<'a>(&'a self, file: &'a File, key: u32) -> SmallVec<[&'a File; 4]> {
-        let reach = self.reach(file);
+        self.index_closure(file);
         let in_reach = |definers: &SmallVec<[FileId; 4]>| {
+            let words = self.closure(file).words();
             // Both are sorted, and either can be by far the longer.
-            let (few, many) =
-                if definers.len() < reach.len() { (&definers[..], reach) } else { (reach, &definers[..]) };
-            few.iter().filter(|id| many.binary_search(id).is_ok()).map(|&id| self.file(id)).collect()
+            let mut found: SmallVec<[FileId; 4]> = match definers.len() <= 4 * words.len() {
+                true => definers.clone(),
+                false => words.iter().flat_map(|&(position, _)| in_word(definers, position)).copied().collect(),
+            };
+            found.retain(|id| self.includes_file(file, *id));
+            found.into_iter().map(|id| self.file(id)).collect()
         };
-        if reach.is_empty() { SmallVec::new() } else { self.included_definers.read(&key, in_reach).unwrap_or_default() }
+        self.included_definers.read(&key, in_reach).unwrap_or_default()
     }
 
     /// The definitions of a name anywhere in the project, other than in `from`.
@@ -251,4 +233,9 @@ impl Index {
         };
         nearest.iter().filter(|path| path.as_os_str() != from.as_os_str()).filter_map(|path| self.load(path)).collect()
     }
+}
+
+fn in_word(sorted: &[FileId], position: u32) -> &[FileId] {
+    let rest = &sorted[sorted.partition_point(|&id| word_of(id).0 < position)..];
+    &rest[..rest.iter().take_while(|&&id| word_of(id).0 == position).count()]
 }

@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::classes::Ancestry;
 use super::file::File;
+use super::includes::Question;
 use super::project::{Found, Index};
 use super::resources::Leads;
 use crate::api::{self, FamilyId};
@@ -64,10 +65,9 @@ impl<'a> Scope<'a> {
         Self { managed_globals, ..self }
     }
 
-    /// This file, then all that it includes.
-    pub fn files(&self) -> impl Iterator<Item = &'a File> + use<'a> {
-        let index = self.index;
-        std::iter::once(self.file).chain(index.reach(self.file).iter().map(move |&id| index.file(id)))
+    /// Whether this file, or one that it includes, passes `test`.
+    pub fn any_file(&self, question: Question, test: impl Fn(&'a File) -> bool) -> bool {
+        test(self.file) || self.index.included_where(self.file, question, test).next().is_some()
     }
 
     pub fn visible(&self, name: &str) -> Found<'a> {
@@ -135,11 +135,14 @@ impl Resolver for Scope<'_> {
     }
 
     fn is_api(&self, function: &api::Function) -> bool {
+        let includes_legacy_header = |family: &FamilyId| {
+            let is_legacy =
+                |(path, _): &(Box<str>, bool)| family.unless_included.iter().any(|header| *header == **path);
+            let question = Question("includes a legacy header", name_key(family.name.as_bytes()));
+            self.any_file(question, |file| file.skim.listing.includes.iter().any(is_legacy))
+        };
         let legacy_families = || {
-            let spelled: Vec<&str> =
-                self.files().flat_map(|file| &file.skim.listing.includes).map(|(path, _)| &**path).collect();
-            let is_included = |header: &String| spelled.contains(&header.as_str());
-            api::get().family_ids().filter(|family| family.unless_included.iter().any(is_included)).collect()
+            api::get().family_ids().filter(|it| !it.unless_included.is_empty()).filter(includes_legacy_header).collect()
         };
         let is_legacy = !function.family.unless_included.is_empty()
             && self.families_with_legacy_header.get_or_init(legacy_families).contains(&function.family);

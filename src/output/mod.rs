@@ -2,20 +2,21 @@
 
 mod concise;
 mod excerpt;
+pub mod explain;
 mod github;
 mod gitlab;
 mod groups;
 mod html;
 mod human;
 mod json;
-pub mod page;
+mod page;
 mod sarif;
 mod summary;
 #[cfg(test)]
 mod tests;
 pub mod text;
 pub mod totals;
-mod trace;
+pub mod trace;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};

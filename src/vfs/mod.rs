@@ -15,6 +15,10 @@ pub fn is_source(path: &Path) -> bool {
     path.extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))
 }
 
+pub fn is_python(path: &Path) -> bool {
+    path.extension().is_some_and(|found| found == "py")
+}
+
 pub fn is_header(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default();
     !["c", "cc", "cpp", "cxx", "cu", "hip"].iter().any(|source| extension.eq_ignore_ascii_case(source))

@@ -1,7 +1,6 @@
 //! The baseline of a run: which file it is, what the run can say about it, and how it is written.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use rustc_hash::FxHashSet;
@@ -11,13 +10,11 @@ use super::parts::Part;
 use crate::cli::args::Lint;
 use crate::cli::terminal;
 use crate::cli::workspace::Workspace;
-use crate::config::Excludes;
 use crate::fix;
-use crate::host::Project;
+use crate::host::{Included, Project};
 use crate::output::text::counted;
 use crate::report::Report;
-use crate::report::baseline::{Baseline, Coverage, Definitions, Outcome, Unusable};
-use crate::source::{Source, Span};
+use crate::report::baseline::{Baseline, Coverage, Outcome, Unusable};
 
 const DEFAULT_NAME: &str = "cudacheck-baseline.json";
 
@@ -123,22 +120,5 @@ impl Covered<'_> {
             is_whole_project: outer.paths == [outer.root()] && !self.only_changes && !is_stdin,
         };
         work(&coverage, report)
-    }
-}
-
-/// A project without its excluded files, to which no entry should move.
-struct Included<'a> {
-    project: &'a Project,
-    excludes: &'a Excludes,
-}
-
-impl Definitions for Included<'_> {
-    fn in_file(&self, path: &Path, function: &str) -> Option<(Arc<Source>, Vec<Span>)> {
-        self.project.definitions_in(path, function)
-    }
-
-    fn definers(&self, function: &str) -> Vec<PathBuf> {
-        let all = self.project.definers(function).into_iter();
-        all.filter(|path| !self.excludes.cover(path)).map(Path::to_owned).collect()
     }
 }

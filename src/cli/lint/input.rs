@@ -67,7 +67,7 @@ impl Input {
         }
     }
 
-    pub fn lint(&mut self, project: &Project) -> Report {
+    pub fn lint(&mut self, project: &mut Project) -> Report {
         match self {
             Self::Files(Discovered { files, failures, dangling_links, project_sources }) => {
                 // They are taken, since a fix may add a header before the next analysis.

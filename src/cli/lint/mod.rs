@@ -107,8 +107,8 @@ impl LintRun<'_> {
         let (arguments, changes) = (self.arguments, self.narrow_to_changes(is_first)?);
         let (mut projects, mut report, mut left_out) = (Vec::new(), Report::default(), LeftOut::default());
         for part in &mut self.parts {
-            let project = part.workspace.project();
-            let mut own = part.input.lint(&project);
+            let mut project = part.workspace.project();
+            let mut own = part.input.lint(&mut project);
             if let Some(baseline) = &part.nested_baseline {
                 let covered = Covered { parts: std::slice::from_ref(part), project: &project, only_changes: true };
                 left_out.baselined += covered.subtract(baseline, &mut own).accepted;

@@ -1,9 +1,13 @@
-//! `cudacheck explain` and `cudacheck rules`.
+//! The texts of `cudacheck explain`, `rules` and `macros`.
+
+use std::path::Path;
 
 use anyhow::{Result, bail};
 use serde::Deserialize;
 
-use crate::output::page;
+use super::page;
+use super::text::inert;
+use crate::report::WrapperReport;
 use crate::rules::{self, RULES};
 use crate::{api, spelling};
 
@@ -42,6 +46,14 @@ struct Code {
 
 pub fn rule_list() -> String {
     RULES.iter().map(|rule| format!("{:<27} {:<8} {}\n", rule.name, rule.level.name(), page::summary(rule))).collect()
+}
+
+/// Two lines: where a check macro or helper is defined, and what it does.
+pub fn wrapper(report: &WrapperReport, shown: impl Fn(&Path) -> String) -> String {
+    let WrapperReport { name, defined_at, origin, family, behaviour, .. } = report;
+    let place = defined_at.as_ref().map(|(path, line)| format!("{}:{line}", shown(path)));
+    let family = family.map_or_else(String::new, |family| format!("{family} status; "));
+    format!("{} ({})\n    {family}{}\n", inert(name), inert(place.as_deref().unwrap_or(origin)), inert(behaviour))
 }
 
 pub fn topic(topic: &str) -> Result<String> {

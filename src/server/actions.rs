@@ -1,0 +1,136 @@
+//! Quick fixes, "fix all" and "suppress here". The edits come from the same plan as those of `--fix`.
+
+use std::path::Path;
+
+use lsp_types::{CodeActionParams, TextEdit};
+use serde_json::{Map, Value, json};
+use similar::{DiffTag, TextDiff};
+
+use super::client::Columns;
+use super::session::Session;
+use super::{diagnostics, uri};
+use crate::fix::Change;
+use crate::report::{FileReport, Finding, Report};
+use crate::source::{Source, Span};
+use crate::vfs;
+
+pub const QUICK_FIX: &str = "quickfix";
+pub const FIX_ALL: &str = "source.fixAll.cudacheck";
+/// A wide selection can hold hundreds.
+const MOST_FINDINGS: usize = 16;
+
+pub fn at(session: &mut Session, request: &CodeActionParams) -> Vec<Value> {
+    let Some(path) = session.path_of(&request.text_document.uri) else { return Vec::new() };
+    session.lint(&path);
+    let Some(report) = session.documents[&path].current().cloned() else { return Vec::new() };
+    let (source, columns) = (&report.source, session.client.columns);
+    let lines = request.range.start.line as usize + 1..=request.range.end.line as usize + 1;
+    let is_here =
+        |it: &&Finding| source.line_of(it.span.start) <= *lines.end() && *lines.start() <= source.line_of(it.span.end);
+    let here: Vec<&Finding> = report.findings.iter().filter(is_here).take(MOST_FINDINGS).collect();
+    let only = request.context.only.as_deref().filter(|kinds| !kinds.is_empty());
+    let is_asked_for = |kind: &str| {
+        only.map_or(!here.is_empty(), |kinds| {
+            kinds.iter().any(|it| format!("{kind}.").starts_with(&format!("{}.", it.as_str())))
+        })
+    };
+
+    let mut actions = Vec::new();
+    for &finding in here.iter().filter(|_| is_asked_for(QUICK_FIX)) {
+        let place = |span| Some(columns.range(source, span));
+        let diagnostic = diagnostics::of_finding(&session.documents[&path], source, finding, columns, &place);
+        let action = |title: String, edit: Value, is_preferred: bool| json!({"title": title, "kind": QUICK_FIX, "diagnostics": [diagnostic], "edit": edit, "isPreferred": is_preferred});
+        if let Ok(fix) = &finding.fix {
+            let title = format!("Fix: {}{}", fix.title, if fix.safe { "" } else { " (can change behaviour)" });
+            let edit = fixes(
+                session,
+                FileReport { source: source.clone(), findings: vec![finding.clone()], skipped: Vec::new() },
+                true,
+            );
+            actions.extend(edit.map(|edit| action(title, edit, fix.safe)));
+        }
+        let comment = suppression(source, finding)
+            .map(|(at, new_text)| TextEdit { range: columns.range(source, Span::at(at)), new_text });
+        let edit = comment.and_then(|edit| workspace_edit(session, vec![(&path, false, vec![edit])]));
+        actions.extend(edit.map(|edit| action(format!("Suppress {} here", finding.rule), edit, false)));
+    }
+    if is_asked_for(FIX_ALL) {
+        let edit = fixes(session, report.clone(), false);
+        actions
+            .extend(edit.map(|edit| json!({"title": "Apply all safe cudacheck fixes", "kind": FIX_ALL, "edit": edit})));
+    }
+    actions
+}
+
+/// `None` if there is nothing to do, or if any part cannot be done.
+fn fixes(session: &mut Session, file: FileReport, unsafe_fixes: bool) -> Option<Value> {
+    let project = &session.workspace(&file.source.path)?.project;
+    let plan = project.plan_fixes(&Report { files: vec![file], ..Report::default() }, unsafe_fixes);
+    let is_outdated = |change: &Change| {
+        let open = session.documents.get(&change.after.path);
+        open.is_some_and(|open| change.before.as_ref().is_none_or(|before| before.text != open.text.text))
+    };
+    if plan.changes.is_empty() || !plan.failures.is_empty() || plan.changes.iter().any(is_outdated) {
+        return None;
+    }
+    let edits =
+        plan.changes.iter().map(|it| (&*it.after.path, it.before.is_none(), text_edits(it, session.client.columns)));
+    workspace_edit(session, edits.filter(|(.., edits)| !edits.is_empty()).collect())
+}
+
+/// Whole lines, so that the editor keeps its cursor and marks elsewhere.
+fn text_edits(change: &Change, columns: Columns) -> Vec<TextEdit> {
+    let empty = Source::new(change.after.path.clone(), String::new());
+    let (before, after) = (change.before.as_deref().unwrap_or(&empty), &change.after);
+    let [old, new] = [before, after].map(|source| source.text.split_inclusive('\n').collect::<Vec<_>>());
+    let start =
+        |line: usize| if line < old.len() { before.line_span(line + 1).start } else { before.text.len() as u32 };
+    let diff = TextDiff::from_slices(&old, &new);
+    let changed = diff.ops().iter().filter(|operation| operation.tag() != DiffTag::Equal);
+    let edits = changed.map(|operation| TextEdit {
+        range: columns
+            .range(before, Span { start: start(operation.old_range().start), end: start(operation.old_range().end) }),
+        new_text: new[operation.new_range()].concat(),
+    });
+    edits.collect()
+}
+
+/// Each file comes with whether it is new. `None` if the editor cannot create it.
+fn workspace_edit(session: &Session, files: Vec<(&Path, bool, Vec<TextEdit>)>) -> Option<Value> {
+    let (mut operations, mut by_uri) = (Vec::new(), Map::new());
+    for (path, is_new, edits) in files {
+        let open = session.documents.get(path);
+        let uri = open.map_or_else(|| uri::of(path), |document| document.uri.clone());
+        if is_new {
+            session.client.creates_files.then(|| operations.push(json!({"kind": "create", "uri": uri})))?;
+        }
+        by_uri.insert(uri.as_str().into(), json!(edits));
+        operations.push(json!({"textDocument": {"uri": uri, "version": open.map(|it| it.version)}, "edits": edits}));
+    }
+    let takes_operations = session.client.has_document_changes || session.client.creates_files;
+    Some(if takes_operations { json!({"documentChanges": operations}) } else { json!({"changes": by_uri}) })
+}
+
+/// A comment on a line of its own above the statement, and where it goes.
+fn suppression(source: &Source, finding: &Finding) -> Option<(u32, String)> {
+    let line = source.line_of(finding.statement.start.min(finding.span.start));
+    let (span, newline) = (source.line_span(line), source.newline());
+    let text = source.slice(span);
+    let indent = &text[..text.len() - text.trim_start().len()];
+    let continues_line = line > 1 && source.slice(source.line_span(line - 1)).ends_with('\\');
+    let comment = format!("cudacheck: ignore[{}]", finding.rule);
+    let written = match (vfs::is_python(&source.path), continues_line) {
+        _ if finding.rule == "unused-suppression" => return None,
+        (true, true) => return None,
+        (true, false) => format!("# {comment}"),
+        (false, true) => format!("/* {comment} */ \\"),
+        (false, false)
+            if source.text[..span.start as usize].contains("//") || source.path.extension() != Some("c".as_ref()) =>
+        {
+            format!("// {comment}")
+        }
+        // It may be built as C90.
+        (false, false) => format!("/* {comment} */"),
+    };
+    Some((span.start, format!("{indent}{written}{newline}")))
+}
