@@ -46,6 +46,7 @@ ENUM_BODY = re.compile(r"\benum\b[^{};]*\{([^{}]*)\}")
 ENUMERATOR = re.compile(r"\s*(\w+)[^=]*(?:=\s*(.*?))?\s*", re.DOTALL)
 # The start of a top-level struct, or a change of access in it.
 SCOPE = re.compile(r"^(?:struct\b.*?(\w+)\s*\{|(public|private|protected):)", re.MULTILINE)
+NUMBER_MACRO = re.compile(r"^\s*#\s*define\s+(\w+)[ \t]+(\d+)[ \t]*$", re.MULTILINE)
 VERSIONS_PREFIX = "# Header versions: "
 
 
@@ -90,10 +91,11 @@ def read_toml(path: Path) -> dict[str, Any]:
 def load_families() -> list[Family]:
     specs = {path.stem: read_toml(path) for path in sorted(RULES.glob("families/*.toml"))}
     families = []
-    for name, spec in specs.items():
+    # The others name all their functions themselves.
+    for name, spec in ((name, spec) for name, spec in specs.items() if "derive" in spec):
         owner = specs.get(spec.get("status-of", name), {})
         missing = [key for key in ("status-types", "success") if key not in owner]
-        missing += [f"derive.{key}" for key in ("headers", "names") if key not in spec.get("derive", {})]
+        missing += [f"derive.{key}" for key in ("headers", "names") if key not in spec["derive"]]
         if missing:
             raise TableError(f"rules/families/{name}.toml: no value for {', '.join(missing)}")
         families.append(Family(name, spec, owner["status-types"]))
@@ -138,16 +140,31 @@ def public_members(code: str, family: Family) -> Iterator[str]:
 def status_codes(code: str, success: str, path: Path) -> dict[str, int]:
     codes: dict[str, int] = {}
     for body in ENUM_BODY.findall(code):
-        if not re.match(rf"\s*{success}\b", body):
+        if not re.search(rf"(?:^|,)\s*{success}\b", body):
             continue
         number = -1
         for enumerator in filter(None, map(ENUMERATOR.fullmatch, body.split(","))):
             name, value = enumerator.groups()
+            if value == "INT_MAX":  # It only fixes the width of the type.
+                continue
             try:
                 number = number + 1 if value is None else codes[value] if value in codes else int(value, 0)
             except ValueError as error:
                 raise TableError(f"{path}: cannot evaluate {name} = {value}") from error
             codes[name] = number
+    return codes
+
+
+def listed_codes(text: str, pattern: str, path: Path) -> dict[str, int]:
+    """The codes that a macro lists. A value is a sum of numbers, and of macros that stand for one."""
+    macros = dict(NUMBER_MACRO.findall(text))
+    codes = {}
+    for match in re.finditer(pattern, text):
+        terms = [term.strip() for term in match["value"].split("+")]
+        try:
+            codes[match["name"]] = sum(int(macros.get(term, term)) for term in terms)
+        except ValueError as error:
+            raise TableError(f"{path}: cannot evaluate {match['name']} = {match['value']}") from error
     return codes
 
 
@@ -167,7 +184,9 @@ def scan(family: Family, directory: Path) -> Table:
     for path, text in texts.items():
         code = DIRECTIVE.sub("", text)
         names.update(find(code, family))
-        if "success" in family.spec:
+        if "codes" in family.derive:
+            table.codes |= listed_codes(text, family.derive["codes"], path)
+        elif "success" in family.spec:
             table.codes |= status_codes(code, family.spec["success"], path)
     everything = "\n".join(texts.values())
     aliases = ALIAS.findall(everything)
@@ -183,7 +202,7 @@ def scan(family: Family, directory: Path) -> Table:
 def is_cleanup(name: str, family: Family) -> bool:
     if name in family.derive.get("cleanups", []):
         return True
-    if name in family.derive.get("not-cleanups", []):
+    if any(re.fullmatch(pattern, name) for pattern in family.derive.get("not-cleanups", [])):
         return False
     words = {word.title() for word in re.findall(r"(?:[A-Z]|(?<=_))[a-z]+", name)}
     describes = {"Node", "Params"} & words and DESCRIBING_WORDS & words
@@ -216,7 +235,7 @@ def unknown_names(family: Family, known: Table) -> list[str]:
     functions += [name for resource in spec.get("resources", []) for name in resource["acquire"] + resource["release"]]
     functions += spec.get("arguments", {})
     functions += [last_error[key] for key in ("get", "peek") if key in last_error]
-    functions += family.derive.get("cleanups", []) + family.derive.get("not-cleanups", [])
+    functions += family.derive.get("cleanups", [])
     codes = last_error.get("harmless", []) + spec.get("warn", {}).get("quiet", [])
     codes += [spec["success"]] if "success" in spec else []
     return sorted((set(functions) - known.functions) | (set(codes) - known.codes.keys()))

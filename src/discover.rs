@@ -1,21 +1,22 @@
 //! Finds the files to lint.
 
 use std::fs;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
 use ignore::{DirEntry, WalkBuilder, WalkState};
 use rustc_hash::FxHashSet;
 
-use crate::config::Excludes;
+use crate::config::{Config, Excludes};
 use crate::paths::git_root;
 use crate::report::Failure;
 use crate::source::ReadError;
-use crate::vfs::is_source;
+use crate::vfs::{is_python, is_source_with, unsupported_language};
 
 /// Every source under `root` that `.gitignore` does not hide, sorted. It runs on threads of its own.
-pub fn project_sources(root: &Path, threads: usize) -> Vec<PathBuf> {
-    sorted_paths(walk(root, &Excludes::default(), threads).iter().flatten())
+pub fn project_sources(root: &Path, extensions: &[String], threads: usize) -> Vec<PathBuf> {
+    sorted_paths(walk(root, &Excludes::default(), extensions, threads).iter().flatten())
 }
 
 fn sorted_paths<'a>(found: impl Iterator<Item = &'a Found>) -> Vec<PathBuf> {
@@ -29,22 +30,30 @@ pub struct Discovered {
     /// Each file once.
     pub files: Vec<PathBuf>,
     pub failures: Vec<Failure>,
-    /// The links in a directory that lead to no file. Builds often make their targets later.
-    pub dangling_links: Vec<Failure>,
+    /// The named files in a language that is not supported, and the links in a directory that lead to no file.
+    /// Builds often make their targets later.
+    pub skipped: Vec<Failure>,
     /// What [`project_sources`] would give, if this walk was the same.
     pub project_sources: Option<Vec<PathBuf>>,
 }
 
-/// The files that the absolute `paths` stand for. `force_exclude` applies `excludes` to `paths` themselves.
-pub fn files(root: &Path, paths: &[PathBuf], excludes: &Excludes, force_exclude: bool, threads: usize) -> Discovered {
+/// The files that the absolute `paths` stand for. `force_exclude` applies the excludes to `paths` themselves.
+pub fn files(config: &Config, paths: &[PathBuf], force_exclude: bool, threads: usize) -> Discovered {
+    let (root, extensions, excludes) = (config.settings.root.as_path(), &config.settings.extensions, &config.excludes);
     let mut found = Vec::new();
-    let (mut failures, mut dangling_links) = (Vec::new(), Vec::new());
+    let (mut failures, mut skipped) = (Vec::new(), Vec::new());
     for path in paths.iter().filter(|path| !(force_exclude && excludes.cover(path))) {
-        let results = if path.is_dir() { walk(path, excludes, threads) } else { vec![resolve(path)] };
+        let results = if path.is_dir() { walk(path, excludes, extensions, threads) } else { vec![resolve(path)] };
         for result in results {
             match result {
+                Ok(file)
+                    if file.path == *path
+                        && let Some(why) = unsupported_language(path, extensions) =>
+                {
+                    skipped.push(failure(path, why))
+                }
                 Ok(file) => found.push(file),
-                Err(failure) if failure.path != *path && is_dangling(&failure.path) => dangling_links.push(failure),
+                Err(failure) if failure.path != *path && is_dangling(&failure.path) => skipped.push(failure),
                 Err(failure) => failures.push(failure),
             }
         }
@@ -56,11 +65,11 @@ pub fn files(root: &Path, paths: &[PathBuf], excludes: &Excludes, force_exclude:
         let mut seen = FxHashSet::default();
         found.retain(|file| seen.insert(file.real_path.as_ref().unwrap_or(&file.path).clone().into_os_string()));
     }
-    for list in [&mut failures, &mut dangling_links] {
+    for list in [&mut failures, &mut skipped] {
         list.sort();
         list.dedup();
     }
-    Discovered { files: found.into_iter().map(|file| file.path).collect(), failures, dangling_links, project_sources }
+    Discovered { files: found.into_iter().map(|file| file.path).collect(), failures, skipped, project_sources }
 }
 
 fn is_dangling(path: &Path) -> bool {
@@ -92,10 +101,11 @@ fn resolve(path: &Path) -> Result<Found, Failure> {
 }
 
 /// As with git, links to directories are not followed: the walk cannot loop or leave the tree.
-fn walk(directory: &Path, excludes: &Excludes, threads: usize) -> Vec<Result<Found, Failure>> {
+fn walk(directory: &Path, excludes: &Excludes, extensions: &[String], threads: usize) -> Vec<Result<Found, Failure>> {
     let real_directory = fs::canonicalize(directory).ok().filter(|real| real != directory);
     let inspect = |entry: DirEntry| match entry.file_type()? {
-        kind if kind.is_dir() || !is_source(entry.path()) => None,
+        kind if kind.is_dir() || !(is_source_with(entry.path(), extensions) || is_python(entry.path())) => None,
+        _ if is_colour_profile(entry.path()) => None,
         kind if kind.is_file() => {
             let inside = |real: &PathBuf| Some(real.join(entry.path().strip_prefix(directory).ok()?));
             Some(Ok(Found { real_path: real_directory.as_ref().and_then(inside), path: entry.into_path() }))
@@ -121,6 +131,15 @@ fn walk(directory: &Path, excludes: &Excludes, threads: usize) -> Vec<Result<Fou
         })
     });
     receiver.try_iter().collect()
+}
+
+/// Those share the extension `.icc` with inline C++.
+fn is_colour_profile(path: &Path) -> bool {
+    let mut header = [0; 40];
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("icc"))
+        && path.is_file()
+        && fs::File::open(path).and_then(|mut file| file.read_exact(&mut header)).is_ok()
+        && header.ends_with(b"acsp")
 }
 
 /// A line of `.gitignore` that is no glob is passed over, as git does.

@@ -9,7 +9,7 @@ use globset::GlobSet;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::api::{FamilyId, Resource};
+use crate::api::{self, FamilyId, Resource};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -95,6 +95,37 @@ pub struct Settings {
     /// What macros and functions do, by name. It wins over definitions and the built-in table.
     pub wrappers: BTreeMap<String, Declared>,
     pub resources: Vec<OwnResource>,
+    /// The endings of further sources, without their first dot.
+    pub extensions: Vec<String>,
+    /// `None` stands for the latest.
+    pub rocm_major_version: Option<u32>,
+    /// The project's own status types, by name.
+    pub status_types: BTreeMap<String, FamilyId>,
+    /// The functions that return a status, whatever their declarations say.
+    pub status_functions: BTreeMap<String, FamilyId>,
+    /// The more specific come first.
+    pub function_table: Vec<Renaming>,
+}
+
+/// The project's own names for API functions, such as the fields of a table that it fills with `dlsym`.
+#[derive(Clone, Debug)]
+pub struct Renaming {
+    /// Only the members of this class or namespace are meant.
+    pub owner: Option<String>,
+    /// Either both have one `*`, which stands for the same text, or neither has.
+    pub own: String,
+    pub api: String,
+}
+
+impl Renaming {
+    pub fn api_function(&self, owner: &str, name: &str) -> Option<&'static api::Function> {
+        let varying = match self.own.split_once('*') {
+            _ if self.owner.as_ref().is_some_and(|wanted| wanted != owner) => return None,
+            Some((before, after)) => name.strip_prefix(before)?.strip_suffix(after)?,
+            None => (name == self.own).then_some("")?,
+        };
+        api::get().function(&self.api.replace('*', varying))
+    }
 }
 
 /// A resource whose functions are declared rather than read.
@@ -133,7 +164,24 @@ impl Settings {
             fix: FixSettings::default(),
             wrappers: BTreeMap::new(),
             resources: Vec::new(),
+            extensions: Vec::new(),
+            rocm_major_version: None,
+            status_types: BTreeMap::new(),
+            status_functions: BTreeMap::new(),
+            function_table: Vec::new(),
         }
+    }
+
+    /// Whether a file that shows no CUDA, and includes none, may still make a call that matters.
+    pub fn declares_calls(&self) -> bool {
+        !(self.status_types.is_empty() && self.status_functions.is_empty() && self.function_table.is_empty())
+            || self.wrappers.values().any(|declared| declared.role == Role::Launch)
+    }
+
+    /// Whether each call of the family replaces the last error, even with success.
+    pub fn overwrites_last_error(&self, family: FamilyId) -> bool {
+        let changed_in = family.last_error.and_then(|last| last.overwritten_before_rocm);
+        self.rocm_major_version.zip(changed_in).is_some_and(|(version, changed_in)| version < changed_in)
     }
 
     pub fn acquired_by(&self, function: &str) -> Option<OwnResource> {
@@ -199,8 +247,10 @@ pub struct Declared {
     pub clears: bool,
     /// The status family that a `check` expects, named as its file in `rules/families/`.
     pub family: Option<String>,
-    /// Release builds do not evaluate the argument.
+    /// Release builds do not evaluate the argument, or for a `launch-check` do not check.
     pub debug_only: bool,
+    /// A `launch-check` also waits for the device.
+    pub waits: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
@@ -211,6 +261,8 @@ pub enum Role {
     Check,
     /// Fails when its first argument is false.
     Assert,
+    /// Launches a kernel, and leaves the check to its user.
+    Launch,
     /// Reads and tests the last error.
     LaunchCheck,
     /// Yields its first argument and checks nothing.

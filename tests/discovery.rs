@@ -126,9 +126,9 @@ mod special_files {
 #[test]
 fn the_commit_hooks_match_just_the_extensions_that_a_walk_takes() {
     let patterns = include_str!("../.pre-commit-hooks.yaml").lines().filter_map(|line| line.split_once(r"(?i)\.("));
-    let lists: Vec<_> = patterns.map(|(_, list)| list.trim_end_matches([')', '$'])).collect();
-    assert_eq!(lists, [lists[0]; 2]);
+    let lists: Vec<_> = patterns.map(|(_, list)| list.split(')').next().unwrap().replace('\\', "")).collect();
+    assert_eq!(lists, [&*lists[0]; 2]);
     let tree = Tree::new(&[]);
     lists[0].split('|').for_each(|extension| tree.write(format!("a.{extension}"), FAULTY));
-    assert_eq!(linted(&tree, "").len(), 16);
+    assert_eq!(linted(&tree, "").len(), 26);
 }

@@ -2,16 +2,19 @@
 
 mod roles;
 mod tables;
+mod vocabulary;
 pub mod words;
 
 use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 pub use roles::{Argument, ConstantMeaning, Memory, Resource, Role, Roles};
-use tables::{Description, Names};
-pub use tables::{LastError, Warn};
+use tables::Description;
+pub use tables::{LastError, Methods, StatusKind, Warn};
+use vocabulary::{Opening, Vocabulary};
 pub use words::{Hint, Hints};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -37,7 +40,10 @@ pub struct Family {
     /// The family whose type and codes this one returns: usually itself.
     pub status: FamilyId,
     pub status_types: &'static [String],
+    pub status_kind: StatusKind,
     pub success: &'static str,
+    /// The family that this one stands in for on another platform, or else itself.
+    original: FamilyId,
     pub codes: Vec<(&'static str, i64)>,
     /// Headers in which the same function names return no status.
     pub unless_included: &'static [String],
@@ -48,6 +54,17 @@ pub struct Family {
 }
 
 impl Family {
+    /// Whether it is a fault to take a status of this family for one of `other`.
+    pub fn clashes_with(&self, other: &Family) -> bool {
+        // A portability header maps a library's names onto those of its port.
+        self.original != other.original && [self, other].iter().all(|family| family.status_kind == StatusKind::Enum)
+    }
+
+    /// Whether a macro that knows nothing of the family can test its status against zero, and print it.
+    pub fn has_numeric_status(&self) -> bool {
+        matches!(self.status_kind, StatusKind::Enum | StatusKind::Integer)
+    }
+
     pub fn code_name(&self, code: i64) -> Option<&'static str> {
         self.codes.iter().find(|&&(_, number)| number == code).map(|&(name, _)| name)
     }
@@ -144,7 +161,14 @@ pub enum Word {
 
 pub struct Api {
     families: Vec<Family>,
-    words: FxHashMap<&'static str, Word>,
+    vocabularies: Vec<Vocabulary>,
+    /// The families that have a word with this opening.
+    by_opening: FxHashMap<Opening, SmallVec<[FamilyId; 4]>>,
+    methods: Vec<(FamilyId, &'static Methods)>,
+    /// The status types that are known only with their namespace, and that namespace.
+    scoped_types: Vec<(&'static str, &'static str, FamilyId)>,
+    /// Those types, and the classes and distinctive names of `methods`.
+    cpp_names: AhoCorasick,
     constants: Vec<(&'static str, ConstantMeaning)>,
     resources: Vec<&'static Resource>,
     /// The first letters of every word, to find candidates at memory speed.
@@ -171,8 +195,9 @@ impl Api {
     }
 
     pub fn word(&self, name: &str) -> Option<&Word> {
-        let possible = name.len() > 5 && self.first_bytes[usize::from(name.as_bytes()[0])];
-        if possible { self.words.get(name) } else { None }
+        let opening = vocabulary::opening(name).filter(|opening| self.first_bytes[usize::from(opening[0])])?;
+        let mut families = self.by_opening.get(opening)?.iter();
+        families.find_map(|family| self.vocabularies[usize::from(family.0)].words().get(name))
     }
 
     pub fn function(&self, name: &str) -> Option<&Function> {
@@ -197,6 +222,21 @@ impl Api {
         }
     }
 
+    /// The name and family of the status type in a namespace such as `cutlass`.
+    pub fn status_type_in(&self, namespace: &str) -> Option<(&'static str, FamilyId)> {
+        self.scoped_types.iter().find(|&&(known, ..)| known == namespace).map(|&(_, name, family)| (name, family))
+    }
+
+    /// Whether `text` names a namespace that has a status type.
+    pub fn names_status_namespace(&self, text: &str) -> bool {
+        self.scoped_types.iter().any(|(namespace, ..)| text.contains(namespace))
+    }
+
+    /// The entries that list a method of this name.
+    pub fn methods_named(&self, name: &str) -> impl Iterator<Item = (FamilyId, &'static Methods)> {
+        self.methods.iter().copied().filter(move |(_, methods)| methods.names.iter().any(|known| known == name))
+    }
+
     /// The function that one of the toolkit's pointer types, like `PFN_cuMemFree_v3020`, is for.
     pub fn function_of_pointer_type(&self, name: &str) -> Option<&Function> {
         self.function(name.strip_prefix("PFN_")?.split('_').next()?)
@@ -211,51 +251,87 @@ impl Api {
     pub fn is_mentioned(&self, text: &str) -> bool {
         let bytes = text.as_bytes();
         let in_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
-        self.openings.find_iter(bytes).map(|found| found.start()).any(|start| {
+        let has_word = self.openings.find_iter(bytes).map(|found| found.start()).any(|start| {
             let starts_word = start == 0 || !in_word(&bytes[start - 1]);
             let word = || &text[start..][..bytes[start..].iter().take_while(|byte| in_word(byte)).count()];
             (starts_word && self.word(word()).is_some()) || bytes[..start].ends_with(b"PFN_")
-        })
+        });
+        has_word || self.cpp_names.is_match(bytes)
     }
 
     fn load() -> Self {
-        let (mut families, mut constants, mut resources) = (Vec::new(), Vec::new(), Vec::new());
-        let mut words = FxHashMap::with_capacity_and_hasher(7000, Default::default());
-        for (index, (name, description, names)) in tables::EMBEDDED.iter().enumerate() {
+        let (mut families, mut vocabularies, mut constants, mut resources) =
+            <(Vec<_>, Vec<_>, Vec<_>, Vec<_>)>::default();
+        let (mut methods, mut scoped_types, mut cpp_names) = <(Vec<_>, Vec<_>, Vec<&String>)>::default();
+        let mut by_opening: FxHashMap<Opening, SmallVec<_>> = FxHashMap::default();
+        for (id, (name, description, names)) in (0..).map(FamilyId).zip(tables::EMBEDDED) {
             let description = parse(name, description);
-            let id = FamilyId(index as u8);
-            let shared = tables::EMBEDDED.iter().position(|other| Some(other.0) == description.status_of.as_deref());
-            let status = shared.map_or(id, |index| FamilyId(index as u8));
-            let code = |entry: &'static str| {
-                entry.split_once('=').and_then(|(name, number)| Some((name, number.parse().ok()?)))
-            };
-            let codes: Vec<_> = names.codes.split_ascii_whitespace().filter_map(code).collect();
-            add_functions(&mut words, id, description, names);
-            words.extend(codes.iter().map(|&(name, number)| (name, Word::Code(status, number))));
-            words.extend(description.status_types.iter().map(|name| (name.as_str(), Word::StatusType(status))));
-            words.extend(description.decoders.iter().map(|name| (name.as_str(), Word::Decoder(status))));
-            words.extend(description.launch_macros.iter().map(|name| (name.as_str(), Word::LaunchMacro)));
-            words.extend(description.constants.keys().map(|name| (name.as_str(), Word::Constant)));
+            families.push(family(id, name, description, names.codes));
+            let vocabulary = Vocabulary::new(id, description, names);
+            for opening in vocabulary.openings() {
+                let known = by_opening.entry(*opening).or_default();
+                known.extend((known.last() != Some(&id)).then_some(id));
+            }
+            vocabularies.push(vocabulary);
             constants.extend(description.constants.iter().map(|(name, &meaning)| (name.as_str(), meaning)));
             resources.extend(&description.resources);
-            families.push(Family {
-                name,
-                title: &description.title,
-                status,
-                status_types: &description.status_types,
-                success: &description.success,
-                codes,
-                unless_included: &description.unless_included,
-                last_error: description.last_error.as_ref(),
-                warn: description.warn.as_ref(),
-                may_wait: description.may_wait,
-            });
+            for entry in &description.methods {
+                methods.push((id, entry));
+                cpp_names.extend(entry.classes.iter().chain(&entry.distinctive));
+            }
+            for spelled in &description.status_types {
+                if let Some((namespace, name)) = spelled.split_once("::") {
+                    scoped_types.push((namespace, name, id));
+                    cpp_names.push(spelled);
+                }
+            }
         }
-        let openings: FxHashSet<&[u8]> = words.keys().map(|word| &word.as_bytes()[..3]).collect();
+        // Three letters keep the patterns few enough for the vectorised search.
+        let starts: FxHashSet<&[u8]> = by_opening.keys().map(|opening| &opening[..3]).collect();
         let mut first_bytes = [false; 256];
-        openings.iter().for_each(|opening| first_bytes[usize::from(opening[0])] = true);
-        let openings = AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(openings);
-        Self { families, words, constants, resources, openings: openings.expect("a few short patterns"), first_bytes }
+        starts.iter().for_each(|start| first_bytes[usize::from(start[0])] = true);
+        let (openings, cpp_names) = (searcher(starts), searcher(cpp_names));
+        Self {
+            families,
+            vocabularies,
+            by_opening,
+            methods,
+            scoped_types,
+            cpp_names,
+            constants,
+            resources,
+            openings,
+            first_bytes,
+        }
+    }
+}
+
+fn searcher(patterns: impl IntoIterator<Item: AsRef<[u8]>>) -> AhoCorasick {
+    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(patterns).expect("a few short patterns")
+}
+
+fn family(id: FamilyId, name: &'static str, description: &'static Description, codes: &'static str) -> Family {
+    let named = |wanted: &Option<String>| {
+        let found = tables::EMBEDDED.iter().position(|(name, ..)| Some(*name) == wanted.as_deref());
+        found.map_or(id, |index| FamilyId(index as u8))
+    };
+    let code = |entry: &'static str| {
+        let (name, number) = entry.split_once('=')?;
+        Some((name, number.parse().ok()?))
+    };
+    Family {
+        name,
+        title: &description.title,
+        status: named(&description.status_of),
+        status_types: &description.status_types,
+        status_kind: description.status_kind,
+        success: &description.success,
+        original: named(&description.port_of),
+        codes: codes.split_ascii_whitespace().filter_map(code).collect(),
+        unless_included: &description.unless_included,
+        last_error: description.last_error.as_ref(),
+        warn: description.warn.as_ref(),
+        may_wait: description.may_wait,
     }
 }
 
@@ -263,55 +339,6 @@ fn parse(family: &str, text: &str) -> &'static Description {
     let table =
         toml::from_str(text).unwrap_or_else(|error| panic!("the embedded table of {family} is broken: {error}"));
     Box::leak(Box::new(table))
-}
-
-fn add_functions(
-    words: &mut FxHashMap<&'static str, Word>,
-    family: FamilyId,
-    description: &'static Description,
-    names: &'static Names,
-) {
-    for (list, roles) in [(&names.calls, Roles::NONE), (&names.cleanups, Roles::NONE.with(Role::Cleanup))] {
-        let roles = if description.needs_context { roles.with(Role::NeedsContext) } else { roles };
-        for name in list.split_ascii_whitespace() {
-            words.insert(name, Word::Function(Function { name, family, acquires: None, roles, arguments: &[] }));
-            if let Some((class, _)) = name.split_once(':') {
-                words.insert(class, Word::Class);
-            }
-        }
-    }
-    let mut update = |names: &[String], change: &dyn Fn(&mut Function)| {
-        for name in names {
-            if let Some(Word::Function(function)) = words.get_mut(name.as_str()) {
-                change(function);
-            }
-        }
-    };
-    for resource in &description.resources {
-        update(&resource.acquire, &|function| {
-            (function.acquires, function.arguments) = (Some(resource), &[Argument::New])
-        });
-        update(&resource.release, &|function| {
-            // Another family's release has its roles from its own table.
-            if function.family == family {
-                (function.roles, function.arguments) = (function.roles.with(Role::Releases), &[Argument::Released]);
-            }
-        });
-    }
-    for (name, list) in &description.arguments {
-        let arguments: &[Argument] = list.split_ascii_whitespace().map(Argument::named).collect::<Vec<_>>().leak();
-        update(std::slice::from_ref(name), &|function| function.arguments = arguments);
-    }
-    let mut give = |names: &[String], role: Role| update(names, &|function| function.roles = function.roles.with(role));
-    description.roles.iter().for_each(|(&role, names)| give(names, role));
-    let registers = |name: &String| description.arguments.get(name).is_some_and(|list| list.starts_with("registered"));
-    for resource in description.resources.iter().filter(|resource| resource.acquire.iter().any(registers)) {
-        give(&resource.release, Role::Unregisters);
-    }
-    if let Some(LastError { get, peek, .. }) = &description.last_error {
-        give(&[get.clone(), peek.clone()], Role::ReadsLastError);
-        give(std::slice::from_ref(get), Role::ClearsLastError);
-    }
 }
 
 #[cfg(test)]
@@ -330,8 +357,8 @@ mod tests {
 
     #[test]
     fn every_table_entry_can_be_found() {
-        for word in get().words.keys() {
-            assert!(get().word(word).is_some(), "{word}");
+        for (name, word) in get().vocabularies.iter().flat_map(Vocabulary::words) {
+            assert!(get().word(name).is_some_and(|found| std::ptr::eq(found, word)), "{name}");
         }
     }
 
@@ -351,8 +378,8 @@ mod tests {
     }
 
     #[test]
-    fn zero_means_success_in_every_family() {
-        for family in get().family_ids().filter(|family| family.status == *family) {
+    fn zero_means_success_in_every_family_with_codes() {
+        for family in get().family_ids().filter(|family| !family.codes.is_empty()) {
             assert!(family.codes.contains(&(family.success, 0)), "{}", family.name);
         }
     }

@@ -15,7 +15,9 @@ pub struct Description {
     pub title: String,
     pub status_of: Option<String>,
     pub status_types: Vec<String>,
+    pub status_kind: StatusKind,
     pub success: String,
+    pub port_of: Option<String>,
     pub decoders: Vec<String>,
     pub unless_included: Vec<String>,
     pub launch_macros: Vec<String>,
@@ -28,15 +30,43 @@ pub struct Description {
     /// For each function, one word for each argument.
     pub arguments: BTreeMap<String, String>,
     pub constants: BTreeMap<String, ConstantMeaning>,
+    pub methods: Vec<Methods>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum StatusKind {
+    /// It converts to an integer, and so by mistake to another family's.
+    #[default]
+    Enum,
+    /// A plain `int`, which says nothing about its family.
+    Integer,
+    /// It may not convert to an integer: a struct, or an `enum class`.
+    Opaque,
+    /// `true` is success.
+    Bool,
+}
+
+/// Each of `classes` has each of `names`.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Methods {
+    pub classes: Vec<String>,
+    pub names: Vec<String>,
+    /// The names that tell the class, where an object's is unknown.
+    #[serde(default)]
+    pub distinctive: Vec<String>,
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct LastError {
     pub get: String,
     pub peek: String,
     /// Codes that do no harm when left behind.
     pub harmless: Vec<String>,
+    /// Before this major version of ROCm every call overwrites it, also with success.
+    pub overwritten_before_rocm: Option<u32>,
 }
 
 #[derive(Deserialize)]
@@ -56,4 +86,6 @@ pub struct Names {
     pub calls: &'static str,
     pub cleanups: &'static str,
     pub codes: &'static str,
+    /// The first letters of all those, each once.
+    pub openings: &'static [&'static str],
 }

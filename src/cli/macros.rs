@@ -13,7 +13,7 @@ use crate::output::text::counted;
 
 pub fn run(paths: &[PathBuf], scope: &Scope) -> Result<Exit> {
     let workspace = Workspace::open(paths, scope)?;
-    let Discovered { files, mut failures, dangling_links, .. } = workspace.files();
+    let Discovered { files, mut failures, skipped, .. } = workspace.files();
     let project = workspace.project();
     let (wrappers, more_failures) = workspace.in_pool(|| Ok(project.wrappers(&files)))?;
     failures.extend(more_failures);
@@ -23,7 +23,7 @@ pub fn run(paths: &[PathBuf], scope: &Scope) -> Result<Exit> {
     for misread in project.misread_files().iter().filter(|misread| !failures.contains(misread)) {
         terminal::warning(&workspace.describe(misread));
     }
-    dangling_links.iter().for_each(|link| terminal::warning(&workspace.describe(link)));
+    skipped.iter().for_each(|file| terminal::warning(&workspace.describe(file)));
     failures.iter().for_each(|failure| terminal::error(&workspace.describe(failure)));
     terminal::inform(&format!("Found {} in {}.", counted(wrappers.len(), "wrapper"), counted(files.len(), "file")));
     Ok(if failures.is_empty() { Exit::Clean } else { Exit::Trouble })

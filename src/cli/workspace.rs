@@ -62,7 +62,7 @@ impl<'a> Workspace<'a> {
     }
 
     pub fn files(&self) -> Discovered {
-        discover::files(self.root(), &self.paths, &self.config.excludes, self.scope.force_exclude, self.threads())
+        discover::files(&self.config, &self.paths, self.scope.force_exclude, self.threads())
     }
 
     pub fn pool(&self) -> Result<rayon::ThreadPool> {

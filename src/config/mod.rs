@@ -1,5 +1,6 @@
 //! Reads `cudacheck.toml`.
 
+mod calls;
 pub mod compile_commands;
 mod fixes;
 pub mod globs;
@@ -10,17 +11,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Error, Result, anyhow};
+use anyhow::{Error, Result, anyhow, ensure};
 use encoding_rs::Encoding;
 use serde::Deserialize;
 use toml::Spanned;
 use toml::de::DeTable;
 
 pub use self::globs::Excludes;
+use crate::api::FamilyId;
 use crate::rules::{self, RULES};
 use crate::settings::{Declared, Level, Origin, Settings};
 use crate::source::Source;
-use crate::{api, paths, spelling};
+use crate::{api, paths, spelling, vfs};
 
 pub const FILE_NAME: &str = "cudacheck.toml";
 
@@ -62,6 +64,29 @@ fn encoding_named(label: &str) -> Result<&'static Encoding> {
         .ok_or_else(|| anyhow!("`{label}` is not an encoding; expected a label such as {EXAMPLES}"))
 }
 
+fn family_named(name: &str) -> Result<FamilyId> {
+    let families = || api::get().families().iter().map(|family| family.name).collect::<Vec<_>>();
+    api::get().family(name).ok_or_else(|| anyhow!("`{name}` is not a status family{}", choices(name, &families())))
+}
+
+fn identifier(name: &str) -> Result<String> {
+    ensure!(is_identifier(name), "`{name}` is not an identifier; leave out any namespace, class or arguments");
+    Ok(name.to_owned())
+}
+
+fn extension(spelled: &str) -> Result<String> {
+    let ending = spelled.strip_prefix('.').unwrap_or(spelled);
+    let is_part = |part: &str| !part.is_empty() && part.chars().all(|it| it.is_alphanumeric() || "+-_".contains(it));
+    ensure!(ending.split('.').all(is_part), "`{spelled}` is not an extension, such as \"cuk\" or \"cu.tmpl\"");
+    ensure!(!vfs::is_python(Path::new(&format!("a.{ending}"))), "`{spelled}` is Python's, and cannot be read as C++");
+    Ok(ending.to_owned())
+}
+
+fn major_version(version: &str) -> Result<u32> {
+    let numbers: Option<Vec<u32>> = version.split('.').map(|number| number.parse().ok()).collect();
+    numbers.map(|numbers| numbers[0]).ok_or_else(|| anyhow!("`{version}` is not a version, such as \"6.4\""))
+}
+
 type Text = Spanned<String>;
 
 #[derive(Default, Deserialize)]
@@ -82,6 +107,10 @@ struct File {
     macros: BTreeMap<Text, Declared>,
     functions: BTreeMap<Text, Declared>,
     resources: Vec<resources::DeclaredResource>,
+    extensions: Vec<Text>,
+    rocm_version: Option<Text>,
+    statuses: Vec<Spanned<calls::DeclaredStatus>>,
+    function_table: BTreeMap<Text, Text>,
 }
 
 struct Reader<'a> {
@@ -123,6 +152,10 @@ impl Reader<'_> {
         for (rule, level) in &file.levels {
             settings.levels.insert(self.parse(rule, rule_named)?, *level);
         }
+        settings.extensions = file.extensions.iter().map(|it| self.parse(it, extension)).collect::<Result<_>>()?;
+        settings.rocm_major_version = file.rocm_version.as_ref().map(|it| self.parse(it, major_version)).transpose()?;
+        file.statuses.iter().try_for_each(|declared| self.add_status(settings, declared))?;
+        settings.function_table = self.function_table(&file.function_table)?;
         settings.fix = self.fix_settings(&file.fix)?;
         for (table, wrappers) in [("macros", file.macros), ("functions", file.functions)] {
             for (name, declared) in wrappers {
@@ -155,17 +188,11 @@ impl Reader<'_> {
     }
 
     fn check_wrapper(&self, table: &str, name: &Text, declared: &Declared) -> Result<()> {
-        if !is_identifier(name.get_ref()) {
-            let message = format!("`{name}` is not an identifier; leave out any namespace, class or arguments");
-            return Err(self.error(name.span().start, message));
+        self.parse(name, identifier)?;
+        match declared.family.as_deref().map(family_named) {
+            Some(Err(error)) => Err(self.error(self.offset_of(&[table, name.get_ref(), "family"]), error)),
+            _ => Ok(()),
         }
-        let Some(family) = &declared.family else { return Ok(()) };
-        let families: Vec<&str> = api::get().families().iter().map(|family| family.name).collect();
-        if families.contains(&family.as_str()) {
-            return Ok(());
-        }
-        let message = format!("`{family}` is not a status family{}", choices(family, &families));
-        Err(self.error(self.offset_of(&[table, name.get_ref(), "family"]), message))
     }
 
     fn rules(&self, names: &[Text]) -> Result<BTreeSet<&'static str>> {

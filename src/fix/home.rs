@@ -129,6 +129,7 @@ impl<'a> Fixer<'a> {
         let head = &file.text()[..file.text().floor_char_boundary(2048)];
         file.id == self.scope.file.id
             || (path.starts_with(root)
+                && !file.source.is_template()
                 && !unshared.any(paths::is_vendored)
                 && !head.contains("DO NOT EDIT")
                 && !file.source.is_malformed())

@@ -109,6 +109,7 @@ impl<'a> Fixer<'a> {
     pub fn fix(&self, remedy: &Remedy) -> Result<Fix, Refusal> {
         match remedy {
             Remedy::None(reason) => Err(reason),
+            _ if self.source.is_template() => Err("this is a template, and what it generates cannot be checked"),
             Remedy::Wrap(wrap) => self.wrap(wrap),
             Remedy::SwapCheck(wrap) => self.swap_check(wrap),
             Remedy::Clear(clear) => self.clear(clear),

@@ -33,6 +33,9 @@ impl Fixer<'_> {
         let configured = settings.and_then(|it| self.configured(it.warn_macro.as_deref()?, family, site));
         match configured.or_else(|| self.own_check(Wanted::Warning(family), site).map(Choice::from)) {
             Some(choice) => Ok(choice),
+            None if !family.has_numeric_status() => {
+                Err("a generated macro cannot test this type of status: name your own under `[fix.FAMILY]`")
+            }
             None if site.around.parallel == Parallel::ListsVariables => {
                 Err("a warning would name `stderr`, which this `default(none)` region does not list")
             }

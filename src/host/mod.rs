@@ -38,7 +38,9 @@ pub struct Project {
 
 impl Project {
     pub fn new(settings: Settings) -> Self {
-        let disk = Arc::new(Disk::new(&settings, |root| discover::project_sources(root, rayon::current_num_threads())));
+        let disk = Arc::new(Disk::new(&settings, |root, extensions| {
+            discover::project_sources(root, extensions, rayon::current_num_threads())
+        }));
         Self { program: Program::new(Index::new(settings, disk.clone())), disk, style: ProjectStyle::default() }
     }
 

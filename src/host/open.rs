@@ -61,7 +61,9 @@ impl<'a> Opener<'a> {
     fn is_of_interest(self, text: &str) -> bool {
         let mut declared =
             self.index.settings.resources.iter().flat_map(|it| it.resource.acquire.iter().chain(&it.resource.release));
-        suppress::has_own_comment(text) || declared.any(|name| text.contains(name.as_str()))
+        self.index.settings.declares_calls()
+            || suppress::has_own_comment(text)
+            || declared.any(|name| text.contains(name.as_str()))
     }
 
     pub fn read(self, path: &Path) -> Result<(Source, Skim), Failure> {

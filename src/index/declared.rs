@@ -53,7 +53,12 @@ fn definition(declared: &Declared) -> String {
             "(call, ...) do {{ auto status = call; if (status != {success}) {{ {report} {clear} {fail} }} }} while (0)"
         ),
         Role::Assert => format!("(holds, ...) do {{ if (!(holds)) {{ {report} {fail} }} }} while (0)"),
-        Role::LaunchCheck => format!("(...) do {{ {report} if (cudaGetLastError() != 0) {{ {fail} }} }} while (0)"),
+        Role::Launch => "(...) kernel<<<1, 1>>>(__VA_ARGS__)".into(),
+        Role::LaunchCheck if declared.debug_only => format!("(...) do {{ {report} }} while (0)"),
+        Role::LaunchCheck => {
+            let wait = if declared.waits { "(void)cudaDeviceSynchronize();" } else { "" };
+            format!("(...) do {{ {report} if (cudaGetLastError() != 0) {{ {fail} }} {wait} }} while (0)")
+        }
         Role::PassThrough => "(call, ...) call".into(),
         Role::Clear => format!("(...) do {{ {report} (void)cudaGetLastError(); }} while (0)"),
         Role::Synchronize => format!("(...) do {{ {report} (void)cudaDeviceSynchronize(); }} while (0)"),

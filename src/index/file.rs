@@ -76,7 +76,7 @@ impl File {
     }
 
     pub fn text(&self) -> &str {
-        &self.source.text
+        self.source.code()
     }
 
     /// A file past the limits defines nothing; it is refused when it is linted itself.

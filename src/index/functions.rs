@@ -39,7 +39,7 @@ fn takes(definition: &Definition, callee: &Callee) -> bool {
 }
 
 fn scope_of<'a>(&(file, definition): &(&'a File, &Definition)) -> &'a str {
-    file.source.slice(definition.scope)
+    &file.text()[definition.scope.range()]
 }
 
 impl<'a> Scope<'a> {

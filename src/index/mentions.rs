@@ -46,7 +46,7 @@ impl Index {
         let file = self.file(id.file);
         let definition =
             file.outline().holding(id.at).filter(|it| it.kind == UnitKind::Function && it.name.start == id.at)?;
-        let name = match file.source.slice(definition.name) {
+        let name = match &file.text()[definition.name.range()] {
             class if definition.is_destructor => Name::of(&format!("~{class}")),
             "operator" => {
                 let rest = lex_directive(file.text(), Span { start: definition.name.end, end: definition.span.end });
@@ -54,7 +54,7 @@ impl Index {
             }
             name => Name::of(name),
         };
-        Some(Symbol { id, name, class: definition.is_member.then(|| Name::of(file.source.slice(definition.scope))) })
+        Some(Symbol { id, name, class: definition.is_member.then(|| Name::of(&file.text()[definition.scope.range()])) })
     }
 
     /// The function or initializer that a lambda is written in. `None` in a macro.
@@ -245,7 +245,9 @@ impl File {
         for at in self.whole_words(word) {
             match self.outline().holding(at as u32) {
                 Some(holder) if holder.name.start == at as u32 && holder.kind != UnitKind::Initializer => {}
-                Some(holder) if holder.kind == UnitKind::Macro => macros.push(Name::of(self.source.slice(holder.name))),
+                Some(holder) if holder.kind == UnitKind::Macro => {
+                    macros.push(Name::of(&self.text()[holder.name.range()]))
+                }
                 Some(holder) if !holder.is_kernel && counts(holder, at) => {
                     code.push(FunctionId { file: self.id, at: holder.span.start })
                 }

@@ -15,6 +15,7 @@ use crate::cache::Memo;
 use crate::ir::{BuildFlags, Callee, Constant, Name, Wrapper, name_key};
 use crate::lang::cpp::syntax::{Definition, Type, UnitKind, is_upper_case, needed_flags};
 use crate::lang::cpp::{Meaning, Resolver};
+use crate::settings::Settings;
 use crate::source::Span;
 use crate::vfs::FileId;
 
@@ -105,6 +106,10 @@ impl<'a> Scope<'a> {
 impl Resolver for Scope<'_> {
     fn file(&self) -> FileId {
         self.file.id
+    }
+
+    fn settings(&self) -> &Settings {
+        &self.index.settings
     }
 
     fn sees(&self, file: FileId) -> bool {
@@ -221,6 +226,10 @@ impl Resolver for Scope<'_> {
 
     fn result_type(&self, callee: &Callee) -> Type {
         self.find_result_type(callee)
+    }
+
+    fn spelled_results(&self, callee: &Callee) -> Vec<&str> {
+        self.declarations(callee).iter().map(|(file, it)| file.source.slice(it.result)).collect()
     }
 
     fn without_aliases(&self, scope: Name, spelled: Type) -> Type {

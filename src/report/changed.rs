@@ -1,6 +1,6 @@
 //! Asks git which lines changed since a commit.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -68,9 +68,7 @@ impl Changes {
             }
         }
         let mut arguments: Vec<OsString> = DIFF.split(' ').chain([base, "--"]).map(Into::into).collect();
-        arguments.extend(vfs::EXTENSIONS.map(|extension| format!(":(icase)*.{extension}").into()));
-        let other_files = own_files.iter().filter(|file| !vfs::is_source(file));
-        arguments.extend(other_files.map(|file| [":(literal)".as_ref(), file.as_os_str()].join(OsStr::new(""))));
+        arguments.extend(pathspecs(&own_files));
         self.edited.extend(edited_lines(&git(top, arguments)?, top)?);
 
         let others = git(top, ["ls-files", "--others", "--exclude-standard", "-z"])?;
@@ -118,6 +116,17 @@ impl Changes {
             _ => std::slice::from_ref(&ALL_LINES),
         }
     }
+}
+
+/// They match `files`, and the names that those are likely to have had before a rename.
+fn pathspecs(files: &[&Path]) -> BTreeSet<OsString> {
+    let by_extension = |extension: &str| OsString::from(format!(":(icase)*.{extension}"));
+    let is_plain = |extension: &&str| extension.chars().all(|it| it.is_ascii_alphanumeric() || it == '+');
+    let of_file = |file: &&Path| match file.extension().and_then(OsStr::to_str).filter(is_plain) {
+        Some(extension) => by_extension(extension),
+        None => [":(literal)".as_ref(), file.as_os_str()].join(OsStr::new("")),
+    };
+    vfs::extensions().map(by_extension).chain(files.iter().map(of_file)).collect()
 }
 
 fn resolve(repository: &Path, revision: &str) -> Option<String> {

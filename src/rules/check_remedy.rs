@@ -3,7 +3,7 @@
 use super::context::Context;
 use super::remedy::{Called, Intent, Remedy, Setting, Wrap};
 use crate::analysis::{Body, FailurePath, StatusUse};
-use crate::api::Role;
+use crate::api::{Role, StatusKind};
 use crate::ir::{Call, Dropped, Event, Node, NodeId};
 
 /// For a call whose status is of no one family.
@@ -22,6 +22,7 @@ pub fn wrap(context: &Context, body: &Body, node: NodeId, dropped_at: Option<Nod
     };
     match dropped.map(|at| (at, &at.event)) {
         _ if body.function.is_device => Remedy::None("device code cannot print to standard error"),
+        _ if family.status_kind == StatusKind::Bool => Remedy::None("a check macro would take `true` for a failure"),
         _ if call.is(Role::Polls) => {
             Remedy::None("a query that only flushes is expected to return \"not ready\": cast it to void")
         }

@@ -55,6 +55,7 @@ impl<'a> Context<'a> {
     /// Two rules share these.
     pub fn uncleared_failures(&self, body: &Body) -> Rc<[UnclearedFailure]> {
         let key = (body.function.id, body.function.configuration);
-        self.uncleared.get_or(key, || self.file.uncleared_failures(body).into())
+        let lasts = |failure: &UnclearedFailure| !self.scope.index.settings.overwrites_last_error(failure.family);
+        self.uncleared.get_or(key, || self.file.uncleared_failures(body).into_iter().filter(lasts).collect())
     }
 }

@@ -20,7 +20,7 @@ pub fn unchecked_call(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
 
 pub fn status_via_last_error(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
     for Discard { node, call, dropped_at, .. } in
-        discards(context, body).filter(|discard| discard.is_seen_by_later_check(body))
+        discards(context, body).filter(|it| it.is_seen_by_later_check(body) && it.stays_recorded(context))
     {
         let remedy = check_remedy::wrap(context, body, node, dropped_at, true);
         let (node, name) = (&body.graph[node], context.text(call.name));
@@ -57,6 +57,10 @@ impl Discard<'_> {
         self.family.status.last_error.is_some()
     }
 
+    fn stays_recorded(&self, context: &Context) -> bool {
+        self.is_recorded() && !context.scope.index.settings.overwrites_last_error(self.family)
+    }
+
     /// `None` where no check of the last error can see this failure.
     fn next_check(&self, body: &Body) -> Option<NextLastErrorUse> {
         let next =
@@ -70,7 +74,7 @@ impl Discard<'_> {
 
     fn draft(&self, context: &Context, body: &Body, consequence: &'static str) -> Draft {
         let node = &body.graph[self.node];
-        let (label, help) = match self.is_recorded() {
+        let (label, help) = match self.stays_recorded(context) {
             true => (
                 "a failure here stays recorded, and surfaces in unrelated code",
                 "check the status, or log a failure and clear it",

@@ -26,7 +26,11 @@ pub fn check(_context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
         // A portability header maps one runtime's names onto the other's.
         let is_portable = actual.last_error.is_some() && taken_for.last_error.is_some();
         let is_inside_wrapper = node.is_spliced && source.is_none_or(|source| graph[source].is_spliced);
-        if actual == taken_for || is_portable || is_inside_wrapper || graph.portable_uses.contains(&node.span) {
+        if !actual.clashes_with(&taken_for)
+            || is_portable
+            || is_inside_wrapper
+            || graph.portable_uses.contains(&node.span)
+        {
             continue;
         }
         let mut draft =

@@ -2,6 +2,7 @@
 
 mod read;
 mod splice;
+mod template;
 
 use std::ops::Range;
 use std::path::PathBuf;
@@ -10,6 +11,7 @@ use std::sync::OnceLock;
 use encoding_rs::{Encoding, UTF_8};
 
 pub use read::ReadError;
+pub use template::{Dialect, TAG_MARK};
 
 /// A range of bytes in [`Source::text`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -64,6 +66,8 @@ pub struct Source {
     /// Without a byte order mark. CRLF is kept.
     pub text: String,
     stored: Stored,
+    /// Set for a template.
+    blanked: OnceLock<Option<String>>,
     line_starts: OnceLock<Vec<u32>>,
     checkpoints: OnceLock<Vec<(usize, usize)>>,
 }
@@ -71,7 +75,21 @@ pub struct Source {
 impl Source {
     pub fn new(path: PathBuf, text: String) -> Self {
         let stored = Stored { encoding: UTF_8, bytes: None, is_malformed: false, lines_end_in_cr: false };
-        Self { path, text, stored, line_starts: OnceLock::new(), checkpoints: OnceLock::new() }
+        let (blanked, line_starts, checkpoints) = Default::default();
+        Self { path, text, stored, blanked, line_starts, checkpoints }
+    }
+
+    /// The text to parse: for a template, with C++ of the same length in place of its tags.
+    pub fn code(&self) -> &str {
+        self.blanked().unwrap_or(&self.text)
+    }
+
+    pub fn is_template(&self) -> bool {
+        self.blanked().is_some()
+    }
+
+    fn blanked(&self) -> Option<&str> {
+        self.blanked.get_or_init(|| template::blanked(&self.path, &self.text)).as_deref()
     }
 
     /// As they were read, or are to be written.

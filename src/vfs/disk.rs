@@ -9,11 +9,14 @@ use encoding_rs::Encoding;
 use rustc_hash::FxHashMap;
 use walkdir::WalkDir;
 
-use super::{Tree, is_source, nearness};
+use super::{Tree, nearness};
 use crate::cache::Cache;
 use crate::paths;
 use crate::settings::{BuildIncludes, Settings};
 use crate::source::{ReadError, Source};
+
+/// From the root, and the extensions that the settings add.
+type FindSources = fn(&Path, &[String]) -> Vec<PathBuf>;
 
 pub struct Disk {
     root: PathBuf,
@@ -25,13 +28,14 @@ pub struct Disk {
     /// By file name. Ignore rules do not apply, since they hide generated headers.
     listing: OnceLock<FxHashMap<OsString, Vec<PathBuf>>>,
     sources: OnceLock<Vec<PathBuf>>,
-    find_sources: fn(&Path) -> Vec<PathBuf>,
+    extensions: Vec<String>,
+    find_sources: FindSources,
     /// By the address of the build's part of the search path, and the spelling.
     in_include_dirs: Cache<(usize, String), Option<PathBuf>>,
 }
 
 impl Disk {
-    pub fn new(settings: &Settings, find_sources: fn(&Path) -> Vec<PathBuf>) -> Self {
+    pub fn new(settings: &Settings, find_sources: FindSources) -> Self {
         Self {
             root: settings.root.clone(),
             include_dirs: settings.include_dirs.clone(),
@@ -40,6 +44,7 @@ impl Disk {
             malformed: Mutex::default(),
             listing: OnceLock::new(),
             sources: OnceLock::new(),
+            extensions: settings.extensions.clone(),
             find_sources,
             in_include_dirs: Cache::default(),
         }
@@ -75,7 +80,7 @@ impl Disk {
             let mut listing: FxHashMap<OsString, Vec<PathBuf>> = FxHashMap::default();
             let entries =
                 WalkDir::new(&self.root).into_iter().filter_entry(|entry| entry.file_name() != ".git").flatten();
-            for entry in entries.filter(|entry| !entry.file_type().is_dir() && is_source(entry.path())) {
+            for entry in entries.filter(|entry| !entry.file_type().is_dir()) {
                 listing.entry(entry.file_name().to_owned()).or_default().push(entry.into_path());
             }
             listing
@@ -120,9 +125,11 @@ impl Tree for Disk {
                 folders.map(|folder| paths::absolute(folder, Path::new(&spelled))).find(|path| path.is_file())
             })
         };
+        // `<random>` is the standard library's, even if a program in the tree has that name.
+        let may_be_ours = is_quoted || spelled.contains(['/', '.']);
         beside
             .or_else(|| if self.include_dirs.is_empty() && from_build.is_empty() { None } else { by_flag() })
-            .or_else(|| is_source(Path::new(&spelled)).then(|| self.by_suffix(from, Path::new(&spelled))).flatten())
+            .or_else(|| may_be_ours.then(|| self.by_suffix(from, Path::new(&spelled))).flatten())
     }
 
     fn namesakes(&self, spelled: &str) -> Vec<&Path> {
@@ -133,6 +140,6 @@ impl Tree for Disk {
     }
 
     fn sources(&self) -> &[PathBuf] {
-        self.sources.get_or_init(|| (self.find_sources)(&self.root))
+        self.sources.get_or_init(|| (self.find_sources)(&self.root, &self.extensions))
     }
 }

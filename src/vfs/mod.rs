@@ -1,28 +1,14 @@
 //! The project's files: on disk, or as text that is not saved yet.
 
 mod disk;
+mod languages;
 
 use std::path::{Path, PathBuf};
 
 use crate::source::{Source, Span};
 
 pub use disk::Disk;
-
-pub const EXTENSIONS: [&str; 16] =
-    ["cu", "cuh", "c", "cc", "cpp", "cxx", "h", "hh", "hpp", "hxx", "inl", "inc", "ipp", "tpp", "hip", "hu"];
-
-pub fn is_source(path: &Path) -> bool {
-    path.extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))
-}
-
-pub fn is_python(path: &Path) -> bool {
-    path.extension().is_some_and(|found| found == "py")
-}
-
-pub fn is_header(path: &Path) -> bool {
-    let extension = path.extension().unwrap_or_default();
-    !["c", "cc", "cpp", "cxx", "cu", "hip"].iter().any(|source| extension.eq_ignore_ascii_case(source))
-}
+pub use languages::{extensions, is_header, is_python, is_source, is_source_with, unsupported_language};
 
 /// How many directories two paths start with alike.
 pub fn nearness(one: &Path, other: &Path) -> usize {

@@ -10,13 +10,13 @@ use crate::cli::progress;
 use crate::cli::workspace::Workspace;
 use crate::discover::Discovered;
 use crate::host::Project;
-use crate::limits;
-use crate::report::Report;
+use crate::report::{Failure, Report};
 use crate::source::Source;
+use crate::{limits, vfs};
 
 pub enum Input {
     Files(Discovered),
-    Stdin { source: Source, excluded: bool },
+    Stdin { source: Source, excluded: bool, unsupported: Option<String> },
 }
 
 /// The path that standard input stands for, if that is what `arguments` ask to lint.
@@ -49,9 +49,10 @@ impl Input {
             .read_to_end(&mut bytes)
             .context("standard input cannot be read")?;
         let excluded = force_exclude && workspace.config.excludes.cover(&path);
+        let unsupported = vfs::unsupported_language(&path, &workspace.config.settings.extensions);
         let source = Source::decode(path, bytes, workspace.config.settings.encoding)
             .map_err(|error| anyhow!("standard input {error}"))?;
-        Ok(Self::Stdin { source, excluded })
+        Ok(Self::Stdin { source, excluded, unsupported })
     }
 
     pub fn paths(&self) -> &[PathBuf] {
@@ -69,15 +70,19 @@ impl Input {
 
     pub fn lint(&mut self, project: &mut Project) -> Report {
         match self {
-            Self::Files(Discovered { files, failures, dangling_links, project_sources }) => {
+            Self::Files(Discovered { files, failures, skipped, project_sources }) => {
                 // They are taken, since a fix may add a header before the next analysis.
                 project_sources.take().into_iter().for_each(|sources| project.know_sources(sources));
                 let mut report = progress::track(files.len(), |tick| project.lint(files, tick));
                 report.failures.extend(failures.iter().cloned());
-                report.skipped_files.extend(dangling_links.iter().cloned());
+                report.skipped_files.extend(skipped.iter().cloned());
                 report
             }
             Self::Stdin { excluded: true, .. } => Report::default(),
+            Self::Stdin { source, unsupported: Some(why), .. } => {
+                let skipped = Failure { path: source.path.clone(), line: None, message: why.clone() };
+                Report { skipped_files: vec![skipped], ..Report::default() }
+            }
             Self::Stdin { source, .. } => project.lint_text(source.clone()),
         }
     }

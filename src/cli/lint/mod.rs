@@ -154,7 +154,7 @@ impl LintRun<'_> {
         for (flag, path) in [("--output-file", output_file.as_ref()), ("--write-baseline", written_baseline)] {
             let Some(path) = path else { continue };
             let is_input = self.parts.iter().any(|part| part.input.paths().contains(path));
-            if vfs::is_source(path) || is_input {
+            if vfs::is_source(path) || vfs::is_python(path) || is_input {
                 bail!("{flag} will not write to {}, which is a source file", self.workspace().shown(path));
             }
         }

@@ -3,6 +3,7 @@
 mod captures;
 pub mod edit;
 mod file_facts;
+mod listed;
 pub mod lower;
 mod relevance;
 mod resolver;

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::listed;
 use super::resolver::{Meaning, Resolver};
 use super::sites::Sites;
 use super::syntax::{Code, Kind, Type, Unit, UnitKind, is_upper_case};
@@ -14,6 +15,7 @@ use crate::source::Span;
 pub fn relevant(units: &[(Code, &Unit)], sites: &Sites, deleters: &Deleters, resolver: &dyn Resolver) -> Vec<bool> {
     let has_site = |code: Code, unit: &Unit| sites.any_in(code.span(unit.run()));
     let launching_macros = launching_macros(units, sites);
+    let may_have_functors = units.first().is_some_and(|(code, _)| api::get().names_status_namespace(code.source));
     let has_other_reason = |code: Code, unit: &Unit| {
         let is_check = || match unit.kind {
             UnitKind::Macro => {
@@ -26,6 +28,7 @@ pub fn relevant(units: &[(Code, &Unit)], sites: &Sites, deleters: &Deleters, res
             || deleters.no_throw(code, unit, resolver).is_some()
             || names_any(code, unit, &launching_macros)
             || may_call_indirectly(code, unit)
+            || (may_have_functors && calls_own_object(code, unit, resolver))
             || code.call_starts(unit.body).any(|index| may_drop_status(code, unit, index, resolver))
     };
     let is_kernel = |code: Code, unit: &Unit| code.has_word(unit.before_name, &["__global__"]);
@@ -43,7 +46,9 @@ pub fn may_bear_on_lifetimes(code: Code, unit: &Unit, sites: &Sites, resolver: &
         Some(function) => !function.is(Role::ReadsLastError),
         None => {
             code.kind(index) == Kind::Name
-                && (code.text(index) == "fork" || resolver.may_handle_resources(Name::of(code.text(index))))
+                && (code.text(index) == "fork"
+                    || resolver.may_handle_resources(Name::of(code.text(index)))
+                    || listed::renamed(resolver, code.text(index)).next().is_some())
         }
     };
     // As in `TRY(cudaFree, p)`.
@@ -100,6 +105,21 @@ fn may_call_indirectly(code: Code, unit: &Unit) -> bool {
     code.select(unit.run(), |kind| kind == Kind::Name).any(is_hint)
 }
 
+/// Whether host code has a statement like `gemm(arguments);`, where `gemm` is a local or a parameter.
+fn calls_own_object(code: Code, unit: &Unit, resolver: &dyn Resolver) -> bool {
+    if code.outermost(unit.before_name).any(|index| resolver.marks_device(code.tokens[index].span)) {
+        return false;
+    }
+    let is_declared = |&at: &usize| {
+        matches!(code.kind_before(at), Kind::Name | Kind::Greater | Kind::Ampersand)
+            && matches!(code.kind(at + 1), Kind::Semicolon | Kind::OpenBrace | Kind::Comma | Kind::CloseParen)
+    };
+    let names = code.select(unit.run(), |kind| kind == Kind::Name);
+    let objects: FxHashSet<&[u8]> = names.filter(is_declared).map(|at| code.bytes(at)).collect();
+    let ends_statement = |at: usize| code.kind(code.after(at + 1)) == Kind::Semicolon;
+    code.call_starts(unit.body).any(|at| objects.contains(code.bytes(at)) && ends_statement(at))
+}
+
 /// Whether the name at `index` is a parameter whose type is an alias for a function with a status.
 fn is_status_callback(code: Code, unit: &Unit, index: usize, resolver: &dyn Resolver) -> bool {
     const LONGEST_HEAD: usize = 128;
@@ -120,6 +140,7 @@ fn may_drop_status(code: Code, unit: &Unit, index: usize, resolver: &dyn Resolve
     let wraps_call = code.kind(index + 2) == Kind::Name && code.kind(index + 3) == Kind::OpenParen;
     let may_matter = || {
         (wraps_call && (is_upper_case(code.text(index)) || code.text(index) == "assert"))
+            || listed::may_matter(resolver, code.text(index))
             || resolver.may_involve_cuda(code.text(index))
     };
     if after == Kind::Semicolon && is_status_callback(code, unit, index, resolver) {
@@ -135,7 +156,7 @@ fn may_drop_status(code: Code, unit: &Unit, index: usize, resolver: &dyn Resolve
         };
         let arguments = code.call_arguments(name).map(|list| code.split_commas(list).len() as u32);
         let callee = Callee { file: resolver.file(), name: Name::of(code.text(name)), lookup, arguments };
-        resolver.meaning(&callee, code.tokens[name].span.start, false)
+        listed::meaning(resolver, &callee, code.tokens[name].span.start, false)
     };
     match meaning(index) {
         // Only lowering knows the object's class.

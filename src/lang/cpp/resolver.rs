@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::syntax::Type;
 use crate::api::{self, FamilyId};
 use crate::ir::{Callee, Constant, Name, Wrapper};
+use crate::settings::Settings;
 use crate::source::Span;
 use crate::vfs::FileId;
 
@@ -27,6 +28,7 @@ pub enum Meaning {
 /// The names in sight from one file. A `scope` is the class or namespace that the code is in.
 pub trait Resolver {
     fn file(&self) -> FileId;
+    fn settings(&self) -> &Settings;
     /// Whether the file is this one, or is included by it.
     fn sees(&self, file: FileId) -> bool;
     /// What a name used `at` an offset means, by the definitions in sight. With `search`, by the project's as well.
@@ -61,5 +63,7 @@ pub trait Resolver {
     /// A field of `scope`, or else a global.
     fn variable(&self, scope: Name, name: Name) -> Option<Type>;
     fn result_type(&self, callee: &Callee) -> Type;
+    /// The [`result`](super::syntax::Definition::result) of each function in sight that the call can mean.
+    fn spelled_results(&self, callee: &Callee) -> Vec<&str>;
     fn without_aliases(&self, scope: Name, spelled: Type) -> Type;
 }

@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 
 use super::callee::Written;
 use super::{Lowering, Operand};
-use crate::api::{self, Argument};
-use crate::ir::{Call, Constant, Event, Launch, Target, Usage, Value};
+use crate::api::{self, Argument, Role};
+use crate::ir::{Call, Constant, Dropped, Event, Launch, Target, Usage, Value};
 use crate::lang::cpp::syntax::{Kind, Run};
 use crate::source::Span;
 use crate::vfs::Location;
@@ -51,7 +51,19 @@ impl Lowering<'_> {
             arguments.push(operand.as_argument());
         }
         let call = Call { varies, ..self.new_call(Target::Api(function), arguments, &written) };
+        if !function.is(Role::ReadsLastError) && self.resolver.settings().overwrites_last_error(function.family) {
+            self.lose_last_error(function, &written);
+        }
         self.emit_status_call(call, function.family, written.span)
+    }
+
+    /// To overwrite the last error is to clear it, and then to record any failure.
+    fn lose_last_error(&mut self, function: &api::Function, written: &Written) {
+        let Some(getter) = function.family.last_error.and_then(|last| api::get().function(&last.get)) else { return };
+        let clear = self.new_call(Target::Api(getter), SmallVec::new(), written);
+        if let Operand::Place(place) = self.emit_status_call(clear, getter.family, written.span) {
+            self.emit(Event::Discard { place, how: Dropped::OnPurpose }, written.span);
+        }
     }
 
     /// In `cudaHostRegister(matrix.Data(), ...)` the object stands for the memory that it gives.

@@ -5,12 +5,12 @@ use smallvec::SmallVec;
 use super::callee::Written;
 use super::standard::{Standard, is_fatal_severity};
 use super::{Lowering, Operand};
-use crate::api::{self, Argument, FamilyId, Hint, Hints, Word};
-use crate::ir::{Call, CallContext, Event, HostHeap, Lookup, Name, NodeId, Target, Usage, Value};
+use crate::api::{self, Argument, FamilyId, Hint, Hints, StatusKind, Word};
+use crate::ir::{Call, CallContext, Constant, Event, HostHeap, Lookup, Name, NodeId, Target, Usage, Value};
 use crate::lang::cpp::resolver::Meaning;
 use crate::lang::cpp::syntax::{self, Expression, ExpressionKind, Kind, Run, is_upper_case};
 use crate::limits::{self, Limit};
-use crate::source::Span;
+use crate::source::{Span, TAG_MARK};
 
 impl Lowering<'_> {
     pub(super) fn call(&mut self, callee: &Expression, arguments: Run, whole: Run) -> Operand {
@@ -165,6 +165,13 @@ impl Lowering<'_> {
                 }
                 self.graph.is_truncated |= tokens().any(|index| code.kind(index) == Kind::Parameter);
                 written.arguments.iter().for_each(|&argument| _ = self.mention(argument));
+                self.emit(Event::Opaque, written.span);
+                Operand::Unknown
+            }
+            // A generator may put anything in place of a tag.
+            Meaning::Unknown if written.callee.name.text().contains(TAG_MARK) => {
+                self.unknown_arguments(&written.arguments, true);
+                self.expose_statuses(written.span);
                 self.emit(Event::Opaque, written.span);
                 Operand::Unknown
             }
@@ -330,7 +337,13 @@ impl Lowering<'_> {
             status.is_none_or(|(_, given)| self.graph[given].declared != Some(family))
         };
         if let Some((family, varies)) = returns.filter(is_new_status) {
-            return self.emit_status_call(Call { varies, ..call }, family, written.span);
+            let status = self.emit_status_call(Call { varies, ..call }, family, written.span);
+            if family.status_kind != StatusKind::Bool {
+                return status;
+            }
+            // The analysis takes zero for success, so the `bool` is the verdict on such a status.
+            let sides = [status, Operand::Constant(Constant::ZERO)].map(|side| (side, Run::default()));
+            return self.verdict(sides, true, written.span);
         }
         let object = written.object.filter(|&object| self.graph[object].carries_status);
         let Some(from) = status.map(|(_, place)| place).or(object).filter(|_| !only_logs && !self.in_message) else {

@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::Lowering;
 use crate::ir::{Callee, Lookup, Name, PlaceId};
+use crate::lang::cpp::listed;
 use crate::lang::cpp::resolver::Meaning;
 use crate::lang::cpp::syntax::{Callable, Kind, Run, UnitKind};
 use crate::source::Span;
@@ -45,7 +46,9 @@ impl Lowering<'_> {
         // A local of a class is called through that class's operator.
         let functor = (lookup == Lookup::Pointer).then(|| self.local_named(self.token_key(name))).flatten();
         match functor.map(|local| self.resolved(local.declared)) {
-            Some(object) if object.layers == 0 && self.resolver.is_class(object.class) => {
+            Some(object)
+                if object.layers == 0 && (self.resolver.is_class(object.class) || listed::is_functor(object.class)) =>
+            {
                 self.callee_with(Name::of("operator("), Lookup::Member(object.class), arguments)
             }
             _ => self.callee_with(self.name_at(name), lookup, arguments),
@@ -89,12 +92,13 @@ impl Lowering<'_> {
     pub(super) fn meaning(&self, callee: &Callee, at: Span, search: bool) -> Meaning {
         match callee.lookup {
             Lookup::Lambda(_) => Meaning::Function,
+            Lookup::Pointer if let Some(declared) = listed::declared(self.resolver, callee) => declared,
             Lookup::Pointer => {
                 let local = self.local_named(callee.name.key()).map(|local| local.declared);
                 let variable = local.or_else(|| self.resolver.variable(self.scope, callee.name));
                 variable.and_then(|variable| self.resolved(variable).callable).map_or(Meaning::Function, Meaning::from)
             }
-            _ => self.resolver.meaning(callee, at.start, search),
+            _ => listed::meaning(self.resolver, callee, at.start, search),
         }
     }
 

@@ -31,11 +31,17 @@ pub fn literal(code: Code, run: Run) -> Option<Constant> {
             match api::get().word(text) {
                 Some(&Word::Code(family, number)) => Some(Constant::Code(family, number)),
                 Some(Word::Constant) => Some(Constant::Symbol(name_key(text.as_bytes()))),
-                _ => None,
+                _ => scoped_success(code, run),
             }
         }
         _ => None,
     }
+}
+
+/// As in `cutlass::Status::kSuccess`.
+fn scoped_success(code: Code, path: Run) -> Option<Constant> {
+    let family = code.status_type_at(path.end.checked_sub(3).filter(|&scope| scope > path.start)?)?;
+    (family.success.rsplit("::").next() == Some(code.text(path.end - 1))).then_some(Constant::Code(family, 0))
 }
 
 impl Lowering<'_> {

@@ -15,6 +15,7 @@ impl Lowering<'_> {
         let is_named =
             code.kind_before(run.start) == Kind::Assign && code.kind(run.start.wrapping_sub(2)) == Kind::Name;
         Unit {
+            library: self.unit.library,
             kind: UnitKind::Lambda,
             name: if is_named { code.tokens[run.start - 2].span } else { Default::default() },
             scope: self.unit.scope,

@@ -6,6 +6,7 @@ use crate::api;
 use crate::ir::{ArgumentUse, Event, Lookup, Target, Usage, Value};
 use crate::lang::cpp::resolver::Meaning;
 use crate::lang::cpp::syntax::{self, Kind, Run, UnitKind, is_upper_case};
+use crate::source::TAG_MARK;
 
 impl Lowering<'_> {
     /// Whether a scan of its tokens tells all there is to know about `run`.
@@ -60,7 +61,7 @@ impl Lowering<'_> {
                         Standard::Inert | Standard::Prints | Standard::Reads | Standard::Writes | Standard::Forks
                     ),
                     None => match self.meaning(&callee, code.tokens[index].span, false) {
-                        Meaning::Unknown => !is_upper_case(name),
+                        Meaning::Unknown => !is_upper_case(name) && !name.contains(TAG_MARK),
                         Meaning::Class => {
                             code.kind(arguments.end + 1) != Kind::Assign && !self.resolver.has_destructor(callee.name)
                         }

@@ -51,12 +51,21 @@ impl Code<'_> {
         let mut family = None;
         for index in self.outermost(specifiers) {
             match self.kind(index) {
-                Kind::Name => family = api::get().status_type(self.text(index)).or(family),
+                Kind::Name => family = self.status_type_at(index).or(family),
                 Kind::Less | Kind::Greater | Kind::Star => family = None,
                 _ => {}
             }
         }
         family
+    }
+
+    /// The family of the status type whose last name is at `index`.
+    pub fn status_type_at(self, index: usize) -> Option<FamilyId> {
+        let scoped = self.is_qualified(index).then(|| api::get().status_type_in(self.text(index - 2))).flatten();
+        match scoped {
+            Some((name, family)) if name == self.text(index) => Some(family),
+            _ => api::get().status_type(self.text(index)),
+        }
     }
 
     /// The index after `[[...]]` or `__attribute__((...))` at `index`.

@@ -28,6 +28,8 @@ pub struct Definition {
     /// Its exception specification is, or may be, `noexcept(false)`.
     pub is_declared_to_throw: bool,
     pub returns: Option<FamilyId>,
+    /// The words among which a function's return type is, if that is a plain name.
+    pub result: Span,
     pub never_returns: bool,
     /// The fewest and the most arguments that a function takes.
     pub arguments: (u32, u32),
@@ -268,6 +270,7 @@ fn function_definition(code: Code, unit: &Unit, plain: Definition) -> Definition
         is_static: code.has_word(unit.before_name, &["static"]),
         is_kernel: code.has_word(unit.before_name, &["__global__"]),
         returns: unit.returned_status(code),
+        result: code.span(unit.plain_result(code)),
         never_returns: unit.before_name.indices().chain(unit.after_parameters.indices()).any(is_noreturn),
         ..plain
     }

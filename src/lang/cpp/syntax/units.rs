@@ -32,6 +32,8 @@ pub struct Unit {
     /// `scope` is a class, or was written before the name.
     pub is_member: bool,
     pub is_destructor: bool,
+    /// The outermost namespace around it.
+    pub library: Span,
     /// The return type and what qualifies it.
     pub before_name: Run,
     pub parameters: Run,
@@ -62,10 +64,28 @@ impl Unit {
         }
     }
 
-    pub fn returned_status(&self, code: Code) -> Option<FamilyId> {
+    fn result(&self, code: Code) -> Run {
         let trailing = code.find(self.after_parameters, Kind::Arrow).map(|arrow| self.after_parameters.from(arrow + 1));
-        let returned = trailing.unwrap_or(self.before_name);
-        code.status_family(returned).filter(|_| code.find(returned, Kind::Ampersand).is_none())
+        trailing.unwrap_or(self.before_name)
+    }
+
+    /// The end of its return type that no star, reference or bracket follows.
+    pub fn plain_result(&self, code: Code) -> Run {
+        let result = self.result(code);
+        let is_word =
+            |&index: &usize| matches!(code.kind(index), Kind::Name | Kind::Scope | Kind::Type | Kind::Qualifier);
+        result.from(result.indices().rev().take_while(is_word).last().unwrap_or(result.end))
+    }
+
+    pub fn returned_status(&self, code: Code) -> Option<FamilyId> {
+        let result = self.result(code);
+        // Inside its own namespace, `cutlass::Status` goes by `Status`.
+        let unqualified = || {
+            let (name, family) = api::get().status_type_in(&code.source[self.library.range()])?;
+            let plain = self.plain_result(code);
+            (code.has_word(plain, &[name]) && code.find(plain, Kind::Scope).is_none()).then_some(family)
+        };
+        code.status_family(result).filter(|_| code.find(result, Kind::Ampersand).is_none()).or_else(unqualified)
     }
 
     /// Whether it has a conditional `noexcept`, or a macro that seems to stand for `noexcept(false)`.
@@ -95,6 +115,8 @@ impl Unit {
 struct Scope {
     name: Span,
     is_class: bool,
+    /// The outermost namespace.
+    library: Span,
     depth: usize,
 }
 
@@ -220,12 +242,13 @@ impl Cutter<'_> {
     /// Handles the braces at `open`. Returns where the declaration ends, unless it goes on after them.
     fn braces(&mut self, head: &Head, run: Run, open: usize, scope: Scope) -> Result<Option<usize>, Limit> {
         let code = self.code;
-        let inner = |name: Span, is_class| Scope { name, is_class, depth: scope.depth + 1 };
+        let inner = |name: Span, is_class| Scope { name, is_class, depth: scope.depth + 1, ..scope };
         let before = code.kind_before(open);
         if head.namespace.is_some() || before == Kind::String {
             self.initializer(head, head.namespace.unwrap_or(head.start), scope);
             let name = if before == Kind::Name { code.tokens[open - 1].span } else { scope.name };
-            self.scope(code.inside(open), inner(name, false))?;
+            let outermost = head.namespace.filter(|_| scope.depth == 0).map(|keyword| code.tokens[keyword + 1].span);
+            self.scope(code.inside(open), Scope { library: outermost.unwrap_or(scope.library), ..inner(name, false) })?;
         } else if let (Some(keyword), None) = (head.class, head.function) {
             self.initializer(head, keyword, scope);
             if !code.has_word(Run::new(keyword.saturating_sub(1).max(head.start), keyword + 1), &["enum"]) {
@@ -324,6 +347,7 @@ impl Cutter<'_> {
             scope: owner.unwrap_or(scope.name),
             is_member: owner.is_some() || scope.is_class,
             is_destructor,
+            library: scope.library,
             before_name: Run::new(start, first),
             parameters: code.inside(open),
             after_parameters: Run::new(code.after(open), body.start),

@@ -1,0 +1,6 @@
+#include <nvJitLink.h>
+
+void finish(nvJitLinkHandle* linker) {
+  nvJitLinkComplete(*linker);  // expect: unchecked-call
+  nvJitLinkDestroy(linker);  // expect: unchecked-cleanup
+}
