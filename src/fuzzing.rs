@@ -9,17 +9,20 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use crate::analysis::Program;
 use crate::fix::{self, ProjectStyle};
 use crate::host::Linter;
-use crate::index::Index;
+use crate::index::{Index, skim};
 use crate::lang::cpp::syntax::{self, Outline, Parsed, Skim};
+use crate::lang::python::Module;
 use crate::limits;
 use crate::report::Report;
 use crate::settings::Settings;
 use crate::source::{Source, Span};
-use crate::vfs::Tree;
+use crate::vfs::{FileId, Tree, is_python};
 
 const ROOT: &str = "/fuzzing";
 const MAIN: &str = "/fuzzing/main.cu";
 const HEADER: &str = "/fuzzing/header.h";
+const PYTHON_MAIN: &str = "/fuzzing/main.py";
+const PYTHON_MODULE: &str = "/fuzzing/header.py";
 /// What follows this in an input is the header, which every `#include` resolves to.
 const HEADER_MARK: &[u8] = b"\n// header\n";
 
@@ -52,7 +55,11 @@ pub fn lex(bytes: &[u8]) {
 pub fn check(bytes: &[u8]) {
     let Some((source, header)) = split(bytes) else { return };
     let Some(linted) = POOL.install(|| lint(source, header)) else { return };
-    for (file, finding) in linted.report.files.iter().flat_map(|file| file.findings.iter().map(move |it| (file, it))) {
+    assert_all_in_place(&linted.report);
+}
+
+fn assert_all_in_place(report: &Report) {
+    for (file, finding) in report.files.iter().flat_map(|file| file.findings.iter().map(move |it| (file, it))) {
         let edits = finding.fix.iter().flat_map(|fix| &fix.edits).map(|edit| edit.span);
         for span in finding.labels.iter().map(|label| label.span).chain(edits).chain([finding.span]) {
             assert_in_order(&file.source, [span].into_iter());
@@ -70,6 +77,23 @@ pub fn fix(bytes: &[u8]) {
         let text = change.after.text.clone();
         let is_clean = lint(change.after, header).is_some_and(|after| after.is_clean);
         assert!(is_clean || !before.is_clean, "the fixes broke the parse of:\n{text}");
+    });
+}
+
+/// The same two claims for Python, where the header is the module `header`.
+pub fn python(bytes: &[u8]) {
+    let Some((mut source, header)) = split(bytes) else { return };
+    source.path = PYTHON_MAIN.into();
+    let header = header.map(|header| Source::new(PYTHON_MODULE.into(), header.text));
+    let errors = |source: &Source| Module::parse(FileId(0), source.clone().into()).ok().map(|it| it.errors.len());
+    POOL.install(|| {
+        let was_clean = errors(&source) == Some(0);
+        let Some(linted) = lint(source, header) else { return };
+        assert_all_in_place(&linted.report);
+        for change in fix::plan(&linted.report, true, UTF_8, &|_, _| Ok(())).changes {
+            let is_clean = errors(&change.after) == Some(0);
+            assert!(is_clean || !was_clean, "the fixes broke the parse of:\n{}", change.after.text);
+        }
     });
 }
 
@@ -96,8 +120,8 @@ struct OneHeader {
 }
 
 impl Tree for OneHeader {
-    fn read(&self, _: &Path) -> Option<Source> {
-        self.header.clone()
+    fn read(&self, path: &Path) -> Option<Source> {
+        self.header.clone().filter(|header| !is_python(path) || header.path == path)
     }
 
     fn find_include(&self, _: &Path, _: &str, _: bool) -> Option<PathBuf> {
@@ -122,16 +146,18 @@ struct Linted {
 fn lint(source: Source, header: Option<Source>) -> Option<Linted> {
     let tree = Arc::new(OneHeader { header, paths: [HEADER.into()] });
     let program = Program::new(Index::new(Settings::new(ROOT.into()), tree));
-    let skim = Skim::of(&source.text);
+    let skim = skim(&source);
     let file = program.index.keep(source, skim);
     let linter = Linter { program: &program, style: &ProjectStyle::default() };
     let mut linted = linter.lint(file, |_| true).ok()?;
     let mut moves = std::mem::take(&mut linted.moves);
     moves.retain(|moved| moved.to.file == file.id);
     moves.sort_by_key(|moved| moved.to.draft.span);
-    linter.receive(&mut linted, moves).ok()?;
+    if !file.is_python() {
+        linter.receive(&mut linted, moves).ok()?;
+    }
 
     let report = linter.report(linted);
     let is_all_read = report.failures.is_empty() && report.files.iter().all(|file| file.skipped.is_empty());
-    Some(Linted { is_clean: is_all_read && file.parse().ok()?.strays() == 0, report })
+    Some(Linted { is_clean: is_all_read && (file.is_python() || file.parse().ok()?.strays() == 0), report })
 }

@@ -99,7 +99,7 @@ fn each_rule_has_a_page_and_a_fixture() {
     let pages = files.filter_map(|name| Some(name.to_str()?.strip_suffix(".md")?.to_owned()));
     assert_eq!(pages.collect::<BTreeSet<_>>(), rules);
 
-    let marks = Case::all().into_iter().flat_map(|case| case.expected());
+    let marks = Case::all().into_iter().chain(Case::python()).flat_map(|case| case.expected());
     assert_eq!(marks.map(|mark| mark.rsplit(' ').next().unwrap().to_owned()).collect::<BTreeSet<_>>(), rules);
 }
 
@@ -109,8 +109,9 @@ fn the_examples_on_each_page_are_true() {
         let page = fs::read_to_string(repository(&format!("rules/{rule}.md"))).unwrap().replace("\r\n", "\n");
         let rules_drawn_by = |heading: &str| -> BTreeSet<String> {
             let (_, section) = page.split_once(heading).unwrap_or_else(|| panic!("{rule} lacks {heading}"));
-            let (_, example) = section.split("```").nth(1).unwrap().split_once('\n').unwrap();
-            let report = Tree::new(&[("example.cu", example)]).run("lint --format json").json();
+            let (language, example) = section.split("```").nth(1).unwrap().split_once('\n').unwrap();
+            let file = if language == "python" { "example.py" } else { "example.cu" };
+            let report = Tree::new(&[(file, example)]).run("lint --format json").json();
             assert_eq!(report["summary"]["sites_not_analysed"], 0, "{rule}");
             findings(&report).iter().map(|finding| finding["rule"].as_str().unwrap().to_owned()).collect()
         };

@@ -92,6 +92,11 @@ impl<'a> Callers<'a> {
         let index = &self.summaries.program.index;
         let symbol = index.symbol(function.id).unwrap_or(Symbol { id: function.id, name: function.name, class: None });
         let mut wanted = Wanted { symbol, stored_in: Vec::new() };
+        let home = index.file(function.id.file);
+        if home.is_python() {
+            let in_each = home.python_callers(function.name.text()).into_iter().map(|it| self.calls_in(it, &wanted));
+            return in_each.collect::<Option<Vec<_>>>().map(|callers| callers.concat().into());
+        }
         let is_lambda = function.kind == FunctionKind::Lambda;
         let mut units = if is_lambda { vec![index.code_holding(function.id)?] } else { Vec::new() };
         let mut words = Vec::from_iter((!is_lambda).then(|| symbol.word()));

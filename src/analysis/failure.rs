@@ -105,6 +105,8 @@ impl Flow<'_> {
     pub(super) fn recorded_codes(&self, call: &Call) -> Option<Codes> {
         let family = call.family.filter(|family| family.last_error.is_some())?;
         match call.api() {
+            // Nothing else looks at the last error of a runtime that one binding has to itself.
+            _ if self.graph.binding_of(call).is_some_and(|binding| !binding.shares_last_error()) => None,
             Some(_) => (family == family.status && !call.is(Role::ReadsLastError)).then(Codes::default),
             None => self.summary(call).returned_uncleared.map(|(_, codes)| codes),
         }

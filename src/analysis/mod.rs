@@ -5,6 +5,7 @@
 //! the project, and `callers` looks the other way.
 
 mod arguments;
+mod attitude;
 mod body;
 mod caller;
 mod callers;
@@ -36,6 +37,7 @@ mod throwing;
 mod typestate;
 mod uncleared;
 
+pub use attitude::Attitude;
 pub use body::Body;
 pub use caller::{Caller, Head};
 pub use callers::Callers;

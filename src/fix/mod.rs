@@ -18,6 +18,7 @@ mod macro_edit;
 mod needs;
 mod plan;
 mod portability;
+mod python;
 mod reach;
 mod rewrite;
 mod site;
@@ -42,10 +43,11 @@ use crate::rules::Remedy;
 use crate::source::{Source, Span};
 use crate::vfs::FileId;
 pub use plan::{Change, Plan, plan};
+pub use python::PythonFixer;
 pub use write::{lock, write_whole};
 
 /// Why a finding has no fix.
-type Refusal = &'static str;
+pub type Refusal = &'static str;
 
 /// What the fixes of all files share.
 #[derive(Default)]
@@ -115,6 +117,7 @@ impl<'a> Fixer<'a> {
             Remedy::Clear(clear) => self.clear(clear),
             Remedy::CheckLaunch(launch) => self.check_launch(launch),
             Remedy::Rewrite(rewrite) => self.rewrite(rewrite),
+            Remedy::TakeStatus(_) | Remedy::GiveToHelper(_) => Err("this fix is only for Python"),
         }
     }
 

@@ -158,7 +158,7 @@ fn apply(path: &Path, work: Work, encoding: &'static Encoding, verify: Verify) -
     let definitions = definitions(&source, &work)?;
     let lines = work.includes.iter().copied().chain(&definitions);
     let mut edits = in_order(lines, &work.fixes);
-    let padding = keep_backslashes(&source, &edits);
+    let padding = if vfs::is_python(path) { Vec::new() } else { keep_backslashes(&source, &edits) };
     edits.extend(padding.iter().map(|(span, blanks)| (*span, blanks.as_str())));
     edits.sort_by_key(|(span, _)| span.start);
     if edits.is_empty() && work.fixed == 0 {

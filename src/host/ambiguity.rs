@@ -7,12 +7,14 @@ use crate::lang::cpp::syntax;
 use crate::limits;
 use crate::report::{Failure, suppress};
 use crate::source::{Source, Span};
+use crate::vfs::is_python;
 
 pub const NO_FIX: &str = "the file may be misread: set `encoding` in cudacheck.toml";
 
 /// Names the first line that reads differently if such backslashes are parts of characters.
 pub fn find(source: &Source) -> Option<Failure> {
-    if !source.is_malformed() || source.text.len() > limits::LEXED_BYTES {
+    // In Python such a backslash can only unbalance a string, which is reported as a syntax error.
+    if !source.is_malformed() || is_python(&source.path) || source.text.len() > limits::LEXED_BYTES {
         return None;
     }
     let backslashes = doubtful_backslashes(&source.text);

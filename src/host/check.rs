@@ -22,7 +22,7 @@ pub struct Checked {
     pub failures: Vec<Failure>,
 }
 
-fn file_refusal(file: &File, limit: Limit) -> Failure {
+pub fn file_refusal(file: &File, limit: Limit) -> Failure {
     Failure { path: file.source.path.clone(), line: None, message: format!("was not analysed: it {limit}") }
 }
 
@@ -51,14 +51,23 @@ pub fn translate(scope: &Scope, parsed: &Parsed, lowers_all: bool) -> Result<Tra
 }
 
 pub fn check(program: &Program, scope: &Scope, parsed: &Parsed, rules: &[&'static Rule]) -> Result<Checked, Failure> {
+    run_rules(program, scope, &Facts::new(scope.file.text(), parsed), translate(scope, parsed, false)?, rules)
+}
+
+pub fn run_rules(
+    program: &Program,
+    scope: &Scope,
+    facts: &dyn FileFacts,
+    Translation { functions, mut refusals, with_lifetimes, sites, runtime }: Translation,
+    rules: &[&'static Rule],
+) -> Result<Checked, Failure> {
     let file = scope.file;
-    let Translation { functions, mut refusals, with_lifetimes, sites, runtime } = translate(scope, parsed, false)?;
     let summaries = &Summaries::new(program);
     let bodies: Vec<Body> = functions.iter().map(|function| Body::new(function, summaries)).collect();
     let lowered_callers = boxcar::Vec::new();
     let callers = Callers::new(summaries, &lowered_callers);
-    let (analysis, facts) = (FileAnalysis::new(file, &bodies, &callers), Facts::new(file.text(), parsed));
-    let context = Context::new(&analysis, scope, &facts, runtime.unwrap_or_else(|| file.likely_runtime()));
+    let analysis = FileAnalysis::new(file, &bodies, &callers);
+    let context = Context::new(&analysis, scope, facts, runtime.unwrap_or_else(|| file.likely_runtime()));
 
     let (mut claims, mut drafts, mut steps) = (Vec::new(), Vec::new(), 0);
     for (position, body) in bodies.iter().enumerate() {
@@ -85,9 +94,8 @@ pub fn check(program: &Program, scope: &Scope, parsed: &Parsed, rules: &[&'stati
     if rules.iter().any(|rule| matches!(rule.check, Check::Lifetimes(_))) {
         let lifetimes = Lifetimes::new(summaries, scope, &with_lifetimes);
         let mut seen = FxHashSet::default();
-        for &id in
-            with_lifetimes.iter().filter(|&&id| seen.insert(file.outline().holding(id.at).map(|holder| holder.span)))
-        {
+        let start = |id: FunctionId| file.outline().holding(id.at).map_or(id.at, |holder| holder.span.start);
+        for &id in with_lifetimes.iter().filter(|&&id| seen.insert(start(id))) {
             match steps <= limits::FILE_STEPS {
                 true => claims.extend(check_lifetimes(&context, &lifetimes, id, rules, &mut steps)),
                 false => scope.index.note_limit(id),

@@ -1,8 +1,8 @@
 //! The graphs and summaries of one file, as text.
 
-use super::check;
+use super::{check, python};
 use crate::analysis::{Callers, Program, Summaries};
-use crate::index::File;
+use crate::index::{File, Scope};
 use crate::ir::{self, Detail, Function, FunctionKind};
 use crate::report::Failure;
 
@@ -13,9 +13,14 @@ pub fn dump(
     only: Option<&str>,
     detail: Detail,
 ) -> Result<(Vec<String>, Vec<Failure>), Failure> {
-    let parsed = check::parse(file)?;
-    let scope = check::scope(&program.index, file, &parsed);
-    let mut translation = check::translate(&scope, &parsed, true)?;
+    let (mut translation, scope) = if file.is_python() {
+        let scope = Scope::new(&program.index, file);
+        (python::translate(&scope)?.0, scope)
+    } else {
+        let parsed = check::parse(file)?;
+        let scope = check::scope(&program.index, file, &parsed);
+        (check::translate(&scope, &parsed, true)?, scope)
+    };
     if detail == Detail::Memory {
         let is_definition = |function: &&Function| function.kind == FunctionKind::Function;
         let mut starts: Vec<u32> = translation.functions.iter().filter(is_definition).map(|it| it.id.at).collect();

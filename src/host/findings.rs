@@ -4,14 +4,17 @@ use std::sync::Arc;
 
 use super::ambiguity;
 use super::check::{self, Checked};
+use super::python;
 use super::reconcile::Claim;
 use crate::analysis::{Callers, Program, Summaries};
-use crate::fix::{Fixer, ProjectStyle};
-use crate::index::File;
-use crate::report::{Alias, Failure, FileReport, Finding, Label, Report, RootCause, SkippedSite, Step, suppress};
-use crate::rules::{Moved, RULES, Root, Rule};
+use crate::fix::{Fixer, ProjectStyle, PythonFixer, Refusal};
+use crate::index::{File, Scope};
+use crate::report::{Alias, Failure, FileReport, Finding, Fix, Label, Report, RootCause, SkippedSite, Step, suppress};
+use crate::rules::{Moved, RULES, Remedy, Root, Rule};
 use crate::source::Span;
 use crate::vfs::FileId;
+
+type WriteFix<'a> = &'a dyn Fn(&Remedy) -> Result<Fix, Refusal>;
 
 /// A finding on its way to a call in any file, with the cause that it was moved from.
 pub struct Move {
@@ -43,16 +46,29 @@ pub struct Linter<'a> {
 impl<'a> Linter<'a> {
     /// Runs those of the `wanted` rules that the settings leave on for the file.
     pub fn lint(self, file: &'a File, wanted: impl Fn(&Rule) -> bool) -> Result<Linted, Failure> {
-        let (index, parsed) = (&self.program.index, check::parse(file)?);
-        let (scope, summaries) = (check::scope(index, file, &parsed), Summaries::new(self.program));
-        let lowered_callers = boxcar::Vec::new();
-        let callers = Callers::new(&summaries, &lowered_callers);
+        let index = &self.program.index;
         let rules: Vec<_> = RULES
             .iter()
             .filter(|rule| wanted(rule) && index.settings.is_enabled(rule.name, &file.source.path))
             .collect();
-        let Checked { claims, sites, skipped, failures } = check::check(self.program, &scope, &parsed, &rules)?;
-        let comments = if suppress::is_mentioned(file.text()) { parsed.comments.clone() } else { Vec::new() };
+        if file.is_python() {
+            let module = python::parse(file)?;
+            let checked = python::check(self.program, &Scope::new(index, file), &rules)?;
+            let fixer = PythonFixer::new(index, module);
+            return Ok(self.findings(file, checked, &module.comments, &|remedy| fixer.fix(remedy)));
+        }
+        let parsed = check::parse(file)?;
+        let (scope, summaries) = (check::scope(index, file, &parsed), Summaries::new(self.program));
+        let lowered_callers = boxcar::Vec::new();
+        let callers = Callers::new(&summaries, &lowered_callers);
+        let checked = check::check(self.program, &scope, &parsed, &rules)?;
+        let fixer = Fixer::new(&summaries, &callers, &scope, &parsed, self.style);
+        Ok(self.findings(file, checked, &parsed.comments, &|remedy| fixer.fix(remedy)))
+    }
+
+    fn findings(self, file: &'a File, checked: Checked, comments: &[Span], fix: WriteFix) -> Linted {
+        let Checked { claims, sites, skipped, failures } = checked;
+        let comments = if suppress::is_mentioned(file.text()) { comments.to_vec() } else { Vec::new() };
         let misread = ambiguity::find(&file.source);
         let mut linted = Linted {
             file: file.id,
@@ -64,12 +80,10 @@ impl<'a> Linter<'a> {
             failures,
             misread,
         };
-
-        let fixer = Fixer::new(&summaries, &callers, &scope, &parsed, self.style);
         let mut moving = Vec::new();
         for mut claim in claims {
             let (rule, moves_to) = (claim.rule, std::mem::take(&mut claim.draft.moves_to));
-            let finding = self.finding(file, &fixer, claim);
+            let finding = self.finding(file, fix, claim);
             if moves_to.is_empty() { linted.findings.push(finding) } else { moving.push((finding, rule, moves_to)) }
         }
         // A comment at the cause silences it wherever it would be reported, so such a finding stays for that comment.
@@ -89,7 +103,7 @@ impl<'a> Linter<'a> {
             linted.moves.extend(moves_to.into_iter().map(|to| Move { rule, to, from: from.clone() }));
         }
         linted.findings.shrink_to_fit();
-        Ok(linted)
+        linted
     }
 
     /// Adds findings that were moved to this file. They are sorted by place, and those at one place become one.
@@ -103,7 +117,7 @@ impl<'a> Linter<'a> {
         let mut received: Vec<Finding> = Vec::new();
         for Move { rule, to: Moved { function, draft, .. }, from } in moves {
             if received.last().is_none_or(|last| last.span != draft.span) {
-                received.push(self.finding(file, &fixer, Claim { rule, draft, function }));
+                received.push(self.finding(file, &|remedy| fixer.fix(remedy), Claim { rule, draft, function }));
             }
             received.last_mut().into_iter().for_each(|finding| finding.moved_from.push(from.clone()));
         }
@@ -112,7 +126,7 @@ impl<'a> Linter<'a> {
         Ok(())
     }
 
-    fn finding(self, file: &File, fixer: &Fixer, Claim { rule, draft, function }: Claim) -> Finding {
+    fn finding(self, file: &File, fix: WriteFix, Claim { rule, draft, function }: Claim) -> Finding {
         let (mut trace, mut labels) = (Vec::<Step>::new(), Vec::<Label>::new());
         for (other, span, message) in draft.steps {
             let source = &other.map_or(file, |id| self.program.index.file(id)).source;
@@ -138,7 +152,7 @@ impl<'a> Linter<'a> {
             trace,
             moved_from: Vec::new(),
             help: draft.help,
-            fix: fixer.fix(&draft.remedy).map_err(Into::into),
+            fix: fix(&draft.remedy).map_err(Into::into),
             statement: draft.statement,
             function: function.text().into(),
             called: draft.called,

@@ -19,6 +19,9 @@ pub struct Included<'a> {
 impl Definitions for Included<'_> {
     fn in_file(&self, path: &Path, function: &str) -> Option<(Arc<Source>, Vec<Span>)> {
         let file = self.project.index().load(path)?;
+        if file.is_python() {
+            return Some((file.source.clone(), file.python_module().ok()?.functions_named(function).collect()));
+        }
         let named = file.outline().named(name_key(function.as_bytes()));
         Some((file.source.clone(), named.filter(|it| it.kind != UnitKind::Prototype).map(|it| it.span).collect()))
     }
@@ -26,6 +29,10 @@ impl Definitions for Included<'_> {
     fn definers(&self, function: &str) -> Vec<PathBuf> {
         let index = self.project.index();
         let all = index.names.definers(&*index.tree, name_key(function.trim_start_matches('~').as_bytes()) as u32);
-        all.into_iter().filter(|path| !self.excludes.cover(path)).map(Path::to_owned).collect()
+        all.into_iter()
+            .chain(index.python_definers(function))
+            .filter(|path| !self.excludes.cover(path))
+            .map(Path::to_owned)
+            .collect()
     }
 }

@@ -16,7 +16,7 @@ use crate::limits;
 use crate::report::{Failure, Report, triage};
 use crate::rules::UNCHECKED_LAUNCH;
 use crate::source::Source;
-use crate::vfs::{FileId, Tree};
+use crate::vfs::{FileId, Tree, is_python};
 
 impl Project {
     /// `files` are absolute. Threads need `limits::STACK_BYTES` of stack. `tick` is called once for each file.
@@ -104,14 +104,15 @@ impl Project {
     /// A launch in a file that is not linted can be reported at a call in one that is.
     fn moves_from_other_files(&mut self, paths: &[PathBuf], wanted: &FxHashSet<&OsStr>) -> Vec<Move> {
         let index = self.index();
-        if paths.is_empty() || index.settings.disabled_rules.contains(UNCHECKED_LAUNCH) {
+        if paths.iter().all(|path| is_python(path)) || index.settings.disabled_rules.contains(UNCHECKED_LAUNCH) {
             return Vec::new();
         }
-        let is_other = |path: &&Path| !wanted.contains(path.as_os_str());
+        let is_other = |path: &&Path| !wanted.contains(path.as_os_str()) && !is_python(path);
         let mut others: Vec<&Path> = self.disk.sources().iter().map(PathBuf::as_path).filter(is_other).collect();
         // Where most of the project is linted, to look at the rest costs less than to find what is called in it.
         if others.len() > paths.len() {
-            let starts: Vec<&File> = paths.iter().filter_map(|path| index.load(path)).collect();
+            let starts: Vec<&File> =
+                paths.iter().filter(|path| !is_python(path)).filter_map(|path| index.load(path)).collect();
             let called = guarded(&paths[0], || Ok(index.files_called_from(&starts))).unwrap_or_default();
             let is_in_project =
                 |path: &&Path| others.binary_search_by_key(&path.as_os_str(), |other| other.as_os_str()).is_ok();

@@ -7,6 +7,7 @@ mod findings;
 mod included;
 mod lint;
 mod open;
+mod python;
 mod reconcile;
 mod wrappers;
 
@@ -18,13 +19,13 @@ use rayon::prelude::*;
 use crate::analysis::Program;
 use crate::discover;
 use crate::fix::{self, Plan, ProjectStyle};
-use crate::index::Index;
+use crate::index::{Index, skim};
 use crate::ir::Detail;
-use crate::lang::cpp::syntax::{Parsed, Skim};
+use crate::lang::cpp::syntax::Parsed;
 use crate::report::{Failure, Report, WrapperReport};
 use crate::settings::Settings;
 use crate::source::Source;
-use crate::vfs::Disk;
+use crate::vfs::{Disk, is_python};
 use open::{Opener, guarded, unreadable};
 
 pub use findings::Linter;
@@ -99,8 +100,11 @@ impl Project {
 
     /// Whether fixed text has no more stray brackets or unread sites than the original.
     fn reads_as_well(&self, before: &Source, after: &Source) -> Result<bool, Failure> {
+        if is_python(&after.path) {
+            return Ok(python::reads_as_well(before, after));
+        }
         let faults = |source: &Source| {
-            let file = self.index().add(Arc::new(source.clone()), Skim::of(&source.text));
+            let file = self.index().add(Arc::new(source.clone()), skim(source));
             let parsed = check::parse(file)?;
             let translation = check::translate(&check::scope(self.index(), file, &parsed), &parsed, false)?;
             Ok((check::skipped(&translation.sites, &translation.refusals).len(), parsed.strays()))

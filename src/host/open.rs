@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use crate::index::{ChangedOnDisk, File, Index};
+use crate::index::{ChangedOnDisk, File, Index, skim};
 use crate::lang::cpp::syntax::Skim;
 use crate::report::{Failure, suppress};
 use crate::source::{ReadError, Source};
@@ -68,7 +68,7 @@ impl<'a> Opener<'a> {
 
     pub fn read(self, path: &Path) -> Result<(Source, Skim), Failure> {
         let source = self.disk.source(path).map_err(|error| unreadable(path, &error))?;
-        let skim = Skim::of(&source.text);
+        let skim = skim(&source);
         Ok((source, skim))
     }
 

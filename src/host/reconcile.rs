@@ -49,7 +49,9 @@ fn rank(rule: &Rule) -> Option<usize> {
 fn betters(rule: &str) -> &'static [&'static str] {
     match rule {
         // A call that may not run at all has that as its one fault.
-        "unchecked-call" | "unchecked-cleanup" | "status-via-last-error" => &["call-in-assert"],
+        "unchecked-call" | "unchecked-cleanup" | "status-via-last-error" => &["call-in-assert", "ineffective-clear"],
+        "unread-status" => &["ineffective-clear"],
+        "call-in-assert" => &["ineffective-check"],
         "uncleared-error" => &["call-in-assert", "inverted-status", "error-as-not-ready"],
         "uncleared-early-exit" => &["call-in-assert", "inverted-status", "error-as-not-ready", "uncleared-error"],
         "missing-free" | "leak-on-failure" => &["inverted-status"],

@@ -9,6 +9,9 @@ use crate::lang::cpp::{self, Meaning, Resolver};
 use crate::report::{Failure, WrapperReport};
 
 pub fn wrappers(program: &Program, file: &File) -> Result<Vec<WrapperReport>, Failure> {
+    if file.is_python() {
+        return Ok(Vec::new());
+    }
     let parsed = check::parse(file)?;
     let (scope, summaries) = (check::scope(&program.index, file, &parsed), Summaries::new(program));
     let uses = cpp::wrapped_calls(file.text(), &parsed, file.id).into_iter();

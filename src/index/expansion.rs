@@ -150,6 +150,9 @@ impl Index {
 impl Scope<'_> {
     /// The function or initializer of this file that holds `offset`, with its lambdas.
     pub fn functions_at(&self, offset: u32, detail: Detail) -> Result<Vec<Function>, Limit> {
+        if self.file.is_python() {
+            return self.python_function_at(offset);
+        }
         let Some(definition) = self.file.outline().holding(offset).filter(|found| found.kind != UnitKind::Macro) else {
             return Ok(Vec::new());
         };

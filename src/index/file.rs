@@ -9,8 +9,9 @@ use super::text::Text;
 use super::word_filter::WordFilter;
 use crate::api::{self, FamilyId};
 use crate::lang::cpp::syntax::{Outline, Parsed, Skim};
+use crate::lang::python::{Module, Unreadable};
 use crate::limits::Limit;
-use crate::vfs::{self, FileId, is_header};
+use crate::vfs::{self, FileId, is_header, is_python};
 
 /// In bytes of text. Keeping the tokens of larger files would cost more memory than it saves time.
 const LARGEST_SPARE: usize = 48 << 10;
@@ -45,6 +46,7 @@ struct Read {
     spare: Mutex<Option<Parsed>>,
     searches: AtomicU32,
     words: OnceLock<WordFilter>,
+    python_module: OnceLock<Box<Result<Module, Unreadable>>>,
 }
 
 impl File {
@@ -79,9 +81,21 @@ impl File {
         self.source.code()
     }
 
-    /// A file past the limits defines nothing; it is refused when it is linted itself.
+    pub fn is_python(&self) -> bool {
+        is_python(&self.source.path)
+    }
+
+    pub fn python_module(&self) -> Result<&Module, Unreadable> {
+        let parsed = self.read().python_module.get_or_init(|| Box::new(Module::parse(self.id, self.source.clone())));
+        parsed.as_ref().as_ref().map_err(|&cause| cause)
+    }
+
+    /// What it defines in C++. A file past the limits defines nothing; it is refused when it is linted itself.
     pub fn outline(&self) -> &Outline {
         self.read().outline.get_or_init(|| {
+            if self.is_python() {
+                return Outline::default();
+            }
             let will_be_reused = self.awaits_lint.load(Ordering::Relaxed) && self.text().len() <= LARGEST_SPARE;
             let Some(parsed) = will_be_reused.then(|| Parsed::whole(self.text()).ok()).flatten() else {
                 return Parsed::heads(self.text()).map(|parsed| Outline::of(self.text(), &parsed)).unwrap_or_default();

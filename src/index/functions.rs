@@ -132,6 +132,9 @@ impl<'a> Scope<'a> {
         if let Lookup::Lambda(lambda) = callee.lookup {
             return Targets { bodies: [(lambda, BuildFlags::NONE)].into(), is_declared: true, ..Targets::default() };
         }
+        if self.file.is_python() {
+            return Targets::default();
+        }
         let declared = self.declarations(callee);
         let bodies =
             if searches_undeclared || !declared.is_empty() { self.bodies(callee, &declared) } else { Found::new() };

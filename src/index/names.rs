@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use crate::cache::Cache;
 use crate::ir::name_key;
 use crate::lang::cpp::syntax::Listing;
-use crate::vfs::Tree;
+use crate::vfs::{Tree, is_python};
 
 #[derive(Default)]
 pub struct ProjectNames {
@@ -119,7 +119,8 @@ impl ProjectNames {
 
     fn read_all(&self, tree: &dyn Tree) -> Vec<Arc<Listing>> {
         let listing_of = |path: &PathBuf| {
-            let read = || Arc::new(tree.read(path).map(|source| Listing::of(&source.text)).unwrap_or_default());
+            let source = || if is_python(path) { None } else { tree.read(path) };
+            let read = || Arc::new(source().map(|source| Listing::of(&source.text)).unwrap_or_default());
             self.noted.get(path.as_os_str()).unwrap_or_else(read)
         };
         let paths = tree.sources();

@@ -1,6 +1,6 @@
 //! The files that names resolve in, and what is made of them. All of it is lazy and shared by threads.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -47,6 +47,8 @@ pub struct Index {
     pub(super) called: Cache<(FileId, u32), Arc<Called>>,
     /// By file, offset and depth.
     pub(super) lead_to_resources: Cache<(FileId, u32, u8), Leads>,
+    /// By a module's path: its file, and whether that names a CUDA function.
+    pub(super) python_files: Cache<PathBuf, Option<(PathBuf, bool)>>,
     pub(super) limits_reached: Cache<FunctionId, ()>,
 }
 
@@ -67,6 +69,7 @@ impl Index {
             limits_reached: Cache::default(),
             models: Cache::default(),
             called: Cache::default(),
+            python_files: Cache::default(),
             lead_to_resources: Cache::default(),
         }
     }
@@ -130,7 +133,7 @@ impl Index {
             self.by_path.update(|paths| _ = paths.entry(path.into()).or_default());
             return None;
         };
-        let skim = Skim::of(&source.text);
+        let skim = super::skim(&source);
         Some(self.keep_text(Text::new(Arc::new(source), Some(self.store.clone())), skim))
     }
 

@@ -25,13 +25,14 @@ impl Index {
 
     /// From now on `source` is its file's text, whatever is on disk.
     pub fn replace(&mut self, source: Source) -> FileId {
-        let (path, skim) = (source.path.clone(), Skim::of(&source.text));
+        let (path, skim) = (source.path.clone(), super::skim(&source));
         let (listing, text) = (skim.listing.clone(), Text::new(Arc::new(source), None));
         let old = self.loaded(&path).map(|file| (file.id, file.skim.listing.clone()));
         let has_same_includes = old.as_ref().is_some_and(|(_, old)| old.includes == listing.includes);
         self.names.replace(&*self.tree, &path, &listing);
         self.forget_meanings();
         self.limits_reached.clear();
+        self.python_files.clear();
         let id = match old {
             Some((id, old)) => {
                 self.reindex(id, &old.defined, &listing.defined);

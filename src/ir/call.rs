@@ -18,6 +18,7 @@ pub enum Lookup {
     Qualified(Name),
     /// On an object of this class, which may be unknown.
     Member(Name),
+    /// This very function: a lambda, or one that Python's scopes lead to.
     Lambda(FunctionId),
     /// Through a variable.
     Pointer,

@@ -3,6 +3,7 @@
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
+use super::binding::{Binding, ConstantTest};
 use super::call::{Call, Callee, Launch};
 use super::function::FunctionId;
 use super::name::Name;
@@ -187,6 +188,7 @@ pub struct Graph {
     pub nodes: Vec<Node>,
     pub places: Vec<Place>,
     pub risky_arguments: Vec<RiskyArgument>,
+    pub constant_tests: Vec<ConstantTest>,
     /// For a macro, what the macros that it uses do to each of its arguments.
     pub evaluations: Vec<Evaluation>,
     /// Uses of a wrapper whose definitions expect different families.
@@ -214,6 +216,11 @@ impl Graph {
 
     pub fn status_calls(&self) -> impl Iterator<Item = (NodeId, &Call)> {
         self.calls().filter(|(_, call)| call.family.is_some())
+    }
+
+    /// `None` in C++.
+    pub fn binding_of(&self, call: &Call) -> Option<Binding> {
+        self[*call.results.first()?].binding
     }
 
     pub fn has(&self, wanted: impl Fn(&Event) -> bool) -> bool {

@@ -1,5 +1,6 @@
 //! The graph that every language lowers to. Rules and analyses see this, and never a token.
 
+mod binding;
 mod call;
 mod function;
 mod graph;
@@ -10,6 +11,7 @@ mod shape;
 mod uses;
 mod wrapper;
 
+pub use binding::{Binding, ConstantTest, Mistake};
 pub use call::{BuildFlags, Call, CallContext, Callee, Launch, Lookup, Target};
 pub use function::{Detail, FileFacts, Function, FunctionId, FunctionKind, NoThrow};
 pub use graph::{Branch, Dropped, ENTRY, Event, Graph, HostHeap, Jump, NOWHERE, Node, NodeId, Test, Usage};

@@ -1,5 +1,6 @@
 //! Places, which hold values: locals, parameters, fields and globals.
 
+use super::binding::Binding;
 use super::name::Name;
 use super::shape::Shape;
 use crate::api::FamilyId;
@@ -65,6 +66,8 @@ pub struct Place {
     pub may_be_unused: bool,
     /// Its type is a class, whose constructor or `=` may check a status.
     pub is_object: bool,
+    /// For the result of a Python call, what the call goes through.
+    pub binding: Option<Binding>,
     pub shape: Shape,
 }
 

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use crate::report::{Alias, Finding};
 use crate::source::{Source, Span};
+use crate::vfs::is_python;
 
 /// How much of a statement, and of the code on each side of it, counts. Baselines depend on both.
 const STATEMENT_BYTES: usize = 240;
@@ -51,10 +52,13 @@ impl Essence {
     pub fn new(source: &Source) -> Self {
         let text = source.text.as_bytes();
         let mut essence = Self { bytes: Vec::with_capacity(text.len()), offsets: Vec::with_capacity(text.len()) };
-        let mut start = 0;
+        let (mut start, is_python) = (0, is_python(&source.path));
         while start < text.len() {
-            let (length, is_code) = next_piece(&text[start..]);
-            let kept = (start..start + length).filter(|&offset| is_code && is_significant(text[offset]));
+            let (length, is_code) =
+                if is_python { next_python_piece(&text[start..]) } else { next_piece(&text[start..]) };
+            // Python's formatters also change quotes, add trailing commas, and put brackets around long expressions.
+            let counts = |byte: u8| is_significant(byte) && !(is_python && b"',()".contains(&byte));
+            let kept = (start..start + length).filter(|&offset| is_code && counts(text[offset]));
             for offset in kept {
                 essence.bytes.push(text[offset]);
                 essence.offsets.push(offset as u32);
@@ -139,6 +143,20 @@ fn next_piece(text: &[u8]) -> (usize, bool) {
         }
         _ => (memchr::memchr3(b'/', b'"', b'\'', &text[1..]).map_or(text.len(), |end| end + 1), true),
     }
+}
+
+fn next_python_piece(text: &[u8]) -> (usize, bool) {
+    let quote = match text {
+        [b'#', ..] => return (memchr::memchr(b'\n', text).unwrap_or(text.len()), false),
+        [b'"', b'"', b'"', ..] | [b'\'', b'\'', b'\'', ..] => &text[..3],
+        [b'"' | b'\'', ..] => &text[..1],
+        _ => return (memchr::memchr3(b'#', b'"', b'\'', text).unwrap_or(text.len()), true),
+    };
+    let mut end = quote.len();
+    while end < text.len() && !text[end..].starts_with(quote) && (quote.len() == 3 || text[end] != b'\n') {
+        end += if text[end] == b'\\' { 2 } else { 1 };
+    }
+    (text.len().min(end + quote.len()), true)
 }
 
 #[cfg(test)]

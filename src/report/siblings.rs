@@ -6,6 +6,8 @@
 pub fn of(rule: &str) -> &'static [&'static str] {
     match rule {
         "unchecked-call" | "unchecked-cleanup" => &["status-via-last-error"],
+        "call-in-assert" => &["ineffective-check"],
+        "ineffective-check" => &["call-in-assert"],
         "status-via-last-error" => &["unchecked-call", "unchecked-cleanup"],
         "uncleared-error" => &["uncleared-early-exit", "inverted-status", "error-as-not-ready"],
         "uncleared-early-exit" => &["uncleared-error", "inverted-status", "error-as-not-ready"],

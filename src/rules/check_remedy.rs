@@ -1,6 +1,7 @@
 //! The remedies that give a status to a check.
 
 use super::context::Context;
+use super::helper_remedy;
 use super::remedy::{Called, Intent, Remedy, Setting, Wrap};
 use crate::analysis::{Body, FailurePath, StatusUse};
 use crate::api::{Role, StatusKind};
@@ -21,6 +22,9 @@ pub fn wrap(context: &Context, body: &Body, node: NodeId, dropped_at: Option<Nod
         return Remedy::None("the call has no status");
     };
     match dropped.map(|at| (at, &at.event)) {
+        Some((_, &Event::Discard { how, .. })) if context.is_python() => {
+            helper_remedy::wrap(context, body, node, call, how)
+        }
         _ if body.function.is_device => Remedy::None("device code cannot print to standard error"),
         _ if family.status_kind == StatusKind::Bool => Remedy::None("a check macro would take `true` for a failure"),
         _ if call.is(Role::Polls) => {

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::analysis::{Body, FileAnalysis, UnclearedFailure};
+use crate::analysis::{Attitude, Body, FileAnalysis, UnclearedFailure};
 use crate::api::FamilyId;
 use crate::cache::Memo;
 use crate::index::Scope;
@@ -16,6 +16,7 @@ pub struct Context<'a> {
     pub facts: &'a dyn FileFacts,
     /// The family whose last error a launch sets.
     pub launch_family: FamilyId,
+    pub(super) attitudes: Memo<FunctionId, Attitude>,
     uncleared: Memo<(FunctionId, usize), Rc<[UnclearedFailure]>>,
 }
 
@@ -26,7 +27,12 @@ impl<'a> Context<'a> {
         facts: &'a dyn FileFacts,
         launch_family: FamilyId,
     ) -> Self {
-        Self { file, scope, facts, launch_family, uncleared: Memo::default() }
+        Self { file, scope, facts, launch_family, attitudes: Memo::default(), uncleared: Memo::default() }
+    }
+
+    /// For the words of a message, and the kind of a remedy.
+    pub fn is_python(&self) -> bool {
+        self.scope.file.is_python()
     }
 
     /// Source text, for messages alone.

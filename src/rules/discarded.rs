@@ -6,7 +6,7 @@ use super::draft::Draft;
 use super::root::Root;
 use crate::analysis::{Body, NextLastErrorUse, StatusUse};
 use crate::api::{FamilyId, Role};
-use crate::ir::{BuildFlags, Call, NodeId};
+use crate::ir::{Binding, BuildFlags, Call, NodeId};
 
 pub fn unchecked_cleanup(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
     let unseen = discards(context, body).filter(|it| it.call.is(Role::Cleanup) && !it.is_seen_by_later_check(body));
@@ -72,9 +72,17 @@ impl Discard<'_> {
         self.next_check(body).is_some_and(|next| next.is_checked && !next.is_missed() && !next.passes_launch)
     }
 
+    fn stays_where_pytorch_looks(&self, body: &Body) -> bool {
+        let is_shared = body.graph.binding_of(self.call).is_some_and(Binding::shares_last_error);
+        is_shared && self.is_recorded() && !body.next_last_error_use(self.node, BuildFlags::ALL).is_cleared
+    }
+
     fn draft(&self, context: &Context, body: &Body, consequence: &'static str) -> Draft {
         let node = &body.graph[self.node];
         let (label, help) = match self.stays_recorded(context) {
+            _ if context.is_python() && !self.stays_where_pytorch_looks(body) => {
+                (consequence, "check the status: this call returns a failure, and raises nothing")
+            }
             true => (
                 "a failure here stays recorded, and surfaces in unrelated code",
                 "check the status, or log a failure and clear it",

@@ -78,7 +78,7 @@ fn start_before(tracked: &Tracked, fork: NodeId) -> Option<(NodeId, Location)> {
     })
 }
 
-pub fn check(_: &Context, tracked: &Tracked, drafts: &mut Vec<Draft>) {
+pub fn check(context: &Context, tracked: &Tracked, drafts: &mut Vec<Draft>) {
     let may_fork = |event: &Event| {
         matches!(event, Event::Fork(_))
             || event.call().and_then(|call| call.callee()).is_some_and(|it| tracked.project.may_fork(&it))
@@ -95,6 +95,9 @@ pub fn check(_: &Context, tracked: &Tracked, drafts: &mut Vec<Draft>) {
         .through(tracked, start, started_at, "CUDA starts here")
         .through(tracked, node, fork, "the child inherits a runtime that it cannot use")
         .step(used, "this fails with `cudaErrorInitializationError`");
-        drafts.push(draft.help("fork before the first CUDA call, or `exec` in the child"));
+        drafts.push(draft.help(match context.is_python() {
+            true => "fork before the first CUDA call, or use the start method \"spawn\"",
+            false => "fork before the first CUDA call, or `exec` in the child",
+        }));
     }
 }

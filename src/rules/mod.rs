@@ -18,6 +18,9 @@ mod failure_returns_success;
 mod fatal_check_at_exit;
 mod fork_after_init;
 mod handle_on_other_device;
+mod helper_remedy;
+mod ineffective_check;
+mod ineffective_clear;
 mod inverted_status;
 mod leak_on_failure;
 mod managed_access;
@@ -95,6 +98,8 @@ pub const RULES: &[Rule] = &[
     rule!("elapsed-before-sync", Warning, All, Lifetimes, elapsed_before_sync::check),
     rule!("failure-returns-success", Warning, All, Lifetimes, failure_returns_success::check),
     rule!("handle-on-other-device", Warning, All, Lifetimes, handle_on_other_device::check),
+    rule!("ineffective-check", Error, Any, Statuses, ineffective_check::check),
+    rule!("ineffective-clear", Warning, Any, Statuses, ineffective_clear::check),
     // `suppress` reports this one, after the others have run.
     rule!("unused-suppression", Note, Any, Statuses, |_, _, _| {}),
 ];

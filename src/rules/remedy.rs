@@ -14,6 +14,10 @@ pub enum Remedy {
     Clear(Clear),
     CheckLaunch(CheckLaunch),
     Rewrite(Rewrite),
+    /// Put `[0]` after each of these mentions of a Python tuple.
+    TakeStatus(Vec<Span>),
+    /// Put the module's own check around a Python call.
+    GiveToHelper(Span),
 }
 
 /// Where some code stands.

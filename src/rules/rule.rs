@@ -29,3 +29,22 @@ pub enum Check {
     Statuses(fn(&Context, &Body, &mut Vec<Draft>)),
     Lifetimes(fn(&Context, &Tracked, &mut Vec<Draft>)),
 }
+
+const PYTHON_RULES: [&str; 10] = [
+    "unchecked-cleanup",
+    "unchecked-call",
+    "unread-status",
+    "uncleared-error",
+    "uncleared-early-exit",
+    "call-in-assert",
+    "status-mismatch",
+    "fork-after-init",
+    "ineffective-check",
+    "ineffective-clear",
+];
+
+impl Rule {
+    pub fn runs_on_python(&self) -> bool {
+        PYTHON_RULES.contains(&self.name)
+    }
+}

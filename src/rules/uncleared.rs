@@ -3,6 +3,7 @@
 use super::clear_remedy;
 use super::context::Context;
 use super::draft::Draft;
+use super::ineffective_clear::SHARED_CLEAR;
 use super::root::Root;
 use crate::analysis::{Body, Ending, UnclearedFailure};
 use crate::api::Role;
@@ -60,7 +61,11 @@ fn draft(context: &Context, body: &Body, failure: &UnclearedFailure) -> Draft {
         draft = draft.label(graph[test].span, "the failure is seen here");
     }
     let clear = failure.family.last_error.map_or("", |last| &last.get);
-    let help =
-        format!("call `(void){clear}();` on every failing path, or the next launch check will report this error");
+    let help = match context.is_python() {
+        true => format!("on every failing path call {SHARED_CLEAR}, or its next operation will raise this error"),
+        false => {
+            format!("call `(void){clear}();` on every failing path, or the next launch check will report this error")
+        }
+    };
     draft.label(graph[exit].span, exit_label).help(help).remedy(clear_remedy::clear(body, failure))
 }

@@ -32,6 +32,11 @@ impl Case {
         folders.flat_map(|folder| entries(&folder)).map(|path| Self::read(&path)).collect()
     }
 
+    /// They are apart, since many tests rewrite each case as C++.
+    pub fn python() -> Vec<Self> {
+        entries(&repository("testdata/python")).iter().map(|path| Self::read(path)).collect()
+    }
+
     pub fn read(path: &Path) -> Self {
         let root = if path.is_dir() { path } else { path.parent().unwrap() };
         let relative = |path: &Path, root: &Path| path.strip_prefix(root).unwrap().to_str().unwrap().replace('\\', "/");

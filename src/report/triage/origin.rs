@@ -9,6 +9,7 @@ use crate::cache::Cache;
 use crate::paths;
 use crate::settings::{Origin, Settings};
 use crate::source::Source;
+use crate::vfs::is_python;
 
 const TEST_WORDS: [&str; 14] = [
     "test",
@@ -94,7 +95,7 @@ impl<'a> Origins<'a> {
         };
         match origin {
             Origin::Generated => {
-                has_generated_mark(&source.text) || directories.any(|it| has_word(it, &GENERATED_DIRECTORIES))
+                has_generated_mark(source) || directories.any(|it| has_word(it, &GENERATED_DIRECTORIES))
             }
             Origin::Vendored => {
                 directories.any(|it| paths::is_vendored(it) || self.submodules.iter().any(|module| module == it))
@@ -107,14 +108,14 @@ impl<'a> Origins<'a> {
 }
 
 /// In the comments that come before any code.
-fn has_generated_mark(text: &str) -> bool {
+fn has_generated_mark(Source { path, text, .. }: &Source) -> bool {
     let head = text[..text.floor_char_boundary(HEAD_BYTES)].to_ascii_lowercase();
     let mut rest = head.trim_start();
     loop {
         let end = match rest.get(..2) {
             Some("/*") => "*/",
             Some("//") => "\n",
-            _ if rest.starts_with("#pragma") => "\n",
+            _ if rest.starts_with(if is_python(path) { "#" } else { "#pragma" }) => "\n",
             _ => return false,
         };
         let (comment, after) = rest.split_once(end).unwrap_or((rest, ""));

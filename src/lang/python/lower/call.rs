@@ -1,0 +1,205 @@
+//! Lowers calls.
+
+use super::{Form, Lowering, Operand, Status};
+use crate::api::{self, FamilyId, Hints};
+use crate::ir::{
+    Binding, BuildFlags, Call, CallContext, Callee, Constant, Evaluation, Event, Lookup, Name, Place, PlaceId,
+    RiskyArgument, Target, Usage,
+};
+use crate::lang::python::bindings::{KNOWN_PACKAGES, is_left_alone, is_worth_checking, only_answers};
+use crate::lang::python::helpers::StatusResult;
+use crate::lang::python::meaning::{Definition, Meaning};
+use crate::lang::python::syntax::{Argument, ExpressionId, ExpressionKind};
+use crate::source::Span;
+use crate::vfs::Location;
+
+const ENDS_THE_PROCESS: [&str; 5] = ["sys.exit", "os._exit", "os.abort", "builtins.exit", "builtins.quit"];
+/// Functions and methods that make or write a message, beside those that the word lists know.
+const MESSAGE_NAMES: [&str; 7] = ["str", "repr", "format", "write", "error", "exception", "critical"];
+
+/// Whether a decorator or context manager may clear the last error after the code inside it.
+pub fn may_clear_around(manager: &Meaning) -> bool {
+    match manager {
+        Meaning::Function(it) | Meaning::Class(it) | Meaning::Instance(it) => {
+            it.module.source.text.contains("GetLastError")
+        }
+        _ => false,
+    }
+}
+
+/// Where a call is written.
+#[derive(Clone, Copy)]
+struct Written {
+    whole: Span,
+    name: Span,
+    context: CallContext,
+}
+
+impl<'a> Lowering<'_, 'a> {
+    pub(super) fn call(
+        &mut self,
+        id: ExpressionId,
+        callee: ExpressionId,
+        arguments: &[Argument],
+        context: CallContext,
+    ) -> Operand {
+        let written = Written { whole: self.span(id), name: self.module.last_name(callee), context };
+        let (meaning, values) = (self.meaning(callee), arguments.iter().map(|it| it.value).collect::<Vec<_>>());
+        self.callees.push(written.name);
+        let object =
+            if let ExpressionKind::Attribute { object, .. } = self.module[callee].kind { object } else { callee };
+        self.use_all(&[object], Usage::Escape);
+        match meaning {
+            Meaning::Api(function, binding) => return self.api_call(function, binding, &values, written),
+            Meaning::Function(function) => return self.project_call(function, &values, written),
+            Meaning::Decoder(family) => values.iter().for_each(|&value| self.decode(value, family, written.whole)),
+            Meaning::Start(target) => self.start_process(target, written),
+            _ if meaning.is_one_of(&["os.fork"]) => return Operand::Place(self.fork(written.whole)),
+            _ if meaning.is_one_of(&["builtins.int"]) && values.len() == 1 => {
+                let operand = self.evaluate(values[0]);
+                return self.first_part(operand, written.whole);
+            }
+            _ if meaning.is_one_of(&["builtins.bool"]) && values.len() == 1 => return self.verdict(values[0]),
+            _ if meaning.is_one_of(&["builtins.isinstance", "builtins.type"]) => self.ask_type(&values),
+            Meaning::External(path) if ENDS_THE_PROCESS.contains(&path.as_str()) || path.starts_with("os.exec") => {
+                self.use_all(&values, Usage::Read);
+                self.emit(Event::Abort, written.whole);
+            }
+            _ => self.unknown_call(&meaning, &values, written),
+        }
+        Operand::Unknown
+    }
+
+    fn api_call(
+        &mut self,
+        function: &'static api::Function,
+        binding: Binding,
+        arguments: &[ExpressionId],
+        written: Written,
+    ) -> Operand {
+        self.use_all(arguments, Usage::Read);
+        self.sites.push(written.name);
+        if is_left_alone(function) {
+            return Operand::Unknown;
+        }
+        if let Some(keyword) = self.assertion.filter(|_| !only_answers(function, binding)) {
+            self.graph.risky_arguments.push(RiskyArgument {
+                macro_name: keyword,
+                definition: Location { file: self.module.file, span: keyword },
+                call: written.whole,
+                call_name: written.name,
+                statement: self.statement,
+                evaluation: Evaluation { may_drop: true, may_repeat: false },
+            });
+        }
+        self.emit_call(Target::Api(function), Some(StatusResult::of(function.family, binding)), written)
+    }
+
+    fn project_call(&mut self, function: Definition<'a>, arguments: &[ExpressionId], written: Written) -> Operand {
+        for &argument in arguments {
+            match self.evaluate(argument) {
+                result @ Operand::Status(Status { form: Form::Tuple, .. })
+                    if arguments.len() == 1 && self.names.others.is_plain(function) && function.skips_the_status() =>
+                {
+                    self.pass_over(result)
+                }
+                operand => self.consume(operand, Usage::Escape, self.span(argument)),
+            }
+        }
+        let lookup = Lookup::Lambda(function.function_id());
+        self.emit_call(self.target(lookup, written), self.names.status_returned_by(function), written)
+    }
+
+    fn unknown_call(&mut self, callee: &Meaning, arguments: &[ExpressionId], written: Written) {
+        let name = self.module.text(written.name);
+        let may_be_binding = match callee {
+            Meaning::External(path) => !path.split('.').next().is_some_and(|first| KNOWN_PACKAGES.contains(&first)),
+            other => matches!(other, Meaning::Unknown | Meaning::Package(_)),
+        };
+        if may_be_binding && written.context == CallContext::Statement && is_worth_checking(name) {
+            self.unresolved.push(written.name);
+        }
+        if MESSAGE_NAMES.contains(&name) || Hints::of(name).only_logs() {
+            self.use_all(arguments, Usage::Read);
+            self.emit(Event::Print, written.whole);
+        } else {
+            self.use_all(arguments, Usage::Escape);
+            self.emit_call(self.target(Lookup::Pointer, written), None, written);
+        }
+    }
+
+    fn decode(&mut self, status: ExpressionId, family: FamilyId, span: Span) {
+        let operand = self.evaluate(status);
+        if let Operand::Status(Status { call, form: Form::Tuple, .. }) = operand
+            && matches!(self.module[status].kind, ExpressionKind::Name)
+        {
+            let argument = self.span(status);
+            self.decoded_tuples.entry(call).or_default().push(argument);
+        }
+        self.consume(operand, Usage::Decode(family), span);
+    }
+
+    /// Code that asks what type a variable has is ready for any, so nothing is claimed about its contents.
+    fn ask_type(&mut self, arguments: &[ExpressionId]) {
+        for &argument in arguments {
+            let operand = self.evaluate(argument);
+            operand.place().into_iter().for_each(|place| self.graph[place].is_aliased = true);
+            self.escape(operand, self.span(argument));
+        }
+    }
+
+    fn fork(&mut self, span: Span) -> PlaceId {
+        let process = self.temporary();
+        self.emit(Event::Fork(process), span);
+        process
+    }
+
+    /// The child runs its target and ends.
+    fn start_process(&mut self, target: Definition<'a>, written: Written) {
+        let ([child, parent], process) = (self.labels(), self.fork(written.whole));
+        self.test(process, Constant::ZERO, written.whole, [child, parent]);
+        self.place(child);
+        self.emit_call(self.target(Lookup::Lambda(target.function_id()), written), None, written);
+        self.emit(Event::Abort, written.whole);
+        self.place(parent);
+    }
+
+    fn target(&self, lookup: Lookup, written: Written) -> Target {
+        let text = self.module.text(written.name);
+        let is_name = text.chars().all(|character| character.is_alphanumeric() || character == '_');
+        let name = if is_name { Name::of(text) } else { Name::NONE };
+        Target::Project(Callee { file: self.module.file, name, lookup, arguments: None })
+    }
+
+    fn emit_call(&mut self, target: Target, result: Option<StatusResult>, written: Written) -> Operand {
+        let place = result.map(|result| {
+            self.add_place(Place { carries_status: true, binding: Some(result.binding), ..Place::default() })
+        });
+        let call = Call {
+            target,
+            name: written.name,
+            arguments: Default::default(),
+            object: None,
+            results: place.into_iter().collect(),
+            family: result.map(|result| result.family),
+            may_run: Vec::new(),
+            context: written.context,
+            needs: BuildFlags::NONE,
+            is_caught: self.is_caught(),
+            varies: false,
+            is_assembled: false,
+            is_indirect: false,
+        };
+        let call = self.emit(Event::Call(Box::new(call)), written.whole);
+        let Some((place, result)) = place.zip(result) else { return Operand::Unknown };
+        if self.expects_exception {
+            return self.escape(Operand::Place(place), written.whole);
+        }
+        let form = match result {
+            StatusResult { is_tuple: true, .. } => Form::Tuple,
+            StatusResult { binding: Binding::Torch, .. } => Form::AlwaysTrue,
+            _ => Form::Code,
+        };
+        Operand::Status(Status { place, call, form })
+    }
+}

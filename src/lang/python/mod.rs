@@ -1,0 +1,17 @@
+//! The Python front end. `syntax` reads a module, `resolve` tells what its names mean, and `lower` makes graphs of it.
+
+mod attributes;
+mod bindings;
+pub mod edit;
+mod helpers;
+mod lower;
+mod meaning;
+mod names;
+mod resolve;
+mod syntax;
+mod translate;
+
+pub use bindings::names_a_call;
+pub use resolve::{Imports, Need};
+pub use syntax::{Module, Unreadable};
+pub use translate::{Facts, Translation, translate, translate_function};

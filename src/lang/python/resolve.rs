@@ -1,0 +1,269 @@
+//! Tells what an expression means, by scopes and imports and never by its spelling.
+//!
+//! A variable means what the assignment that surely reaches it gave it. Where there is no such one, all of its
+//! assignments must agree.
+
+use std::cell::Cell;
+use std::path::{Path, PathBuf};
+
+use super::bindings::{self, KNOWN_PACKAGES, LIBRARY_LOADERS, PLAIN_DECORATORS};
+use super::meaning::{Definition, Library, Meaning};
+use super::syntax::{Argument, ExpressionId, ExpressionKind, Import, Index, Module, Origin, ScopeId, ScopeKind};
+use crate::cache::Memo;
+use crate::vfs::FileId;
+
+/// Aliases, attributes, calls and imports that are followed from one name.
+const LONGEST_CHAIN: usize = 128;
+
+/// How much may be parsed for an answer.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Need {
+    /// Any module, to learn what a CUDA function is called on.
+    Any,
+    /// Only a module that names a CUDA function, or a package that may pass one of those on.
+    CudaOnly,
+}
+
+/// The project's modules. Each path is without `.py` or `/__init__.py`.
+pub trait Imports {
+    fn exists(&self, path: &Path) -> bool;
+    fn module(&self, path: &Path, need: Need) -> Option<&Module>;
+    /// The directories that an absolute import in `file` may start from, the likeliest first.
+    fn roots(&self, file: &Path) -> Vec<PathBuf>;
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Question<'a> {
+    Expression(ExpressionId),
+    Variable(ScopeId, &'a str),
+    Attribute(ScopeId, &'a str),
+    StarImport(&'a str),
+    Result(ScopeId),
+}
+
+pub struct Resolver<'a> {
+    pub(super) imports: &'a dyn Imports,
+    pub(super) need: Need,
+    answers: Memo<(FileId, Question<'a>), Meaning<'a>>,
+    pub(super) always_forks: Memo<FileId, bool>,
+    depth: Cell<usize>,
+}
+
+impl<'a> Resolver<'a> {
+    pub fn new(imports: &'a dyn Imports, need: Need) -> Self {
+        let (answers, always_forks, depth) = Default::default();
+        Self { imports, need, answers, always_forks, depth }
+    }
+
+    /// Answers each question once. One that leads back to itself is unknown.
+    pub(super) fn ask(
+        &self,
+        module: &Module,
+        question: Question<'a>,
+        find: impl FnOnce() -> Meaning<'a>,
+    ) -> Meaning<'a> {
+        let key = (module.file, question);
+        if let Some(known) = self.answers.get(&key) {
+            return known;
+        }
+        if self.depth.get() >= LONGEST_CHAIN {
+            return Meaning::Unknown;
+        }
+        self.answers.insert(key.clone(), Meaning::Unknown);
+        self.depth.update(|depth| depth + 1);
+        let answer = find();
+        self.depth.update(|depth| depth - 1);
+        self.answers.insert(key, answer.clone());
+        answer
+    }
+
+    pub fn meaning(&self, module: &'a Module, id: ExpressionId) -> Meaning<'a> {
+        self.ask(module, Question::Expression(id), || match &module[id].kind {
+            ExpressionKind::Name => self.name(module, id),
+            &ExpressionKind::Attribute { object, name } => self.attribute_of(module, object, module.text(name)),
+            ExpressionKind::Call { callee, arguments } => self.result(module, *callee, arguments),
+            &ExpressionKind::Number(number) => Meaning::Number(number),
+            &ExpressionKind::Text(content) => Meaning::Text(module.text(content)),
+            ExpressionKind::Sequence(items) if !module.spelling(id).starts_with(['[', '{']) => {
+                Meaning::Items(module, items)
+            }
+            &ExpressionKind::Subscript { object, index: Index::At(position @ 0..) } => {
+                self.part(module, object, position as usize)
+            }
+            ExpressionKind::None => Meaning::Nothing,
+            &ExpressionKind::Conditional { then, otherwise, .. } => {
+                self.meaning(module, then).or(self.meaning(module, otherwise))
+            }
+            &ExpressionKind::Walrus { value, .. } => self.meaning(module, value),
+            &ExpressionKind::Lambda(id) => Meaning::Function(Definition { module, id }),
+            _ => Meaning::Unknown,
+        })
+    }
+
+    fn name(&self, module: &'a Module, id: ExpressionId) -> Meaning<'a> {
+        let name = module.spelling(id);
+        match (module.assignment_read_by(id), module.variable_of(id)) {
+            (Some(assignment), _) => self.origin(module, &assignment.origin),
+            (None, Some((owner, _))) => self.variable(module, owner, name),
+            (None, None) => match self.star_import(module, name) {
+                Meaning::Unknown => Meaning::External(format!("builtins.{name}")),
+                found => found,
+            },
+        }
+    }
+
+    pub(super) fn variable(&self, module: &'a Module, owner: ScopeId, name: &'a str) -> Meaning<'a> {
+        self.ask(module, Question::Variable(owner, name), || match module[owner].variables.get(name) {
+            Some(variable) => self.any_of(module, variable.assignments.iter().map(|it| &it.origin)),
+            None => Meaning::Unknown,
+        })
+    }
+
+    pub(super) fn any_of(&self, module: &'a Module, origins: impl IntoIterator<Item = &'a Origin>) -> Meaning<'a> {
+        let mut all = Meaning::Nothing;
+        for origin in origins {
+            all = all.or(self.origin(module, origin));
+            if all == Meaning::Unknown {
+                break;
+            }
+        }
+        all
+    }
+
+    fn origin(&self, module: &'a Module, origin: &Origin) -> Meaning<'a> {
+        match *origin {
+            Origin::Value(value) => self.meaning(module, value),
+            Origin::Part(whole, position) => self.part(module, whole, position),
+            Origin::Import(ref import) => self.import(module, import),
+            Origin::Definition(id) if module[id].kind == ScopeKind::Class => Meaning::Class(Definition { module, id }),
+            Origin::Definition(id) => Meaning::Function(Definition { module, id }),
+            Origin::Receiver(id) => Meaning::Instance(Definition { module, id }),
+            Origin::Unknown => Meaning::Unknown,
+        }
+    }
+
+    fn part(&self, module: &'a Module, whole: ExpressionId, position: usize) -> Meaning<'a> {
+        let Meaning::Items(home, items) = self.meaning(module, whole) else { return Meaning::Unknown };
+        let has_star = || items.iter().any(|&item| matches!(home[item].kind, ExpressionKind::Starred(_)));
+        items.get(position).filter(|_| !has_star()).map_or(Meaning::Unknown, |&item| self.meaning(home, item))
+    }
+
+    fn import(&self, module: &'a Module, import: &Import) -> Meaning<'a> {
+        let parts: Vec<&str> = import.parts.iter().map(|&part| module.text(part)).collect();
+        let taken = if import.gives_first_part { &parts[..1] } else { &parts[..] };
+        let file = &module.source.path;
+        let root = match import.dots {
+            0 => self.root_with(file, &parts),
+            dots => file.ancestors().nth(dots).map(Path::to_owned),
+        };
+        match (root, taken) {
+            (Some(root), []) => Meaning::Package(root),
+            (Some(root), [only]) if import.dots == 0 => Meaning::Package(root.join(only)),
+            (Some(root), [path @ .., last]) => {
+                self.member(&path.iter().fold(root, |outer, part| outer.join(part)), last)
+            }
+            (None, [first, rest @ ..]) if import.dots == 0 => {
+                rest.iter().fold(bindings::external((*first).to_owned()), |outer, part| self.attribute(outer, part))
+            }
+            (None, _) => Meaning::Unknown,
+        }
+    }
+
+    /// The directory of the project from which `parts` lead to a module.
+    fn root_with(&self, file: &Path, parts: &[&str]) -> Option<PathBuf> {
+        let first = parts.first()?;
+        if KNOWN_PACKAGES.contains(first) {
+            // Only a script's own neighbour hides an installed package.
+            let beside = file.parent().filter(|directory| !self.imports.exists(directory))?;
+            let is_hidden = beside.join(first).with_extension("py") != file
+                && self.imports.exists(&beside.join(first))
+                && !self.imports.exists(&beside.join(first).join("__init__"));
+            return is_hidden.then(|| beside.to_owned());
+        }
+        let leads_to_module = |root: &PathBuf| {
+            let mut path = root.clone();
+            parts.iter().any(|part| {
+                path.push(part);
+                self.imports.exists(&path)
+            })
+        };
+        self.imports.roots(file).into_iter().find(leads_to_module)
+    }
+
+    pub(super) fn star_import(&self, module: &'a Module, name: &'a str) -> Meaning<'a> {
+        self.ask(module, Question::StarImport(name), || {
+            let offered =
+                module.star_imports.iter().rev().map(|import| self.attribute(self.import(module, import), name));
+            let mut found =
+                offered.filter(|it| !matches!(it, Meaning::Unknown | Meaning::Other | Meaning::External(_)));
+            found.next().unwrap_or(Meaning::Unknown)
+        })
+    }
+
+    fn result(&self, module: &'a Module, callee: ExpressionId, arguments: &[Argument]) -> Meaning<'a> {
+        let text = |position: usize| match self.meaning(module, arguments.get(position)?.value) {
+            Meaning::Text(text) => Some(text),
+            _ => None,
+        };
+        // `import_module`, and whatever a project uses in its place.
+        if let [only] = arguments
+            && let ExpressionKind::Text(name) = module[only.value].kind
+            && let library @ Meaning::Library(_) = bindings::external(module.text(name).to_owned())
+            && module.spelling(callee) != "__import__"
+        {
+            return library;
+        }
+        let callee = self.meaning(module, callee);
+        match callee {
+            Meaning::Function(function) => self.returned_by(function),
+            Meaning::Class(class) => Meaning::Instance(class),
+            Meaning::ForkingClass => {
+                let target = arguments.iter().find(|it| it.keyword.is_some_and(|name| module.text(name) == "target"));
+                match target.map(|target| self.meaning(module, target.value)) {
+                    Some(Meaning::Function(target)) => Meaning::Process(target),
+                    _ => Meaning::Other,
+                }
+            }
+            _ if callee.is_one_of(&["torch.cuda.cudart"]) => Meaning::Library(Library::Torch),
+            // A path that is computed needs no following: whichever library has `cudaFree`, it is CUDA's.
+            _ if callee.is_one_of(&LIBRARY_LOADERS) => match text(0).is_none_or(|path| path.contains("cuda")) {
+                true => Meaning::Library(Library::Ctypes(module)),
+                false => Meaning::Other,
+            },
+            _ if callee.is_one_of(&["multiprocessing.get_context"]) && text(0) == Some("fork") => Meaning::ForkContext,
+            _ if callee.is_one_of(&["builtins.getattr"]) => {
+                text(1).map_or(Meaning::Unknown, |name| self.attribute_of(module, arguments[0].value, name))
+            }
+            _ => Meaning::Unknown,
+        }
+    }
+
+    pub(super) fn returned_by(&self, function: Definition<'a>) -> Meaning<'a> {
+        let (module, scope) = (function.module, function.scope());
+        self.ask(module, Question::Result(function.id), || {
+            if !self.is_plain(function) || scope.is_async || scope.returns.is_empty() {
+                return Meaning::Unknown;
+            }
+            scope.returns.iter().flatten().fold(Meaning::Nothing, |all, &value| all.or(self.meaning(module, value)))
+        })
+    }
+
+    /// Whether the function was read whole, and a call gives what it returns.
+    pub(super) fn is_plain(&self, function: Definition<'a>) -> bool {
+        let scope = function.scope();
+        let is_read = !scope.is_too_deep && !function.module.is_broken(function.id);
+        is_read && !scope.is_generator && self.decorators(function).all(|it| it.is_one_of(&PLAIN_DECORATORS))
+    }
+
+    pub(super) fn decorators(&self, function: Definition<'a>) -> impl Iterator<Item = Meaning<'a>> {
+        function.scope().decorators.iter().map(move |&decorator| self.called_or_named(function.module, decorator))
+    }
+
+    /// What `f` means in `f` or `f(...)`.
+    pub(super) fn called_or_named(&self, module: &'a Module, id: ExpressionId) -> Meaning<'a> {
+        match module[id].kind {
+            ExpressionKind::Call { callee, .. } => self.meaning(module, callee),
+            _ => self.meaning(module, id),
+        }
+    }
+}

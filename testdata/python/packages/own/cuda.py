@@ -1,0 +1,6 @@
+class Runtime:
+    def cudaSetDevice(self, device):
+        raise NotImplementedError
+
+
+cudart = Runtime()

@@ -1,0 +1,3 @@
+from cuda import cudart
+
+cudart.cudaSetDevice(0)

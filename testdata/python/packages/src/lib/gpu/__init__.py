@@ -1,0 +1,2 @@
+from ..compat.modules import cudart
+from .memory import release

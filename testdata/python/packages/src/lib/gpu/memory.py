@@ -1,0 +1,5 @@
+from . import cudart
+
+
+def release(block):
+    return cudart.cudaFree(block)
