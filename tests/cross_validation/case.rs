@@ -26,6 +26,9 @@ pub struct Case {
     /// The line and rule of each `expect:` comment in the faulty program.
     #[serde(skip)]
     pub findings: Vec<(usize, String)>,
+    /// The programs are in Python. They run on a GPU only.
+    #[serde(default)]
+    pub python: bool,
     pub symptoms: BTreeSet<Symptom>,
     /// The driver hides the fault: the faulty program has no symptom and computes the right result.
     #[serde(default)]
@@ -50,12 +53,16 @@ pub struct Case {
 }
 
 impl Case {
+    fn extension(&self) -> &'static str {
+        if self.python { "py" } else { "cu" }
+    }
+
     pub fn faulty_file(&self) -> String {
-        format!("{}.faulty.cu", self.name)
+        format!("{}.faulty.{}", self.name, self.extension())
     }
 
     pub fn correct_file(&self) -> String {
-        format!("{}.correct.cu", self.name)
+        format!("{}.correct.{}", self.name, self.extension())
     }
 
     pub fn rules(&self) -> BTreeSet<String> {
@@ -90,7 +97,7 @@ pub fn load_all() -> Result<Vec<Case>> {
     for entry in fs::read_dir(fixtures())? {
         let file = entry?.file_name().to_string_lossy().into_owned();
         let is_listed = cases.iter().any(|case| file == case.faulty_file() || file == case.correct_file());
-        if file.ends_with(".cu") && !file.ends_with(RELIED) && !is_listed {
+        if (file.ends_with(".cu") || file.ends_with(".py")) && !file.ends_with(RELIED) && !is_listed {
             return Err(format!("{file} is missing from cases.toml").into());
         }
     }

@@ -57,13 +57,25 @@ fn every_rule_has_a_fixture() {
 #[test]
 fn findings_hold_on_the_stand_in() {
     let stand_in = or_fail(Runtime::stand_in());
-    check_each(&or_fail(case::load_all()), |case| validate::prepare(case)?.run_on(&stand_in));
+    let mut cases = or_fail(case::load_all());
+    cases.retain(|case| !case.python);
+    check_each(&cases, |case| validate::prepare(case)?.run_on(&stand_in));
+}
+
+#[test]
+fn the_python_fixtures_draw_their_findings_and_fixes() {
+    let mut cases = or_fail(case::load_all());
+    cases.retain(|case| case.python);
+    assert!(!cases.is_empty());
+    for case in &cases {
+        validate::prepare(case).unwrap_or_else(|error| panic!("{}: {error}", case.name));
+    }
 }
 
 #[test]
 fn a_failure_that_stopped_a_program_still_stops_it() {
     let (stand_in, relied_on) = (or_fail(Runtime::stand_in()), or_fail(case::relied_on_files()));
-    let fixable = or_fail(case::load_all()).into_iter().filter(|case| case.fix.is_some());
+    let fixable = or_fail(case::load_all()).into_iter().filter(|case| case.fix.is_some() && !case.python);
     let mut programs: Vec<_> = fixable.map(|case| (case.faulty_file(), case.stand_in)).collect();
     programs.extend(relied_on.iter().map(|file| (file.clone(), Default::default())));
     let count = |(file, machine): &(String, _)| {
@@ -79,7 +91,7 @@ fn a_failure_that_stopped_a_program_still_stops_it() {
 }
 
 #[test]
-#[ignore = "needs an NVIDIA GPU and nvcc"]
+#[ignore = "needs an NVIDIA GPU, nvcc, PyTorch and cuda.bindings"]
 fn findings_hold_on_a_gpu() {
     let (gpu, device) = or_fail(Runtime::gpu());
     let stand_in = or_fail(Runtime::stand_in());
@@ -89,7 +101,9 @@ fn findings_hold_on_a_gpu() {
     check_each(&cases, |case| {
         let programs = validate::prepare(case)?;
         let real = programs.run_on(&gpu)?;
-        real.must_match_stand_in(&programs.run_on(&stand_in)?)?;
+        if !case.python {
+            real.must_match_stand_in(&programs.run_on(&stand_in)?)?;
+        }
         Ok(real)
     });
 }

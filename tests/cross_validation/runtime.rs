@@ -14,6 +14,12 @@ use crate::process::{output_of, stdout_of};
 use crate::workspace::{Workspace, fixtures, tree};
 
 const RUN_LIMIT_SECONDS: &str = "120";
+const PRINT_PACKAGE_VERSIONS: &str =
+    "import torch, cuda.bindings; print(f'PyTorch {torch.__version__}, cuda.bindings {cuda.bindings.__version__}')";
+
+fn python() -> OsString {
+    env::var_os("PYTHON").unwrap_or_else(|| "python3".into())
+}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
@@ -53,9 +59,11 @@ impl Runtime {
         )?;
         let device = stdout_of(&mut Command::new(describe), &[0])
             .map_err(|error| format!("the GPU test needs an NVIDIA GPU and its driver: {error}"))?;
+        let packages = stdout_of(Command::new(python()).args(["-c", PRINT_PACKAGE_VERSIONS]), &[0])
+            .map_err(|error| format!("the GPU test needs Python with PyTorch and cuda.bindings: {error}"))?;
         runtime.link_with_support()?;
         runtime.link_arguments.push("-lcuda".into());
-        Ok((runtime, device.trim().to_owned()))
+        Ok((runtime, format!("{}\n{}", device.trim(), packages.trim())))
     }
 
     fn new(kind: Kind) -> Result<Self> {
@@ -125,9 +133,13 @@ impl Runtime {
             }
         }
 
+        if program.file.ends_with(".py") {
+            let runner = tree().join("tests/cross_validation/run_fixture.py");
+            return Ok(Executable { directory, command: vec![python(), runner.into(), program.file.clone().into()] });
+        }
         let mut compile = self.compile(Path::new(&program.file));
         stdout_of(compile.current_dir(build).args(&self.link_arguments).args(["-o", "program"]), &[0])?;
-        Ok(Executable { directory })
+        Ok(Executable { directory, command: vec!["./program".into()] })
     }
 
     /// Turns launches into the C++ that the stand-in's `cuda_runtime.h` describes.
@@ -141,6 +153,7 @@ impl Runtime {
 
 pub struct Executable {
     directory: TempDir,
+    command: Vec<OsString>,
 }
 
 impl Executable {
@@ -149,9 +162,10 @@ impl Executable {
         let trace = build.join("trace");
         fs::write(&trace, "")?;
         // Some fixtures crash on purpose, and a core dump of a CUDA process is huge.
-        let script = format!("ulimit -c 0 && exec timeout {RUN_LIMIT_SECONDS} ./program");
+        let script = format!("ulimit -c 0 && exec timeout {RUN_LIMIT_SECONDS} \"$@\"");
         let mut run = Command::new("sh");
-        run.args(["-c", &script]).current_dir(build).env("CROSS_TRACE", &trace).envs(environment);
+        run.args(["-c", &script, "sh"]).args(&self.command);
+        run.current_dir(build).env("CROSS_TRACE", &trace).envs(environment);
         let output = output_of(run.env_remove("CUDA_LAUNCH_BLOCKING"))?;
         Outcome::new(&output, &fs::read_to_string(trace)?)
     }

@@ -1,0 +1,16 @@
+import sys
+
+import torch
+from cuda.bindings import runtime
+
+
+def pin(tensor):
+    status = torch.cuda.cudart().cudaHostRegister(tensor.data_ptr(), tensor.nbytes, 0)  # expect: uncleared-error
+    if status != 0:
+        print(runtime.cudaError_t(int(status)).name, file=sys.stderr)
+
+
+tensor = torch.zeros(1024)
+pin(tensor)
+pin(tensor)
+torch.cuda.check_error(torch.cuda.cudart().cudaHostUnregister(tensor.data_ptr()))
