@@ -4,6 +4,7 @@
   description: Report unchecked and uncleared CUDA errors
   entry: cudacheck lint --force-exclude
   language: rust
+  language_version: 1.95.0
   files: (?i)\.(cu|cuh|c|cc|cpp|cxx|h|hh|hpp|hxx|inl|inc|ipp|tpp|hip|hu|tcc|txx|icc|c\+\+|h\+\+|cuda|cuinl|mm|ixx|cppm)(\.(in|erb|j2|jinja|jinja2))?$|(^|/)[^/.]+\.jinja2?$|(?-i:\.py)$
   require_serial: true
 
@@ -12,5 +13,6 @@
   description: Fix unchecked and uncleared CUDA errors, and report those that remain
   entry: cudacheck lint --fix --force-exclude
   language: rust
+  language_version: 1.95.0
   files: (?i)\.(cu|cuh|c|cc|cpp|cxx|h|hh|hpp|hxx|inl|inc|ipp|tpp|hip|hu|tcc|txx|icc|c\+\+|h\+\+|cuda|cuinl|mm|ixx|cppm)(\.(in|erb|j2|jinja|jinja2))?$|(^|/)[^/.]+\.jinja2?$|(?-i:\.py)$
   require_serial: true

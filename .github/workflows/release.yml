@@ -33,7 +33,7 @@ jobs:
         with:
           target: ${{ matrix.target }}
           manylinux: auto
-          args: --release --out wheels
+          args: --profile dist --out wheels
       - name: Try the wheel, and pack its binary
         env:
           TARGET: ${{ matrix.target }}
