@@ -23,9 +23,11 @@ fn padded(text: &str, fillers: &[&str], rng: &mut Rng) -> String {
     for line in text.split_inclusive('\n') {
         let code_end = if is_in_comment { 0 } else { line.find(['"', '\'', '/', '#']).unwrap_or(line.len()) };
         is_in_comment = line.rfind("/*").map_or(is_in_comment && !line.contains("*/"), |at| !line[at..].contains("*/"));
+        // A template's tag is one token.
+        let has_tag = ["{{", "{%", "{#", "${"].iter().any(|start| line.contains(start));
         for character in line[..code_end].chars() {
             result.push(character);
-            if "(){};,".contains(character) && rng.bool() {
+            if "(){};,".contains(character) && !has_tag && rng.bool() {
                 result += fillers[rng.usize(..fillers.len())];
             }
         }

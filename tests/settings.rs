@@ -199,6 +199,8 @@ fn every_example_in_the_manual_is_accepted() {
     let examples: Vec<_> = blocks.map(|block| block.split_once("```").unwrap().0).collect();
     assert!(!examples.is_empty());
     for example in examples {
-        with_settings(example, "").run("lint").exits(0);
+        let tree = with_settings(example, "");
+        tree.write("cudacheck-baseline.json", r#"{"version":1,"accepted":[]}"#);
+        tree.run("lint").exits(0);
     }
 }

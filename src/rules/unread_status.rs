@@ -1,6 +1,7 @@
 use super::context::Context;
 use super::draft::Draft;
 use crate::analysis::{Body, StatusUse};
+use crate::api::Role;
 use crate::ir::{BuildFlags, Event};
 
 pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
@@ -15,7 +16,8 @@ pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
         }
         let variable = context.text(body.graph[to].span);
         let message = format!("the status of `{}` is stored in `{variable}` and never read", context.text(call.name));
-        let is_recorded = call.family.is_some_and(|family| family.status.last_error.is_some());
+        let has_last_error = call.family.is_some_and(|family| family.status.last_error.is_some());
+        let is_recorded = has_last_error && !call.is(Role::ClearsLastError);
         let next = (is_recorded && body.may_check()).then(|| body.next_last_error_use(id, BuildFlags::ALL));
         let is_seen_later = next.is_some_and(|next| next.is_checked && !next.is_missed() && !next.passes_launch);
         let label = if is_seen_later { "only the last error shows a failure here" } else { "a failure here is lost" };

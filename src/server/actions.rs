@@ -4,7 +4,7 @@ use std::path::Path;
 
 use lsp_types::{CodeActionParams, TextEdit};
 use serde_json::{Map, Value, json};
-use similar::{DiffTag, TextDiff};
+use similar::{Algorithm, DiffTag};
 
 use super::client::Columns;
 use super::session::Session;
@@ -85,8 +85,8 @@ fn text_edits(change: &Change, columns: Columns) -> Vec<TextEdit> {
     let [old, new] = [before, after].map(|source| source.text.split_inclusive('\n').collect::<Vec<_>>());
     let start =
         |line: usize| if line < old.len() { before.line_span(line + 1).start } else { before.text.len() as u32 };
-    let diff = TextDiff::from_slices(&old, &new);
-    let changed = diff.ops().iter().filter(|operation| operation.tag() != DiffTag::Equal);
+    let diff = similar::capture_diff_slices(Algorithm::Myers, &old, &new);
+    let changed = diff.iter().filter(|operation| operation.tag() != DiffTag::Equal);
     let edits = changed.map(|operation| TextEdit {
         range: columns
             .range(before, Span { start: start(operation.old_range().start), end: start(operation.old_range().end) }),

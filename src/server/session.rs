@@ -101,8 +101,8 @@ impl Session {
         // A directory that comes or goes may be reported without its files.
         let is_directory =
             |path: &Path| path.extension().is_none() && !path.is_file() && !path.iter().any(|it| it == ".git");
-        let (sources, others): (Vec<_>, Vec<_>) =
-            changes.partition(|(path, _)| vfs::is_source(path) || vfs::is_python(path));
+        let workspaces = || self.workspaces.values().filter_map(|(_, workspace)| workspace.as_ref());
+        let (sources, others): (Vec<_>, Vec<_>) = changes.partition(|(path, _)| workspaces().any(|it| it.reads(path)));
         let moves_files = |(path, kind): &(PathBuf, _)| {
             let is_setting =
                 [crate::config::FILE_NAME, "compile_commands.json", ".gitignore"].iter().any(|it| path.ends_with(it));

@@ -9,6 +9,7 @@ use crate::config::{self, Config, compile_commands};
 use crate::host::{Included, Project};
 use crate::report::Report;
 use crate::report::baseline::{Baseline, Coverage};
+use crate::vfs;
 
 pub struct Workspace {
     pub project: Project,
@@ -77,6 +78,13 @@ impl Workspace {
 
     pub fn encoding(&self) -> &'static encoding_rs::Encoding {
         self.config.settings.encoding
+    }
+
+    /// Whether the project takes this file for a source, or has included it.
+    pub fn reads(&self, path: &Path) -> bool {
+        vfs::is_source_with(path, &self.config.settings.extensions)
+            || vfs::is_python(path)
+            || self.project.has_read(path)
     }
 
     /// What a commit hook would report for this file.

@@ -93,7 +93,7 @@ def comprehensions(blocks):
 
 
 def comprehension_has_its_own_names(others):
-    [rt.cudaFree(0) for rt in others]
+    [rt.cudaFree(0) for rt in others]  # not analysed
     rt.cudaFree(0)  # expect: unchecked-cleanup
 
 

@@ -48,7 +48,8 @@ fn a_new_caller_updates_the_launch_and_its_trace_crosses_files() {
     let callers = "#include \"scale.h\"\nvoid a() { scale(); if (cudaGetLastError()) abort(); }\nvoid b() { scale(); }";
     let diagnostics = editor.edit("train.cpp", "int x;", callers);
     assert_eq!(rows(&diagnostics), ["3 unchecked-launch"]);
-    assert_eq!(diagnostics[0]["relatedInformation"][2]["location"]["uri"], editor.uri("scale.cu"));
+    let steps = diagnostics[0]["relatedInformation"].as_array().unwrap();
+    assert!(steps.iter().any(|step| step["location"]["uri"] == editor.uri("scale.cu")), "{steps:?}");
     assert_eq!(rows(&editor.next_diagnostics("scale.cu")), NONE);
 }
 

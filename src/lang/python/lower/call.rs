@@ -27,6 +27,11 @@ pub fn may_clear_around(manager: &Meaning) -> bool {
     }
 }
 
+/// Such as `int(status)` and `cudaError_t(number)`.
+fn converts_a_code(callee: &Meaning) -> bool {
+    matches!(callee, Meaning::StatusType(_)) || callee.is_one_of(&["builtins.int"])
+}
+
 /// Where a call is written.
 #[derive(Clone, Copy)]
 struct Written {
@@ -55,7 +60,7 @@ impl<'a> Lowering<'_, 'a> {
             Meaning::Decoder(family) => values.iter().for_each(|&value| self.decode(value, family, written.whole)),
             Meaning::Start(target) => self.start_process(target, written),
             _ if meaning.is_one_of(&["os.fork"]) => return Operand::Place(self.fork(written.whole)),
-            _ if meaning.is_one_of(&["builtins.int"]) && values.len() == 1 => {
+            _ if converts_a_code(&meaning) && values.len() == 1 => {
                 let operand = self.evaluate(values[0]);
                 return self.first_part(operand, written.whole);
             }
