@@ -13,8 +13,8 @@ def try_device(device):
     if status != 0:
         print(runtime.cudaError_t(status).name, file=sys.stderr)
         library.cudaGetLastError()
-        return False
-    return True
+        device = 0
+    torch.cuda.set_device(device)
 
 
 torch.cuda.init()

@@ -9,11 +9,11 @@ library = ctypes.CDLL(f"libcudart.so.{major}")
 
 
 def try_device(device):
-    status = library.cudaSetDevice(device)  # expect: uncleared-early-exit
+    status = library.cudaSetDevice(device)  # expect: uncleared-error
     if status != 0:
         print(runtime.cudaError_t(status).name, file=sys.stderr)
-        return False
-    return True
+        device = 0
+    torch.cuda.set_device(device)
 
 
 torch.cuda.init()
