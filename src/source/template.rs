@@ -254,7 +254,8 @@ fn write_value(code: &mut [u8], range: Range<usize>) {
     let rest_of_line = after.iter().find(|byte| !matches!(byte, b' ' | b'\t' | b'\r'));
     let is_alone = line_before(before).trim_ascii().is_empty() && rest_of_line.is_none_or(|&byte| byte == b'\n');
     let is_operand = before.trim_ascii_end().last().is_some_and(|byte| b",(=<\\".contains(byte))
-        || after.trim_ascii_start().first().is_some_and(|byte| b",)>;".contains(byte));
+        || after.trim_ascii_start().first().is_some_and(|byte| b",)>;".contains(byte))
+        || after.trim_ascii_start().starts_with(b"<<<");
     write_name(&mut code[range.clone()]);
     if is_alone && !is_operand {
         code[range.end - 1] = b';';
@@ -290,6 +291,7 @@ mod tests {
     #[test]
     fn values_become_names_and_statements() {
         assert_eq!(code("a.jinja", "{{ k }}_a(1);{# é #}").unwrap(), "$$$k$$$_a(1);        ");
+        assert_eq!(code("a.jinja", "{{k}}\n<<<1, 1>>>();").unwrap(), "$$k$$\n<<<1, 1>>>();");
         assert_eq!(code("a.cu.in", "f(@N@, a@b);\n${BODY}\n").unwrap(), "f($N$, a@b);\n$$BODY;\n");
         assert_eq!(code("a.jinja", "{% raw %}{{1}}{% endraw %}").unwrap().trim(), "{{1}}");
     }
