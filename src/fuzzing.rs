@@ -7,8 +7,8 @@ use encoding_rs::{GBK, SHIFT_JIS, UTF_8, UTF_16LE, WINDOWS_1252};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::analysis::Program;
-use crate::fix::{self, ProjectStyle};
-use crate::host::Linter;
+use crate::fix;
+use crate::host::{Learned, Linter};
 use crate::index::{Index, skim};
 use crate::lang::cpp::syntax::{self, Outline, Parsed, Skim};
 use crate::lang::python::Module;
@@ -148,7 +148,7 @@ fn lint(source: Source, header: Option<Source>) -> Option<Linted> {
     let program = Program::new(Index::new(Settings::new(ROOT.into()), tree));
     let skim = skim(&source);
     let file = program.index.keep(source, skim);
-    let linter = Linter { program: &program, style: &ProjectStyle::default() };
+    let linter = Linter { program: &program, learned: &Learned::default() };
     let mut linted = linter.lint(file, |_| true).ok()?;
     let mut moves = std::mem::take(&mut linted.moves);
     moves.retain(|moved| moved.to.file == file.id);

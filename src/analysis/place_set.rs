@@ -71,9 +71,14 @@ impl PlaceSet {
         let both = union(&self.shared, &other.shared, &mut self.work);
         let mut has_grown = !is_same(&both, &self.shared);
         self.shared = both;
-        for place in other.listed {
-            has_grown |= !self.contains(place);
-            self.insert(place);
+        // Most often the two paths need the same variables.
+        if self.listed != other.listed {
+            for place in other.listed {
+                if !self.contains(place) {
+                    self.insert(place);
+                    has_grown = true;
+                }
+            }
         }
         has_grown
     }

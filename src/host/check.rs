@@ -2,13 +2,14 @@
 
 use rustc_hash::FxHashSet;
 
+use super::findings::Linter;
 use super::reconcile::{self, Claim};
-use crate::analysis::{Body, Callers, FileAnalysis, Program, Summaries};
+use crate::analysis::{Body, Callers, FileAnalysis, Summaries};
 use crate::index::{File, Index, Scope};
 use crate::ir::{FileFacts, Function, FunctionId};
 use crate::lang::cpp::syntax::Parsed;
-use crate::lang::cpp::{self, Facts, Refusal, Translation};
-use crate::lifetimes::{Lifetimes, Tracked};
+use crate::lang::cpp::{self, Facts, Refusal, Resolver, Translation};
+use crate::lifetimes::{Answers, Lifetimes, Tracked};
 use crate::limits::{self, Limit};
 use crate::report::{Failure, SkippedSite};
 use crate::rules::{Check, Context, Rule};
@@ -50,19 +51,19 @@ pub fn translate(scope: &Scope, parsed: &Parsed, lowers_all: bool) -> Result<Tra
     cpp::translate(scope.file.text(), parsed, scope, lowers_all).map_err(|limit| file_refusal(scope.file, limit))
 }
 
-pub fn check(program: &Program, scope: &Scope, parsed: &Parsed, rules: &[&'static Rule]) -> Result<Checked, Failure> {
-    run_rules(program, scope, &Facts::new(scope.file.text(), parsed), translate(scope, parsed, false)?, rules)
+pub fn check(linter: Linter, scope: &Scope, parsed: &Parsed, rules: &[&'static Rule]) -> Result<Checked, Failure> {
+    run_rules(linter, scope, &Facts::new(scope.file.text(), parsed), translate(scope, parsed, false)?, rules)
 }
 
 pub fn run_rules(
-    program: &Program,
+    linter: Linter,
     scope: &Scope,
     facts: &dyn FileFacts,
     Translation { functions, mut refusals, with_lifetimes, sites, runtime }: Translation,
     rules: &[&'static Rule],
 ) -> Result<Checked, Failure> {
     let file = scope.file;
-    let summaries = &Summaries::new(program);
+    let summaries = &Summaries::new(linter.program);
     let bodies: Vec<Body> = functions.iter().map(|function| Body::new(function, summaries)).collect();
     let lowered_callers = boxcar::Vec::new();
     let callers = Callers::new(summaries, &lowered_callers);
@@ -92,7 +93,10 @@ pub fn run_rules(
         facts.is_in_configuration(function.configuration, at)
     });
     if rules.iter().any(|rule| matches!(rule.check, Check::Lifetimes(_))) {
-        let lifetimes = Lifetimes::new(summaries, scope, &with_lifetimes);
+        // Other files read this one's functions without its managed globals, so their answers could differ.
+        let own_answers = scope.has_managed_globals().then(Answers::default);
+        let answers = own_answers.as_ref().unwrap_or(&linter.learned.lifetimes);
+        let lifetimes = Lifetimes::new(summaries, answers, scope, &with_lifetimes);
         let mut seen = FxHashSet::default();
         let start = |id: FunctionId| file.outline().holding(id.at).map_or(id.at, |holder| holder.span.start);
         for &id in with_lifetimes.iter().filter(|&&id| seen.insert(start(id))) {

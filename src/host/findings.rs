@@ -9,6 +9,7 @@ use super::reconcile::Claim;
 use crate::analysis::{Callers, Program, Summaries};
 use crate::fix::{Fixer, ProjectStyle, PythonFixer, Refusal};
 use crate::index::{File, Scope};
+use crate::lifetimes::Answers;
 use crate::report::{Alias, Failure, FileReport, Finding, Fix, Label, Report, RootCause, SkippedSite, Step, suppress};
 use crate::rules::{Moved, RULES, Remedy, Root, Rule};
 use crate::source::Span;
@@ -37,10 +38,17 @@ pub struct Linted {
     misread: Option<Failure>,
 }
 
+/// What one file's lint finds out for the others, beyond the [`Program`].
+#[derive(Default)]
+pub struct Learned {
+    pub style: ProjectStyle,
+    pub lifetimes: Answers,
+}
+
 #[derive(Clone, Copy)]
 pub struct Linter<'a> {
     pub program: &'a Program,
-    pub style: &'a ProjectStyle,
+    pub learned: &'a Learned,
 }
 
 impl<'a> Linter<'a> {
@@ -53,7 +61,7 @@ impl<'a> Linter<'a> {
             .collect();
         if file.is_python() {
             let module = python::parse(file)?;
-            let checked = python::check(self.program, &Scope::new(index, file), &rules)?;
+            let checked = python::check(self, &Scope::new(index, file), &rules)?;
             let fixer = PythonFixer::new(index, module);
             return Ok(self.findings(file, checked, &module.comments, &|remedy| fixer.fix(remedy)));
         }
@@ -61,8 +69,8 @@ impl<'a> Linter<'a> {
         let (scope, summaries) = (check::scope(index, file, &parsed), Summaries::new(self.program));
         let lowered_callers = boxcar::Vec::new();
         let callers = Callers::new(&summaries, &lowered_callers);
-        let checked = check::check(self.program, &scope, &parsed, &rules)?;
-        let fixer = Fixer::new(&summaries, &callers, &scope, &parsed, self.style);
+        let checked = check::check(self, &scope, &parsed, &rules)?;
+        let fixer = Fixer::new(&summaries, &callers, &scope, &parsed, &self.learned.style);
         Ok(self.findings(file, checked, &parsed.comments, &|remedy| fixer.fix(remedy)))
     }
 
@@ -113,7 +121,7 @@ impl<'a> Linter<'a> {
         let (scope, summaries) = (check::scope(&self.program.index, file, &parsed), Summaries::new(self.program));
         let lowered_callers = boxcar::Vec::new();
         let callers = Callers::new(&summaries, &lowered_callers);
-        let fixer = Fixer::new(&summaries, &callers, &scope, &parsed, self.style);
+        let fixer = Fixer::new(&summaries, &callers, &scope, &parsed, &self.learned.style);
         let mut received: Vec<Finding> = Vec::new();
         for Move { rule, to: Moved { function, draft, .. }, from } in moves {
             if received.last().is_none_or(|last| last.span != draft.span) {

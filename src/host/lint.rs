@@ -92,7 +92,7 @@ impl Project {
         let (mut items, mut results) = (items.into_iter(), Vec::new());
         while items.len() > 0 {
             if self.index().is_full() && !results.is_empty() {
-                self.style = ProjectStyle::default();
+                self.learned.style = ProjectStyle::default();
                 self.program.release();
             }
             let batch: Vec<T> = items.by_ref().take(limits::BATCH_FILES).collect();

@@ -18,7 +18,7 @@ use rayon::prelude::*;
 
 use crate::analysis::Program;
 use crate::discover;
-use crate::fix::{self, Plan, ProjectStyle};
+use crate::fix::{self, Plan};
 use crate::index::{Index, skim};
 use crate::ir::Detail;
 use crate::lang::cpp::syntax::Parsed;
@@ -28,13 +28,13 @@ use crate::source::Source;
 use crate::vfs::{Disk, is_python};
 use open::{Opener, guarded, unreadable};
 
-pub use findings::Linter;
+pub use findings::{Learned, Linter};
 pub use included::Included;
 
 pub struct Project {
     disk: Arc<Disk>,
     program: Program,
-    style: ProjectStyle,
+    learned: Learned,
 }
 
 impl Project {
@@ -42,7 +42,7 @@ impl Project {
         let disk = Arc::new(Disk::new(&settings, |root, extensions| {
             discover::project_sources(root, extensions, rayon::current_num_threads())
         }));
-        Self { program: Program::new(Index::new(settings, disk.clone())), disk, style: ProjectStyle::default() }
+        Self { program: Program::new(Index::new(settings, disk.clone())), disk, learned: Learned::default() }
     }
 
     fn index(&self) -> &Index {
@@ -54,7 +54,7 @@ impl Project {
     }
 
     fn linter(&self) -> Linter<'_> {
-        Linter { program: &self.program, style: &self.style }
+        Linter { program: &self.program, learned: &self.learned }
     }
 
     /// Spares a search of the project its own walk.
@@ -64,7 +64,7 @@ impl Project {
 
     /// From now on `source` is its file's text, wherever the project's other files include or call it.
     pub fn replace(&mut self, source: Source) {
-        self.style = ProjectStyle::default();
+        self.learned = Learned::default();
         self.program.replace(source);
     }
 

@@ -1,7 +1,7 @@
 //! Lints a Python file.
 
 use super::check::{self, Checked};
-use crate::analysis::Program;
+use super::findings::Linter;
 use crate::index::{File, Scope};
 use crate::ir::{Event, Function};
 use crate::lang::cpp::{self, Refusal};
@@ -36,10 +36,10 @@ pub fn translate(scope: &Scope) -> Result<(cpp::Translation, Vec<SkippedSite>), 
     Ok((translation, skipped.into_iter().map(|(span, reason)| SkippedSite { span, reason }).collect()))
 }
 
-pub fn check(program: &Program, scope: &Scope, rules: &[&'static Rule]) -> Result<Checked, Failure> {
+pub fn check(linter: Linter, scope: &Scope, rules: &[&'static Rule]) -> Result<Checked, Failure> {
     let (translation, unread) = translate(scope)?;
     let rules: Vec<_> = rules.iter().copied().filter(|rule| rule.runs_on_python()).collect();
-    let mut checked = check::run_rules(program, scope, &Facts(parse(scope.file)?), translation, &rules)?;
+    let mut checked = check::run_rules(linter, scope, &Facts(parse(scope.file)?), translation, &rules)?;
     checked.sites += unread.len();
     checked.skipped.extend(unread);
     checked.skipped.sort_by_key(|site| site.span);

@@ -70,7 +70,7 @@ impl Tracked<'_> {
         found.into_iter().collect()
     }
 
-    fn leaves_kernel_running(&self, node: NodeId) -> bool {
+    pub fn leaves_kernel_running(&self, node: NodeId) -> bool {
         match &self.graph[node].event {
             Event::Call(call) if call.api().is_none() => {
                 let summary = self.flow.summary(call);

@@ -2,9 +2,11 @@
 //!
 //! These analyses run on graphs with [`Detail::Memory`](crate::ir::Detail), and on the engine of `analysis`. `touch`
 //! says what one event does to a value, as a `Treatment`. `wrappers` reduces a whole function to the same, so a
-//! project's own allocator is followed like `cudaMalloc`. `project` finds other functions and remembers the answers.
+//! project's own allocator is followed like `cudaMalloc`. `project` finds other functions, and `answers` keeps
+//! what they were found to do.
 
 mod accesses;
+mod answers;
 mod certain;
 mod copies;
 mod fields;
@@ -23,6 +25,7 @@ mod tracked;
 mod treatment;
 mod wrappers;
 
+pub use answers::Answers;
 pub use copies::{CopySide, Side};
 pub use found::{Acquisition, Hazard, InFlight, Leak, LostBy, Release, ReuseKind};
 pub use mismatches::Mismatch;

@@ -1,10 +1,13 @@
-//! Finds the functions that the analysis of lifetimes asks about, and remembers the answers while one file is linted.
+//! Finds the functions that the analysis of lifetimes asks about, while one file is linted.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
+use std::hash::Hash;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
+use super::answers::{Answers, Table};
 use super::tracked::{CertainCalls, Field, Project, Tracked};
 use super::treatment::{Allocator, Origin, Slot, Treatment};
 use crate::analysis::{Callees, Summaries, Summary};
@@ -15,7 +18,6 @@ use crate::ir::{BuildFlags, Callee, Detail, Function, FunctionId, Lookup, Name, 
 use crate::limits;
 use crate::vfs::FileId;
 
-/// The depth is part of each key, so that an answer does not depend on who asked first, even in a cycle.
 pub struct Lifetimes<'a> {
     summaries: &'a Summaries<'a>,
     /// That of the file being linted.
@@ -24,28 +26,22 @@ pub struct Lifetimes<'a> {
     /// The fields that those acquire memory into.
     filled: OnceCell<FxHashSet<Field>>,
     lowered: Memo<FunctionId, Option<Rc<[Function]>>>,
-    treatments: Memo<(Callee, Slot, u8), Treatment>,
-    origins: Memo<(Callee, u8), Origin>,
-    certain_calls: Memo<(Callee, u8), CertainCalls>,
-    users: Memo<(Owner, Name, FileId), Option<Rc<[FunctionId]>>>,
-    field_sources: Memo<(Field, u8), Option<Allocator>>,
+    bodies: Memo<Callee, Rc<[FunctionId]>>,
+    users: Memo<(Owner, Name, FileId), Option<Arc<[FunctionId]>>>,
+    answers: &'a Answers,
+    /// See [`Table::get_or`].
+    deepest: Cell<u8>,
 }
 
 impl<'a> Lifetimes<'a> {
-    pub fn new(summaries: &'a Summaries<'a>, scope: &'a Scope<'a>, linted: &'a [FunctionId]) -> Self {
-        let (lowered, treatments, origins, certain_calls, users, field_sources) = Default::default();
-        Self {
-            summaries,
-            scope,
-            linted,
-            filled: OnceCell::new(),
-            lowered,
-            treatments,
-            origins,
-            certain_calls,
-            users,
-            field_sources,
-        }
+    pub fn new(
+        summaries: &'a Summaries<'a>,
+        answers: &'a Answers,
+        scope: &'a Scope<'a>,
+        linted: &'a [FunctionId],
+    ) -> Self {
+        let (filled, lowered, bodies, users, deepest) = Default::default();
+        Self { summaries, scope, linted, filled, lowered, bodies, users, answers, deepest }
     }
 
     pub fn functions(&self, id: FunctionId) -> Option<Rc<[Function]>> {
@@ -56,19 +52,26 @@ impl<'a> Lifetimes<'a> {
         if file == self.scope.file.id { ask(self.scope) } else { ask(&self.summaries.scope(file)) }
     }
 
-    /// An answer from each variant of each body. `None` without a body, or past a limit.
-    fn ask_bodies<T>(&self, bodies: &[FunctionId], depth: u8, ask: impl Fn(&Tracked) -> T) -> Option<Vec<T>> {
-        let mut answers = Vec::new();
-        for &body in bodies {
+    /// Joins an answer from each variant of each body with `either`. `None` without a body, or past a limit.
+    fn ask_bodies<K: Hash + Eq + Clone, T: Clone>(
+        &self,
+        (callee, depth): (&Callee, u8),
+        (table, key): (&Table<K, Option<T>>, impl Fn(FunctionId) -> K),
+        ask: impl Fn(&Tracked) -> T,
+        either: impl Fn(T, T) -> T,
+    ) -> Option<T> {
+        let of_body = |body: FunctionId| {
             if depth >= limits::OWNERSHIP_DEPTH {
                 self.summaries.program.index.note_limit(body);
                 return None;
             }
             let functions = self.lowered(body)?;
             let variants = functions.iter().filter(|function| function.id == body);
-            answers.extend(variants.map(|function| ask(&Tracked::new(function, self, depth + 1))));
-        }
-        Some(answers).filter(|answers| !answers.is_empty())
+            variants.map(|function| ask(&Tracked::new(function, self, depth + 1))).reduce(&either)
+        };
+        let bodies = self.bodies.get_or(*callee, || self.bodies(callee).into());
+        let answers = bodies.iter().map(|&body| table.get_or(key(body), depth, &self.deepest, || of_body(body)));
+        answers.collect::<Option<Vec<_>>>()?.into_iter().reduce(&either)
     }
 }
 
@@ -139,13 +142,12 @@ impl Project for Lifetimes<'_> {
     }
 
     fn treatment(&self, callee: &Callee, slot: Slot, depth: u8) -> Treatment {
-        self.treatments.get_or((*callee, slot, depth), || {
-            if matches!(slot, Slot::Field(_)) && !self.in_scope(callee.file, |scope| scope.is_method(callee)) {
-                return Treatment::default();
-            }
-            let answers = self.ask_bodies(&self.bodies(callee), depth, |body| body.treatment_of(slot));
-            answers.and_then(|all| all.into_iter().reduce(Treatment::or_else)).unwrap_or_else(Treatment::unknown)
-        })
+        if matches!(slot, Slot::Field(_)) && !self.in_scope(callee.file, |scope| scope.is_method(callee)) {
+            return Treatment::default();
+        }
+        let known = (&self.answers.treatments, |body| (body, slot));
+        self.ask_bodies((callee, depth), known, |body| body.treatment_of(slot), Treatment::or_else)
+            .unwrap_or_else(Treatment::unknown)
     }
 
     fn origin(&self, callee: &Callee, depth: u8) -> Origin {
@@ -154,33 +156,28 @@ impl Project for Lifetimes<'_> {
             (Origin::Field(_, name), Origin::Field(_, other)) if name == other => one,
             _ => Origin::Unknown,
         };
-        self.origins.get_or((*callee, depth), || {
-            self.ask_bodies(&self.bodies(callee), depth, |body| body.origin())
-                .and_then(|all| all.into_iter().reduce(either))
-                .unwrap_or_default()
-        })
+        self.ask_bodies((callee, depth), (&self.answers.origins, |body| body), |body| body.origin(), either)
+            .unwrap_or_default()
     }
 
     fn certain_calls(&self, callee: &Callee, depth: u8) -> CertainCalls {
-        self.certain_calls.get_or((*callee, depth), || {
-            let mut answers =
-                self.ask_bodies(&self.bodies(callee), depth, |body| body.certain_calls()).unwrap_or_default();
-            let mut shared = answers.pop().unwrap_or_default();
-            shared.retain(|(function, _)| {
-                answers.iter().all(|other| other.iter().any(|(it, _)| it.name == function.name))
-            });
-            shared.into()
-        })
+        let shared = |one: CertainCalls, other: CertainCalls| {
+            other.iter().copied().filter(|(function, _)| one.iter().any(|(it, _)| it.name == function.name)).collect()
+        };
+        let known = (&self.answers.certain_calls, |body| body);
+        self.ask_bodies((callee, depth), known, |body| body.certain_calls().into(), shared).unwrap_or_default()
     }
 
-    fn users(&self, Field { owner, name, file, .. }: Field) -> Option<Rc<[FunctionId]>> {
+    fn users(&self, Field { owner, name, file, .. }: Field) -> Option<Arc<[FunctionId]>> {
         self.users
-            .get_or((owner, name, file), || self.in_scope(file, |scope| scope.code_naming(owner, name).map(Rc::from)))
+            .get_or((owner, name, file), || self.in_scope(file, |scope| scope.code_naming(owner, name).map(Arc::from)))
     }
 
     fn field_source(&self, field: Field, depth: u8) -> Option<Allocator> {
-        self.field_sources.get_or((field, depth), || {
-            let first = self.users(field)?.iter().find_map(|&unit| self.lowered(unit).filter(|it| !it.is_empty()))?;
+        let users = self.users(field)?;
+        let key = (users.clone(), field.owner, field.name, field.subscripts);
+        self.answers.field_sources.get_or(key, depth, &self.deepest, || {
+            let first = users.iter().find_map(|&unit| self.lowered(unit).filter(|it| !it.is_empty()))?;
             Tracked::new(&first[0], self, depth).find_field_source(field)
         })
     }

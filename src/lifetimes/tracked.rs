@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::found::{Acquisition, InFlight, Leak, Release, Reuse};
 use super::treatment::{Allocator, Origin, Slot, Treatment};
@@ -24,7 +25,7 @@ pub struct Field {
 }
 
 /// API calls that run whenever a function does, each with where it is written.
-pub type CertainCalls = Rc<[(&'static api::Function, Location)]>;
+pub type CertainCalls = Arc<[(&'static api::Function, Location)]>;
 
 /// `depth` counts the functions between the question and the one that a rule looks at.
 pub trait Project {
@@ -47,7 +48,7 @@ pub trait Project {
     fn origin(&self, callee: &Callee, depth: u8) -> Origin;
     fn certain_calls(&self, callee: &Callee, depth: u8) -> CertainCalls;
     /// The code that names it. `None` if that is too much to read.
-    fn users(&self, field: Field) -> Option<Rc<[FunctionId]>>;
+    fn users(&self, field: Field) -> Option<Arc<[FunctionId]>>;
     /// What every write in the project fills it from, if that is one kind of thing.
     fn field_source(&self, field: Field, depth: u8) -> Option<Allocator>;
 }

@@ -16,8 +16,8 @@ impl Tracked<'_> {
         let mut is_changed = false;
         for node in self.nodes_touching(&holders) {
             let here = self.touch(node, &holders);
-            let (may_replace, is_certain) =
-                (self.may_write(node, &subjects, &holders), !is_changed && self.is_unavoidable(node));
+            let may_replace = self.may_write(node, &subjects, &holders);
+            let is_certain = !is_changed && here.used_at.or(here.accessed_at).is_some() && self.is_unavoidable(node);
             let (used_at, accessed_at) = (here.used_at.filter(|_| is_certain), here.accessed_at.filter(|_| is_certain));
             is_changed |= here.may_replace;
             all = all.and_also(Treatment {

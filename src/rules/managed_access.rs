@@ -10,6 +10,10 @@ pub fn check(context: &Context, tracked: &Tracked, drafts: &mut Vec<Draft>) {
     if graph.has_own_managed_rules || graph.calls().any(|(_, call)| call.is(Role::AttachesManaged)) {
         return;
     }
+    // Finding where each pointer leads costs far more than this.
+    if !graph.iter().any(|(node, _)| tracked.leaves_kernel_running(node)) {
+        return;
+    }
     let accesses: BTreeMap<_, _> =
         tracked.host_accesses(Memory::Managed).into_iter().map(|(node, _, at)| (node, at)).collect();
     let mut races = tracked.during_kernels(&accesses.keys().copied().collect::<Vec<_>>());

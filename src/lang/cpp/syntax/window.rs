@@ -12,7 +12,7 @@ const WIDTH: usize = 64;
 fn classify(window: &[u8]) -> (u64, u64) {
     let (mut in_word, mut visible) = (0, 0);
     for (index, chunk) in window.as_chunks::<16>().0.iter().enumerate() {
-        let bytes = i8x16::from_array(chunk.map(u8::cast_signed));
+        let bytes = wide::bytemuck::cast::<_, i8x16>(*chunk);
         let all = |byte: u8| i8x16::splat(byte.cast_signed());
         let within = |bytes: i8x16, low: u8, high: u8| bytes.simd_gt(all(low - 1)) & bytes.simd_lt(all(high + 1));
         let is_wide = bytes.simd_lt(all(0));
