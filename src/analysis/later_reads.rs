@@ -80,6 +80,10 @@ impl Callers<'_> {
 
     /// For the call or the use of a macro that starts at `at`, once for each choice of `#if` arms.
     pub fn later_at(&self, at: Location) -> Option<Vec<Later>> {
+        self.summaries.program.laters.get_or((at.file, at.span), || self.find_later_at(at))
+    }
+
+    fn find_later_at(&self, at: Location) -> Option<Vec<Later>> {
         let bodies =
             self.bodies(self.summaries.program.index.code_holding(FunctionId { file: at.file, at: at.span.start })?)?;
         let in_body = |body: &Body| {

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use super::caller::Caller;
+use super::later_reads::Later;
 use super::summary::{StatusHandling, Summary};
 use crate::cache::Cache;
 use crate::index::{Index, Targets};
 use crate::ir::{Callee, Function, FunctionId, Name, Wrapper};
-use crate::source::Source;
+use crate::source::{Source, Span};
 use crate::vfs::FileId;
 
 pub struct Program {
@@ -21,6 +22,8 @@ pub struct Program {
     /// `None` where a caller may hide in code that could not be read.
     pub(super) callers: Cache<FunctionId, Option<Arc<[Caller]>>>,
     pub(super) first_missing: Cache<FunctionId, Option<Caller>>,
+    /// What follows a call.
+    pub(super) laters: Cache<(FileId, Span), Option<Vec<Later>>>,
     /// Whether a caller may read the error that a function leaves, and the same before any launch.
     pub(super) read_by_callers: Cache<(FunctionId, bool), bool>,
     /// Whether some definition of a name, anywhere, shows a read of the last error.
@@ -29,9 +32,20 @@ pub struct Program {
 
 impl Program {
     pub fn new(index: Index) -> Self {
-        let (summaries, targets, lowered, handlings, callers, first_missing, read_by_callers, reading_names) =
+        let (summaries, targets, lowered, handlings, callers, first_missing, laters, read_by_callers, reading_names) =
             Default::default();
-        Self { index, summaries, targets, lowered, handlings, callers, first_missing, read_by_callers, reading_names }
+        Self {
+            index,
+            summaries,
+            targets,
+            lowered,
+            handlings,
+            callers,
+            first_missing,
+            laters,
+            read_by_callers,
+            reading_names,
+        }
     }
 
     /// Lets go of texts and graphs. Summaries are small and costly, so they stay.
@@ -54,6 +68,7 @@ impl Program {
         self.handlings.clear();
         self.callers.clear();
         self.first_missing.clear();
+        self.laters.clear();
         self.read_by_callers.clear();
     }
 }
