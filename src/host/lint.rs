@@ -8,9 +8,8 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Project;
-use super::findings::{Linted, Move};
+use super::findings::{Learned, Linted, Move};
 use super::open::guarded;
-use crate::fix::ProjectStyle;
 use crate::index::File;
 use crate::limits;
 use crate::report::{Failure, Report, triage};
@@ -92,7 +91,7 @@ impl Project {
         let (mut items, mut results) = (items.into_iter(), Vec::new());
         while items.len() > 0 {
             if self.index().is_full() && !results.is_empty() {
-                self.learned.style = ProjectStyle::default();
+                self.learned = Learned::default();
                 self.program.release();
             }
             let batch: Vec<T> = items.by_ref().take(limits::BATCH_FILES).collect();

@@ -134,7 +134,7 @@ impl Index {
             return None;
         };
         let skim = super::skim(&source);
-        Some(self.keep_text(Text::new(Arc::new(source), Some(self.store.clone())), skim))
+        Some(self.keep(source, skim))
     }
 
     /// Like [`Self::keep`], for a file that shows no CUDA: it is dropped unless it includes one that does.
