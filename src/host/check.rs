@@ -34,7 +34,7 @@ pub fn function_refusal(file: &File, Refusal { name, span, limit }: &Refusal) ->
 }
 
 pub fn parse(file: &File) -> Result<Parsed, Failure> {
-    let parsed = file.parse().map_err(|limit| file_refusal(file, limit))?;
+    let parsed = Parsed::whole(file.text()).map_err(|limit| file_refusal(file, limit))?;
     if let Some(marker) = parsed.merge_conflict(file.text()) {
         let message = "was not analysed: it has an unresolved merge conflict".into();
         return Err(Failure { path: file.source.path.clone(), line: Some(file.source.line_of(marker)), message });

@@ -37,7 +37,6 @@ impl<'a> Opener<'a> {
                     Some(file) => self.index.reaches_cuda(file).then_some(file),
                     None => self.open(path)?,
                 };
-                opened.inspect(|file| file.expect_lint());
                 Ok(opened.map(|file| file.id))
             })
         };

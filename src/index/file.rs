@@ -1,8 +1,8 @@
 //! One file of the project, parsed no sooner and no more often than it must be.
 
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use super::file_set::FileSet;
 use super::text::Text;
@@ -10,11 +10,7 @@ use super::word_filter::WordFilter;
 use crate::api::{self, FamilyId};
 use crate::lang::cpp::syntax::{Outline, Parsed, Skim};
 use crate::lang::python::{Module, Unreadable};
-use crate::limits::Limit;
 use crate::vfs::{self, FileId, is_header, is_python};
-
-/// In bytes of text. Keeping the tokens of larger files would cost more memory than it saves time.
-const LARGEST_SPARE: usize = 48 << 10;
 
 /// So many searches of a text cost as much as its [`WordFilter`].
 const SEARCHES_PER_FILTER: u32 = 24;
@@ -32,7 +28,6 @@ pub struct File {
     pub(super) is_closure_indexed: OnceLock<()>,
     /// Itself, and the files that reach it.
     pub(super) includers: OnceLock<Vec<FileId>>,
-    awaits_lint: AtomicBool,
     is_header: bool,
     read: OnceLock<Box<Read>>,
 }
@@ -41,9 +36,6 @@ pub struct File {
 #[derive(Default)]
 struct Read {
     outline: OnceLock<Outline>,
-    is_outline_begun: AtomicBool,
-    /// A parse made for the outline, kept for the lint that is still to come.
-    spare: Mutex<Option<Parsed>>,
     searches: AtomicU32,
     words: OnceLock<WordFilter>,
     python_module: OnceLock<Box<Result<Module, Unreadable>>>,
@@ -51,21 +43,9 @@ struct Read {
 
 impl File {
     pub(super) fn new(id: FileId, source: Text, skim: Skim) -> Self {
-        let (includes, closure, is_closure_indexed, includers, awaits_lint, read) = Default::default();
+        let (includes, closure, is_closure_indexed, includers, read) = Default::default();
         let is_header = is_header(&source.path);
-        Self {
-            id,
-            original: id,
-            source,
-            skim,
-            includes,
-            closure,
-            is_closure_indexed,
-            includers,
-            awaits_lint,
-            is_header,
-            read,
-        }
+        Self { id, original: id, source, skim, includes, closure, is_closure_indexed, includers, is_header, read }
     }
 
     fn read(&self) -> &Read {
@@ -96,33 +76,8 @@ impl File {
             if self.is_python() {
                 return Outline::default();
             }
-            let will_be_reused = self.awaits_lint.load(Ordering::Relaxed) && self.text().len() <= LARGEST_SPARE;
-            let Some(parsed) = will_be_reused.then(|| Parsed::whole(self.text()).ok()).flatten() else {
-                return Parsed::heads(self.text()).map(|parsed| Outline::of(self.text(), &parsed)).unwrap_or_default();
-            };
-            let outline = Outline::of(self.text(), &parsed);
-            if let Ok(mut spare) = self.read().spare.lock() {
-                *spare = Some(parsed);
-            }
-            outline
+            Parsed::heads(self.text()).map(|parsed| Outline::of(self.text(), &parsed)).unwrap_or_default()
         })
-    }
-
-    /// Makes the outline unless another thread is at it. Threads that need the same files then share them out.
-    pub fn begin_outline(&self) {
-        if self.read().outline.get().is_none() && !self.read().is_outline_begun.swap(true, Ordering::Relaxed) {
-            self.outline();
-        }
-    }
-
-    /// Tells that the file will be linted, so that it is not parsed twice.
-    pub fn expect_lint(&self) {
-        self.awaits_lint.store(true, Ordering::Relaxed);
-    }
-
-    pub fn parse(&self) -> Result<Parsed, Limit> {
-        self.awaits_lint.store(false, Ordering::Relaxed);
-        self.read().spare.lock().ok().and_then(|mut spare| spare.take()).map_or_else(|| Parsed::whole(self.text()), Ok)
     }
 
     /// Spares the outline a second parse.

@@ -178,7 +178,6 @@ impl Index {
         let mut found: Found = file.outline().named_before(key, at).map(|definition| (file, definition)).collect();
         let mut files = self.definers_in_reach(file, listed as u32);
         files.retain(|file| wanted(file));
-        files.iter().for_each(|file| file.begin_outline());
         // Ids depend on which thread came first.
         files.sort_unstable_by_key(|file| file.source.path.as_os_str());
         for file in files {
@@ -209,7 +208,6 @@ impl Index {
 
     pub(super) fn anywhere_by(&self, from: &File, listed: u64, key: u64) -> Found<'_> {
         let files = self.nearest_definers(from, listed as u32);
-        files.iter().for_each(|file| file.begin_outline());
         files.into_iter().flat_map(|file| file.outline().named(key).map(move |found| (file, found))).collect()
     }
 

@@ -1,4 +1,8 @@
-//! The kinds of keywords and punctuators, as tables: a branch for each would mostly be mispredicted.
+//! The kinds of keywords and punctuators.
+
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
 
 use super::token::Kind;
 
@@ -32,87 +36,12 @@ const KEYWORDS: &[(Kind, &[&str])] = &[
     ]),
 ];
 
-/// How many bytes of a word are compared at once.
-pub const HEAD: usize = 16;
-const SLOT_BITS: u32 = 10;
-
-/// No keyword has more than one byte after its head.
-#[derive(Clone, Copy)]
-struct Keyword {
-    head: u128,
-    length: usize,
-    last: u8,
-    kind: Kind,
-}
-
-/// A perfect hash of the keywords' heads.
-struct Keywords {
-    multiplier: u64,
-    slots: [u8; 1 << SLOT_BITS],
-    /// The first matches no word.
-    entries: [Keyword; 128],
-}
-
-const fn slot(head: u128, multiplier: u64) -> usize {
-    ((head as u64).wrapping_add((head >> 64) as u64).wrapping_mul(multiplier) >> (u64::BITS - SLOT_BITS)) as usize
-}
-
-const fn head_of(word: &[u8]) -> u128 {
-    let (mut head, mut index) = (0, 0);
-    while index < word.len() && index < HEAD {
-        head |= (word[index] as u128) << (8 * index);
-        index += 1;
-    }
-    head
-}
-
-static TABLE: Keywords = {
-    let mut entries = [Keyword { head: 0, length: 0, last: 0, kind: Kind::Name }; 128];
-    let (mut count, mut group) = (1, 0);
-    while group < KEYWORDS.len() {
-        let (kind, mut words) = KEYWORDS[group];
-        while let [word, rest @ ..] = words {
-            let word = word.as_bytes();
-            assert!(word.len() <= HEAD + 1);
-            entries[count] = Keyword { head: head_of(word), length: word.len(), last: word[word.len() - 1], kind };
-            (count, words) = (count + 1, rest);
-        }
-        group += 1;
-    }
-    let mut multiplier: u64 = 1;
-    loop {
-        multiplier = multiplier.wrapping_mul(0x9E37_79B9_7F4A_7C15);
-        let (mut slots, mut index) = ([0; 1 << SLOT_BITS], 1);
-        while index < count && slots[slot(entries[index].head, multiplier)] == 0 {
-            slots[slot(entries[index].head, multiplier)] = index as u8;
-            index += 1;
-        }
-        if index == count {
-            break Keywords { multiplier, slots, entries };
-        }
-    }
-};
-
-static HEAD_MASKS: [u128; 64] = {
-    let (mut masks, mut length) = ([u128::MAX; 64], 0);
-    while length < HEAD {
-        masks[length] = (1 << (8 * length)) - 1;
-        length += 1;
-    }
-    masks
-};
-
-/// The kind of the word of `length` bytes that starts with `bytes`, or is the start of them.
 #[inline]
-pub fn word_at(bytes: [u8; HEAD], length: usize, last: u8) -> Kind {
-    let head = u128::from_le_bytes(bytes) & HEAD_MASKS[length.min(63)];
-    let known = &TABLE.entries[usize::from(TABLE.slots[slot(head, TABLE.multiplier)]) % 128];
-    let is_keyword = (known.head == head) & (known.length == length) & (known.last == last);
-    std::hint::select_unpredictable(is_keyword, known.kind, Kind::Name)
-}
-
 pub fn word(word: &[u8]) -> Kind {
-    word_at(head_of(word).to_le_bytes(), word.len(), word[word.len() - 1])
+    static KINDS: LazyLock<FxHashMap<&[u8], Kind>> = LazyLock::new(|| {
+        KEYWORDS.iter().flat_map(|&(kind, words)| words.iter().map(move |word| (word.as_bytes(), kind))).collect()
+    });
+    KINDS.get(word).copied().unwrap_or(Kind::Name)
 }
 
 /// The kind and length of the punctuator that starts with these bytes.

@@ -3,7 +3,7 @@
 use wide::i8x16;
 
 use super::token::{Kind, Token};
-use super::vocabulary::{self, HEAD};
+use super::vocabulary;
 use crate::source::Span;
 
 const WIDTH: usize = 64;
@@ -29,7 +29,7 @@ fn classify(window: &[u8]) -> (u64, u64) {
 
 /// Adds the tokens from `at` on, until one needs a closer look. Returns where the last of them ends.
 pub fn plain_tokens(bytes: &[u8], mut at: usize, tokens: &mut Vec<Token>) -> usize {
-    while let Some(window) = bytes[at..].first_chunk::<{ WIDTH + HEAD }>() {
+    while let Some(window) = bytes[at..].first_chunk::<{ WIDTH + 1 }>() {
         let (in_word, visible) = classify(&window[..WIDTH]);
         let mut starts = visible & !(in_word & (in_word << 1));
         let mut end = 0;
@@ -51,8 +51,7 @@ pub fn plain_tokens(bytes: &[u8], mut at: usize, tokens: &mut Vec<Token>) -> usi
                 } else if !first.is_ascii() || matches!(next, b'"' | b'\'') {
                     return at + end;
                 } else {
-                    let head = *window[start..].first_chunk().expect("the window has room for a head at any start");
-                    (vocabulary::word_at(head, length, window[start + length - 1]), length)
+                    (vocabulary::word(&window[start..start + length]), length)
                 }
             } else {
                 let (kind, length) = vocabulary::plain_punctuator(first, window[start + 1]);
