@@ -7,7 +7,7 @@ pub const LEXED_BYTES: usize = 16 << 20;
 /// The text that a run keeps in memory. Past this it reads files again, which changes no result.
 pub const HELD_BYTES: usize = 32 << 20;
 /// The files that are linted between two chances to let go of text.
-pub const BATCH_FILES: usize = 256;
+pub const BATCH_FILES: usize = 128;
 /// Includes between a file and a header whose macros a fix may use.
 pub const FIX_INCLUDE_DEPTH: u32 = 16;
 /// NUL characters in a text file.
