@@ -121,7 +121,9 @@ def includes(runner: Runner, lint: list[str], scratch: Path) -> None:
             (scratch / title / str(count)).mkdir(parents=True)
             for name, text in {"check.h": CHECK, **make(count)}.items():
                 (scratch / title / str(count) / name).write_text(text)
-        costs = runner.compare(title, scratch / title, {count: ["env", "-C", count, *lint] for count in ("2000", "6000")})
+        costs = runner.compare(
+            title, scratch / title, {count: ["env", "-C", count, *lint] for count in ("2000", "6000")}
+        )
         print_ratio(costs, "6000", "2000")
 
 
@@ -167,7 +169,9 @@ def main() -> int:
     parser.add_argument("--only", action="append", choices=list(PARTS), help="run only this part")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        return exit_code(lambda: stress(arguments.cudacheck, arguments.tree, arguments.only or list(PARTS), Path(scratch)))
+        return exit_code(
+            lambda: stress(arguments.cudacheck, arguments.tree, arguments.only or list(PARTS), Path(scratch))
+        )
 
 
 if __name__ == "__main__":

@@ -64,7 +64,9 @@ impl Fixer<'_> {
         let fits = match depends_on_place && reaction.family.is_some() {
             true => self.fits(&check, site),
             false => {
-                !captures && !(reaction.may_throw && self.must_not_throw(site)) && !(needs.needs_cpp && self.is_c())
+                let throws_out = reaction.may_throw && self.must_not_throw(site);
+                let is_wrong_language = needs.needs_cpp && self.is_c();
+                !captures && !throws_out && !is_wrong_language
             }
         };
         let include = self.include_for(name, family, site)?;

@@ -60,6 +60,8 @@ pub struct ProjectStyle {
     leads: Cache<reach::Route, Arc<[reach::Lead]>>,
 }
 
+type ApiNames = Vec<&'static str>;
+
 /// Writes the fixes of one file.
 pub struct Fixer<'a> {
     summaries: &'a Summaries<'a>,
@@ -87,7 +89,7 @@ struct Known<'a> {
     needs: Memo<(Name, u32), Rc<needs::Needs>>,
     reactions: Memo<(Name, u32, u32, Option<FamilyId>), Option<Reaction>>,
     macro_users: Memo<Span, site::Users>,
-    unmapped: Memo<(FamilyId, Option<&'static str>), Result<Vec<&'static str>, Refusal>>,
+    unmapped: Memo<(FamilyId, Option<&'static str>), Result<ApiNames, Refusal>>,
     homes: Memo<ArmId, Result<home::Home<'a>, Refusal>>,
     library_checks: Memo<bool, Rc<[Name]>>,
     taken_names: Memo<Name, bool>,

@@ -6,16 +6,15 @@
 
 use std::cell::Cell;
 use std::hash::Hash;
-use std::sync::Arc;
 
-use super::tracked::CertainCalls;
+use super::tracked::{CertainCalls, Users};
 use super::treatment::{Allocator, Origin, Slot, Treatment};
 use crate::cache::Cache;
 use crate::ir::{FunctionId, Name, Owner};
 use crate::limits::OWNERSHIP_DEPTH;
 
 /// The code that names a field, and that field with its number of subscripts.
-type FieldKey = (Arc<[FunctionId]>, Owner, Name, u8);
+type FieldKey = (Users, Owner, Name, u8);
 
 /// `None` for a function that is past a limit.
 #[derive(Default)]

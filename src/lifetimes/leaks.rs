@@ -87,7 +87,7 @@ impl Tracked<'_> {
     fn is_private(&self, acquired: Acquisition, holders: &Holders) -> bool {
         let is_own_memory = |source: &Source| matches!(source, Source::Storage(_) | Source::Acquired(_));
         let is_reachable = |&place: &PlaceId| {
-            self.outlives(place) && !(self.graph[place].shape.is_storage && !self.graph[place].shape.is_shared)
+            self.outlives(place) && (self.graph[place].shape.is_shared || !self.graph[place].shape.is_storage)
         };
         let takes_address = |node: NodeId| {
             let has_address = |call: &Call| call.arguments.contains(&Value::AddressOf(acquired.place));

@@ -3,12 +3,11 @@
 use std::cell::{Cell, OnceCell};
 use std::hash::Hash;
 use std::rc::Rc;
-use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
 use super::answers::{Answers, Table};
-use super::tracked::{CertainCalls, Field, Project, Tracked};
+use super::tracked::{CertainCalls, Field, Project, Tracked, Users};
 use super::treatment::{Allocator, Origin, Slot, Treatment};
 use crate::analysis::{Callees, Summaries, Summary};
 use crate::api::Memory;
@@ -27,7 +26,7 @@ pub struct Lifetimes<'a> {
     filled: OnceCell<FxHashSet<Field>>,
     lowered: Memo<FunctionId, Option<Rc<[Function]>>>,
     bodies: Memo<Callee, Rc<[FunctionId]>>,
-    users: Memo<(Owner, Name, FileId), Option<Arc<[FunctionId]>>>,
+    users: Memo<(Owner, Name, FileId), Option<Users>>,
     answers: &'a Answers,
     /// See [`Table::get_or`].
     deepest: Cell<u8>,
@@ -168,9 +167,10 @@ impl Project for Lifetimes<'_> {
         self.ask_bodies((callee, depth), known, |body| body.certain_calls().into(), shared).unwrap_or_default()
     }
 
-    fn users(&self, Field { owner, name, file, .. }: Field) -> Option<Arc<[FunctionId]>> {
-        self.users
-            .get_or((owner, name, file), || self.in_scope(file, |scope| scope.code_naming(owner, name).map(Arc::from)))
+    fn users(&self, Field { owner, name, file, .. }: Field) -> Option<Users> {
+        self.users.get_or((owner, name, file), || {
+            self.in_scope(file, |scope| scope.code_naming(owner, name).map(Users::from))
+        })
     }
 
     fn field_source(&self, field: Field, depth: u8) -> Option<Allocator> {

@@ -27,6 +27,9 @@ pub struct Field {
 /// API calls that run whenever a function does, each with where it is written.
 pub type CertainCalls = Arc<[(&'static api::Function, Location)]>;
 
+/// The code that names a field.
+pub type Users = Arc<[FunctionId]>;
+
 /// `depth` counts the functions between the question and the one that a rule looks at.
 pub trait Project {
     fn index(&self) -> &Index;
@@ -48,7 +51,7 @@ pub trait Project {
     fn origin(&self, callee: &Callee, depth: u8) -> Origin;
     fn certain_calls(&self, callee: &Callee, depth: u8) -> CertainCalls;
     /// The code that names it. `None` if that is too much to read.
-    fn users(&self, field: Field) -> Option<Arc<[FunctionId]>>;
+    fn users(&self, field: Field) -> Option<Users>;
     /// What every write in the project fills it from, if that is one kind of thing.
     fn field_source(&self, field: Field, depth: u8) -> Option<Allocator>;
 }

@@ -64,7 +64,7 @@ def main(path):
     trace_calls()
     try:
         # As under `python -O`, where `assert` drops its argument.
-        exec(compile(Path(path).read_text(), path, "exec", optimize=1), {"__name__": "__main__"})
+        exec(compile(Path(path).read_text(), path, "exec", optimize=1), {"__name__": "__main__"})  # noqa: S102
     except RuntimeError:
         traceback.print_exc()
         sys.exit(FAILED_CHECK)

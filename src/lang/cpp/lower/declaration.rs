@@ -63,7 +63,7 @@ impl Lowering<'_> {
         let is_of_unknown_type = |index| matches!(code.kind(index), Kind::Type | Kind::Unevaluated | Kind::Parameter);
         self.graph[place].is_object = !is_builtin
             && !resolved.is_scalar
-            && !(local.declared.is_scalar && !resolved.is_known())
+            && (resolved.is_known() || !local.declared.is_scalar)
             && !specifiers.indices().any(is_of_unknown_type);
         if let Some(family) = family {
             self.graph[place].declared = Some(family);
