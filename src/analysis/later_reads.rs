@@ -8,52 +8,13 @@ use super::body::Body;
 use super::caller::{Caller, Head, Link};
 use super::callers::Callers;
 use super::guess::{Evidence, guess};
+use super::later::{HasReader, Later};
 use crate::api::{self, Role};
 use crate::ir::{BuildFlags, Call, Callee, FunctionId, Lookup, Name, Node, NodeId};
-use crate::vfs::{FileId, Location};
+use crate::vfs::Location;
 
 /// With more callers than this above a function, one of them is taken to read.
 const MOST_CALLERS: usize = 512;
-
-/// What follows some code in its own function.
-#[derive(Clone, Copy)]
-pub struct Later {
-    pub within: Head,
-    pub may_be_read: bool,
-    /// A check gets the error on every path.
-    pub is_always_read: bool,
-    /// The error can get to the function's callers.
-    is_left: bool,
-    passes_launch: bool,
-    /// A call through a variable follows, or a handler of an exception.
-    may_run_anything: bool,
-}
-
-/// Whether any code near a file reads the last error. If none does, code that runs unseen cannot either.
-pub type HasReader<'a> = &'a dyn Fn(FileId) -> bool;
-
-impl Later {
-    fn is_read_here(self, has_reader: HasReader) -> bool {
-        self.may_be_read || (self.may_run_anything && has_reader(self.within.id.file))
-    }
-
-    /// With every build flag set, and before any launch.
-    pub fn is_read_at_once(self) -> bool {
-        self.is_always_read && !self.passes_launch
-    }
-
-    /// For a failure with which the function returns.
-    pub fn on_return(within: Head) -> Self {
-        Self {
-            within,
-            may_be_read: false,
-            is_always_read: false,
-            is_left: true,
-            passes_launch: false,
-            may_run_anything: false,
-        }
-    }
-}
 
 impl Callers<'_> {
     pub fn later(&self, body: &Body, node: NodeId) -> Later {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::caller::Caller;
-use super::later_reads::Later;
+use super::later::Later;
 use super::summary::{StatusHandling, Summary};
 use crate::cache::Cache;
 use crate::index::{Index, Targets};
