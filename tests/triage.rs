@@ -88,7 +88,7 @@ fn a_shared_cause_is_printed_once_at_its_definition() {
 fn the_summary_fits_a_screen() {
     let outcome = project().run("lint --format summary").exits(1);
     assert_eq!(outcome.stderr, "");
-    insta::assert_snapshot!(outcome.stdout);
+    insta::with_settings!({snapshot_path => "summary_snapshots"}, { insta::assert_snapshot!(outcome.stdout) });
 }
 
 #[cfg(unix)]
