@@ -1,10 +1,45 @@
 //! Tables of results that are computed once.
+//!
+//! In an editor most results outlive an edit. So a result notes whether it came from text that is not saved, directly
+//! or through another result, and an edit forgets only those that did.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::hash::Hash;
 
 use crossbeam_utils::sync::ShardedLock;
 use rustc_hash::FxHashMap;
+
+thread_local!(static HAS_READ_UNSAVED: Cell<bool> = const { Cell::new(false) });
+
+/// A value, and whether it depends on unsaved text.
+pub type Watched<V> = (V, bool);
+
+/// Tells that whatever this thread is computing depends on unsaved text.
+pub fn note_unsaved_read() {
+    HAS_READ_UNSAVED.set(true);
+}
+
+pub fn watch<V>(compute: impl FnOnce() -> V) -> Watched<V> {
+    let before = HAS_READ_UNSAVED.replace(false);
+    let value = compute();
+    let has_read = HAS_READ_UNSAVED.get();
+    HAS_READ_UNSAVED.set(before || has_read);
+    (value, has_read)
+}
+
+fn take_up<V>((value, depends_on_unsaved): Watched<V>) -> V {
+    if depends_on_unsaved {
+        note_unsaved_read();
+    }
+    value
+}
+
+/// Which results no longer hold.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Outdated {
+    All,
+    FromUnsavedText,
+}
 
 /// Shared by threads. It computes outside its lock, since computing asks for other entries. A race repeats work and changes nothing.
 pub struct Cache<K, V>(ShardedLock<FxHashMap<K, V>>);
@@ -46,8 +81,50 @@ impl<K: Hash + Eq, V: Clone> Cache<K, V> {
     }
 }
 
+/// A [`Cache`] of what was read from the project's text.
+pub struct Derived<K, V>(Cache<K, Watched<V>>);
+
+impl<K, V> Default for Derived<K, V> {
+    fn default() -> Self {
+        Self(Cache::default())
+    }
+}
+
+impl<K: Hash + Eq, V: Clone> Derived<K, V> {
+    pub fn get(&self, key: &K) -> Option<V> {
+        self.0.get(key).map(take_up)
+    }
+
+    pub fn has(&self, key: &K) -> bool {
+        self.0.read(key, |_| ()).is_some()
+    }
+
+    pub fn get_or(&self, key: K, compute: impl FnOnce() -> V) -> V {
+        take_up(self.0.get_or(key, || watch(compute)))
+    }
+
+    /// Returns the value that the key has, which may be an earlier one.
+    pub fn insert(&self, key: K, value: Watched<V>) -> V {
+        take_up(self.0.update(|entries| entries.entry(key).or_insert(value).clone()))
+    }
+
+    /// Other threads see all of them or none.
+    pub fn insert_all(&self, all: impl IntoIterator<Item = (K, V)>, depends_on_unsaved: bool) {
+        self.0.update(|entries| {
+            all.into_iter().for_each(|(key, value)| _ = entries.entry(key).or_insert((value, depends_on_unsaved)))
+        });
+    }
+
+    pub fn forget(&mut self, outdated: Outdated) {
+        match outdated {
+            Outdated::All => self.0.clear(),
+            Outdated::FromUnsavedText => self.0.update(|entries| entries.retain(|_, &mut (_, depends)| !depends)),
+        }
+    }
+}
+
 /// The same for one thread.
-pub struct Memo<K, V>(RefCell<FxHashMap<K, V>>);
+pub struct Memo<K, V>(RefCell<FxHashMap<K, Watched<V>>>);
 
 impl<K, V> Default for Memo<K, V> {
     fn default() -> Self {
@@ -57,18 +134,36 @@ impl<K, V> Default for Memo<K, V> {
 
 impl<K: Hash + Eq, V: Clone> Memo<K, V> {
     pub fn get(&self, key: &K) -> Option<V> {
-        self.0.borrow().get(key).cloned()
+        self.0.borrow().get(key).cloned().map(take_up)
     }
 
     pub fn insert(&self, key: K, value: V) {
-        self.0.borrow_mut().insert(key, value);
+        self.0.borrow_mut().insert(key, (value, HAS_READ_UNSAVED.get()));
     }
 
     pub fn get_or(&self, key: K, compute: impl FnOnce() -> V) -> V {
         self.get(&key).unwrap_or_else(|| {
-            let value = compute();
-            self.insert(key, value.clone());
-            value
+            let watched = watch(compute);
+            self.0.borrow_mut().insert(key, watched.clone());
+            watched.0
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_edit_forgets_what_came_from_unsaved_text_by_any_way() {
+        let (mut derived, memo) = (Derived::default(), Memo::default());
+        memo.get_or("edited", note_unsaved_read);
+        derived.get_or("user", || memo.get_or("edited", || unreachable!()));
+        derived.get_or("its user", || {
+            derived.get(&"user");
+            derived.get_or("bystander", || ());
+        });
+        derived.forget(Outdated::FromUnsavedText);
+        assert_eq!(["user", "its user", "bystander"].map(|key| derived.has(&key)), [false, false, true]);
     }
 }

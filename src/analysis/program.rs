@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::caller::Caller;
 use super::later::Later;
 use super::summary::{StatusHandling, Summary};
-use crate::cache::Cache;
+use crate::cache::{Cache, Derived, Outdated};
 use crate::index::{Index, Targets};
 use crate::ir::{Callee, Function, FunctionId, Name, Wrapper};
 use crate::source::{Source, Span};
@@ -13,12 +13,12 @@ use crate::vfs::FileId;
 
 pub struct Program {
     pub index: Index,
-    pub(super) summaries: Cache<FunctionId, Summary>,
-    pub(super) targets: Cache<(Callee, bool), Arc<Targets>>,
+    pub(super) summaries: Derived<FunctionId, Summary>,
+    pub(super) targets: Derived<(Callee, bool), Arc<Targets>>,
     /// The definitions that are needed again and again, by where they start: callers, and those with lambdas.
-    pub(super) lowered: Cache<FunctionId, Arc<[Function]>>,
+    pub(super) lowered: Derived<FunctionId, Arc<[Function]>>,
     /// By the wrapper's address. The entry keeps the wrapper, so that no other gets that address.
-    pub(super) handlings: Cache<(usize, u32), (StatusHandling, Arc<Wrapper>)>,
+    pub(super) handlings: Derived<(usize, u32), (StatusHandling, Arc<Wrapper>)>,
     /// `None` where a caller may hide in code that could not be read.
     pub(super) callers: Cache<FunctionId, Option<Arc<[Caller]>>>,
     pub(super) first_missing: Cache<FunctionId, Option<Caller>>,
@@ -27,7 +27,7 @@ pub struct Program {
     /// Whether a caller may read the error that a function leaves, and the same before any launch.
     pub(super) read_by_callers: Cache<(FunctionId, bool), bool>,
     /// Whether some definition of a name, anywhere, shows a read of the last error.
-    pub(super) reading_names: Cache<Name, bool>,
+    pub(super) reading_names: Derived<Name, bool>,
 }
 
 impl Program {
@@ -51,21 +51,23 @@ impl Program {
     /// Lets go of texts and graphs. Summaries are small and costly, so they stay.
     pub fn release(&mut self) {
         self.index.release();
-        self.forget_graphs();
+        self.forget_graphs(Outdated::All);
     }
 
     /// From now on `source` is its file's text.
-    pub fn replace(&mut self, source: Source) -> FileId {
-        self.summaries.clear();
-        self.reading_names.clear();
-        self.forget_graphs();
-        self.index.replace(source)
+    pub fn replace(&mut self, source: Source) -> Outdated {
+        let outdated = self.index.replace(source);
+        self.summaries.forget(outdated);
+        self.reading_names.forget(outdated);
+        self.forget_graphs(outdated);
+        outdated
     }
 
-    fn forget_graphs(&mut self) {
-        self.targets.clear();
-        self.lowered.clear();
-        self.handlings.clear();
+    fn forget_graphs(&mut self, outdated: Outdated) {
+        self.targets.forget(outdated);
+        self.lowered.forget(outdated);
+        self.handlings.forget(Outdated::All);
+        // These share analyses of a body, which do not note what they read.
         self.callers.clear();
         self.first_missing.clear();
         self.laters.clear();

@@ -15,7 +15,7 @@ use super::program::Program;
 use super::summarise::summarise;
 use super::summary::{Basis, Callees, Effect, StatusHandling, Summary};
 use crate::api::Hints;
-use crate::cache::Memo;
+use crate::cache::{Memo, watch};
 use crate::index::{Scope, Targets, built_in};
 use crate::ir::{BuildFlags, Call, CallContext, Callee, Detail, Function, FunctionId, Lookup, Name, Wrapper};
 
@@ -123,12 +123,12 @@ impl<'a> Summaries<'a> {
         let key =
             FunctionId { at: scope.file.outline().holding(id.at).map_or(id.at, |holder| holder.span.start), ..id };
         self.program.lowered.get(&key).or_else(|| {
-            let functions: Arc<[Function]> = scope.functions_at(id.at, Detail::Statuses).ok()?.into();
+            let (functions, depends_on_unsaved) = watch(|| scope.functions_at(id.at, Detail::Statuses));
+            let functions: Arc<[Function]> = functions.ok()?.into();
             let has_lambdas = functions.iter().any(|function| function.id != functions[0].id);
-            Some(if is_worth_keeping || has_lambdas {
-                self.program.lowered.get_or(key, || functions)
-            } else {
-                functions
+            Some(match is_worth_keeping || has_lambdas {
+                true => self.program.lowered.insert(key, (functions, depends_on_unsaved)),
+                false => functions,
             })
         })
     }
@@ -142,11 +142,11 @@ impl Callees for Summaries<'_> {
 
     fn handling(&self, wrapper: &Arc<Wrapper>, position: u32) -> StatusHandling {
         let key = (Arc::as_ptr(wrapper).addr(), position);
-        self.program.handlings.read(&key, |(handling, _)| *handling).unwrap_or_else(|| {
+        let find = || {
             let behaviour = wrapper.subject(position).map(|status| failure_behaviour(&wrapper.graph, status, self));
-            let handling = behaviour.map_or(StatusHandling::CallerDecides, |behaviour| behaviour.handling);
-            self.program.handlings.get_or(key, || (handling, wrapper.clone())).0
-        })
+            (behaviour.map_or(StatusHandling::CallerDecides, |behaviour| behaviour.handling), wrapper.clone())
+        };
+        self.program.handlings.get_or(key, find).0
     }
 }
 
@@ -159,6 +159,7 @@ struct Open {
     visited: usize,
     /// The lowest position on the stack that it is known to call into.
     lowest: usize,
+    depends_on_unsaved: bool,
 }
 
 impl Open {
@@ -194,9 +195,7 @@ impl Search<'_, '_> {
             open.visited += 1;
             match self.positions.get(&callee) {
                 Some(&on_stack) => open.lowest = open.lowest.min(on_stack),
-                None if self.summaries.program.summaries.read(&callee, |_| ()).is_none() => {
-                    path.push(self.open(callee))
-                }
+                None if !self.summaries.program.summaries.has(&callee) => path.push(self.open(callee)),
                 None => {}
             }
         }
@@ -204,14 +203,19 @@ impl Search<'_, '_> {
 
     fn open(&mut self, id: FunctionId) -> usize {
         let position = self.stack.len();
-        let mut open =
-            Open { id, lowered: self.summaries.lowered(id, false), callees: Vec::new(), visited: 0, lowest: position };
-        let calls = open.variants().flat_map(|function| function.graph.calls());
-        let named: FxHashSet<Callee> =
-            calls.flat_map(|(_, call)| call.callee().into_iter().chain(call.may_run.iter().copied())).collect();
-        for callee in &named {
-            open.callees.extend(self.summaries.read_targets(callee).bodies.iter().map(|&(body, _)| body));
-        }
+        let (mut open, depends_on_unsaved) = watch(|| {
+            let lowered = self.summaries.lowered(id, false);
+            let mut open =
+                Open { id, lowered, callees: Vec::new(), visited: 0, lowest: position, depends_on_unsaved: false };
+            let calls = open.variants().flat_map(|function| function.graph.calls());
+            let named: FxHashSet<Callee> =
+                calls.flat_map(|(_, call)| call.callee().into_iter().chain(call.may_run.iter().copied())).collect();
+            for callee in &named {
+                open.callees.extend(self.summaries.read_targets(callee).bodies.iter().map(|&(body, _)| body));
+            }
+            open
+        });
+        open.depends_on_unsaved = depends_on_unsaved;
         self.positions.insert(id, position);
         self.stack.push(open);
         position
@@ -220,6 +224,12 @@ impl Search<'_, '_> {
     /// Summarises the cycle that lies on the stack from `first` on. Most often that is one function.
     fn close(&mut self, first: usize) {
         let members = self.stack.split_off(first);
+        let (summaries, has_read_unsaved) = watch(|| self.settle(&members));
+        let depends_on_unsaved = has_read_unsaved || members.iter().any(|open| open.depends_on_unsaved);
+        self.summaries.program.summaries.insert_all(summaries, depends_on_unsaved);
+    }
+
+    fn settle(&mut self, members: &[Open]) -> FxHashMap<FunctionId, Summary> {
         let mut current: FxHashMap<FunctionId, Summary> =
             members.iter().map(|open| (open.id, Summary::default())).collect();
         let mut callers: FxHashMap<FunctionId, Vec<usize>> = FxHashMap::default();
@@ -244,10 +254,7 @@ impl Search<'_, '_> {
             stale.sort_unstable();
             stale.dedup();
         }
-        self.summaries
-            .program
-            .summaries
-            .update(|known| current.into_iter().for_each(|(id, summary)| _ = known.entry(id).or_insert(summary)));
+        current
     }
 }
 

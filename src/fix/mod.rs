@@ -55,6 +55,8 @@ pub struct ProjectStyle {
     candidates: Cache<FileId, Arc<[candidates::Candidate]>>,
     directories: Cache<PathBuf, home::Directory>,
     fragments: Cache<FileId, bool>,
+    /// Whether the file itself is included inside something.
+    nested_files: Cache<FileId, bool>,
     near_readers: Cache<FileId, bool>,
     readers: OnceLock<Vec<PathBuf>>,
     leads: Cache<reach::Route, Arc<[reach::Lead]>>,

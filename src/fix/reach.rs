@@ -169,13 +169,17 @@ impl<'a> Fixer<'a> {
 
     /// Whether some file includes this one inside a namespace, class or function, where no system header can go.
     pub(super) fn is_fragment(&self, file: &File) -> bool {
+        self.style.fragments.get_or(file.id, || self.find_whether_fragment(file))
+    }
+
+    fn find_whether_fragment(&self, file: &File) -> bool {
         let index = self.scope.index;
         let is_nested_directly = |inner: &File| {
             let nests = |outer: &&File| {
                 let is_it = |include: &Include| index.include(outer, &include.path).is_some_and(|it| it.id == inner.id);
                 outer.outline().includes.iter().any(|include| include.is_nested && is_it(include))
             };
-            self.style.fragments.get_or(inner.id, || index.direct_includers(inner).iter().any(nests))
+            self.style.nested_files.get_or(inner.id, || index.direct_includers(inner).iter().any(nests))
         };
         let is_in_fragment =
             || index.direct_includers(file).into_iter().any(|outer| outer.is_header() && is_nested_directly(outer));

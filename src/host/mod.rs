@@ -64,8 +64,9 @@ impl Project {
 
     /// From now on `source` is its file's text, wherever the project's other files include or call it.
     pub fn replace(&mut self, source: Source) {
-        self.learned = Learned::default();
-        self.program.replace(source);
+        let outdated = self.program.replace(source);
+        self.learned.lifetimes.forget(outdated);
+        self.learned.style = Default::default();
     }
 
     pub fn has_read(&self, path: &Path) -> bool {

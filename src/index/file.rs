@@ -49,6 +49,7 @@ impl File {
     }
 
     fn read(&self) -> &Read {
+        self.source.note_read();
         self.read.get_or_init(Box::default)
     }
 

@@ -99,28 +99,25 @@ impl<'a> Scope<'a> {
             return in_sight;
         }
         let listed_name = callee.name.text().trim_start_matches('~');
-        let mut found = self.index.anywhere_by(self.file, Name::of(listed_name).key(), callee.name.key());
-        found.retain(|&mut found @ (file, definition)| {
-            let is_same = |other: &(&File, &Definition)| {
-                scope_of(other) == scope_of(&found) || (!other.1.is_member && !definition.is_member)
-            };
-            has_body(&found)
-                && is_function(definition)
-                && takes(definition, callee)
-                && (file.is_header() || definition.is_member || !definition.is_static)
-                && if declared.is_empty() { !definition.is_member } else { declared.iter().any(is_same) }
-        });
+        let keys = (Name::of(listed_name).key(), callee.name.key());
+        let (mut found, sees_declaration) =
+            self.index.bodies_anywhere(self.file, keys, declared, |&found @ (file, definition)| {
+                let is_same = |other: &(&File, &Definition)| {
+                    scope_of(other) == scope_of(&found) || (!other.1.is_member && !definition.is_member)
+                };
+                has_body(&found)
+                    && is_function(definition)
+                    && takes(definition, callee)
+                    && (file.is_header() || definition.is_member || !definition.is_static)
+                    && if declared.is_empty() { !definition.is_member } else { declared.iter().any(is_same) }
+            });
         // Only the innermost namespace is known, and a definition may leave it out.
         let is_in_declared_scope =
             |found: &(&File, &Definition)| declared.iter().any(|other| scope_of(other) == scope_of(found));
         if found.iter().any(is_in_declared_scope) {
             found.retain(|found| is_in_declared_scope(found));
         }
-        // A tree may hold several programs. The right body includes the declaration, or else is the nearest.
-        let sees_declaration = |file: &File| declared.iter().any(|(home, _)| self.index.includes_file(file, home.id));
-        if found.len() > 1 && found.iter().any(|(file, _)| sees_declaration(file)) {
-            found.retain(|(file, _)| sees_declaration(file));
-        } else {
+        if !sees_declaration {
             let nearest = found.iter().map(|(file, _)| self.file.nearness(&file.source.path)).max();
             found.retain(|(file, _)| Some(self.file.nearness(&file.source.path)) == nearest);
         }

@@ -72,8 +72,19 @@ impl Index {
         let mut files = vec![home];
         if !is_private {
             let key = symbol.word().key();
-            let candidates =
-                self.definers_in_reach(home, key as u32).into_iter().chain(self.nearest_definers(home, key as u32));
+            let (in_reach, anywhere) =
+                (self.definers_in_reach(home, key as u32), self.nearest_definers(home, key as u32));
+            // A tree may hold several programs, each with a header and a body of its own.
+            let is_of_other_program = |header: &File| {
+                let is_its_body = |other: &&File| {
+                    !other.is_header()
+                        && other.nearness(&header.source.path) > home.nearness(&header.source.path)
+                        && self.includes_file(other, header.id)
+                };
+                !in_reach.is_empty() && anywhere.iter().any(is_its_body)
+            };
+            let others = anywhere.iter().filter(|file| !is_of_other_program(file));
+            let candidates = in_reach.iter().chain(others).copied();
             let declares = |file: &&File| {
                 file.outline().named(symbol.name.key()).any(|it| it.kind == UnitKind::Prototype || it.is_virtual)
             };

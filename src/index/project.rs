@@ -14,7 +14,7 @@ use super::mentions::Includers;
 use super::names::ProjectNames;
 use super::resources::{Called, Leads};
 use super::text::{Store, Text};
-use crate::cache::Cache;
+use crate::cache::{Cache, Derived};
 use crate::ir::{FunctionId, Wrapper};
 use crate::lang::cpp::syntax::{ClassBody, Definition, Skim};
 use crate::limits;
@@ -39,14 +39,14 @@ pub struct Index {
     /// For a word of a [`super::file_set::FileSet`], the files that were asked a question, and those that passed.
     pub(super) answers: Cache<(Question, u32), (u64, u64)>,
     pub(super) includers: Cache<u32, Arc<Includers>>,
-    pub(super) expansions: Cache<Key, Expansion>,
+    pub(super) expansions: Derived<Key, Expansion>,
     /// By file and offset.
-    pub(super) classes: Cache<(FileId, u32), Arc<ClassBody>>,
+    pub(super) classes: Derived<(FileId, u32), Arc<ClassBody>>,
     pub(super) models: Cache<(Declared, u32), Option<Arc<Wrapper>>>,
     /// By file and offset.
-    pub(super) called: Cache<(FileId, u32), Arc<Called>>,
+    pub(super) called: Derived<(FileId, u32), Arc<Called>>,
     /// By file, offset and depth.
-    pub(super) lead_to_resources: Cache<(FileId, u32, u8), Leads>,
+    pub(super) lead_to_resources: Derived<(FileId, u32, u8), Leads>,
     /// By a module's path: its file, and whether that names a CUDA function.
     pub(super) python_files: Cache<PathBuf, Option<(PathBuf, bool)>>,
     pub(super) limits_reached: Cache<FunctionId, ()>,
@@ -64,13 +64,13 @@ impl Index {
             included_definers: Cache::default(),
             names: ProjectNames::default(),
             includers: Cache::default(),
-            expansions: Cache::default(),
-            classes: Cache::default(),
+            expansions: Derived::default(),
+            classes: Derived::default(),
             limits_reached: Cache::default(),
             models: Cache::default(),
-            called: Cache::default(),
+            called: Derived::default(),
             python_files: Cache::default(),
-            lead_to_resources: Cache::default(),
+            lead_to_resources: Derived::default(),
         }
     }
 
@@ -209,6 +209,27 @@ impl Index {
     pub(super) fn anywhere_by(&self, from: &File, listed: u64, key: u64) -> Found<'_> {
         let files = self.nearest_definers(from, listed as u32);
         files.into_iter().flat_map(|file| file.outline().named(key).map(move |found| (file, found))).collect()
+    }
+
+    /// The same for the bodies of what `declared` holds. A tree may hold several programs, so the files that include
+    /// one of the declarations come first, and the others are read only if those have no `wanted` definition.
+    /// Also returns whether the first did.
+    pub(super) fn bodies_anywhere<'a>(
+        &'a self,
+        from: &File,
+        (listed, key): (u64, u64),
+        declared: &Found,
+        wanted: impl Fn(&(&'a File, &'a Definition)) -> bool,
+    ) -> (Found<'a>, bool) {
+        let files = self.nearest_definers(from, listed as u32);
+        let sees_declaration = |file: &&File| declared.iter().any(|(home, _)| self.includes_file(file, home.id));
+        let (seeing, others): (Vec<&File>, _) = files.into_iter().partition(sees_declaration);
+        let read = |files: Vec<&'a File>| -> Found {
+            let all = files.into_iter().flat_map(|file| file.outline().named(key).map(move |found| (file, found)));
+            all.filter(&wanted).collect()
+        };
+        let found = read(seeing);
+        if found.is_empty() { (read(others), false) } else { (found, true) }
     }
 
     pub(super) fn nearest_definers(&self, from: &File, key: u32) -> Vec<&File> {

@@ -50,7 +50,9 @@ impl Scope<'_> {
             }
             let mut found = self.visible(name.text());
             if found.iter().any(|(_, definition)| definition.kind == UnitKind::Prototype && !definition.is_kernel) {
-                found.extend(self.index.anywhere(self.file, name.key()));
+                let is_code = |(_, it): &(&File, &Definition)| matches!(it.kind, UnitKind::Function | UnitKind::Macro);
+                let (bodies, _) = self.index.bodies_anywhere(self.file, (name.key(), name.key()), &found, is_code);
+                found.extend(bodies);
             }
             found.retain(|(_, it)| matches!(it.kind, UnitKind::Function | UnitKind::Macro) && !it.is_kernel);
             let follows_all = found.len() <= THIN_WRAPPER;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 
+use crate::cache;
 use crate::ir::name_key;
 use crate::source::Source;
 use crate::vfs::Tree;
@@ -36,6 +37,17 @@ impl Text {
         Self { path, bytes, held: source.into(), store, released: None }
     }
 
+    pub fn is_unsaved(&self) -> bool {
+        self.store.is_none()
+    }
+
+    /// For a look at the text, or at anything that was made of it.
+    pub(super) fn note_read(&self) {
+        if self.is_unsaved() {
+            cache::note_unsaved_read();
+        }
+    }
+
     pub fn release(&mut self) {
         let Some(store) = &self.store else { return };
         let Some(source) = self.held.take() else { return };
@@ -60,6 +72,7 @@ impl Deref for Text {
     type Target = Arc<Source>;
 
     fn deref(&self) -> &Arc<Source> {
+        self.note_read();
         self.held.get_or_init(|| self.read_again())
     }
 }

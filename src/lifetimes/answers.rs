@@ -9,7 +9,7 @@ use std::hash::Hash;
 
 use super::tracked::{CertainCalls, Users};
 use super::treatment::{Allocator, Origin, Slot, Treatment};
-use crate::cache::Cache;
+use crate::cache::{Derived, Outdated, watch};
 use crate::ir::{FunctionId, Name, Owner};
 use crate::limits::OWNERSHIP_DEPTH;
 
@@ -25,16 +25,25 @@ pub struct Answers {
     pub(super) field_sources: Table<FieldKey, Option<Allocator>>,
 }
 
+impl Answers {
+    pub fn forget(&mut self, outdated: Outdated) {
+        self.treatments.forget(outdated);
+        self.origins.forget(outdated);
+        self.certain_calls.forget(outdated);
+        self.field_sources.forget(outdated);
+    }
+}
+
 pub(super) struct Table<K, V> {
     /// Each with the levels that it looked down.
-    whole: Cache<K, (V, u8)>,
+    whole: Derived<K, (V, u8)>,
     /// Those that met the bound, by the depth that they were asked at.
-    cut_short: Cache<(K, u8), V>,
+    cut_short: Derived<(K, u8), V>,
 }
 
 impl<K, V> Default for Table<K, V> {
     fn default() -> Self {
-        Self { whole: Cache::default(), cut_short: Cache::default() }
+        Self { whole: Derived::default(), cut_short: Derived::default() }
     }
 }
 
@@ -48,14 +57,18 @@ impl<K: Hash + Eq + Clone, V: Clone> Table<K, V> {
             return answer;
         }
         let before = deepest.replace(depth);
-        let answer = compute();
+        let (answer, depends_on_unsaved) = watch(compute);
         let reached = deepest.get();
         deepest.set(before.max(reached));
         match reached < OWNERSHIP_DEPTH {
-            true => self.whole.update(|all| _ = all.insert(key, (answer.clone(), reached - depth))),
-            false => self.cut_short.update(|all| _ = all.insert((key, depth), answer.clone())),
+            true => self.whole.insert(key, ((answer, reached - depth), depends_on_unsaved)).0,
+            false => self.cut_short.insert((key, depth), (answer, depends_on_unsaved)),
         }
-        answer
+    }
+
+    fn forget(&mut self, outdated: Outdated) {
+        self.whole.forget(outdated);
+        self.cut_short.forget(outdated);
     }
 }
 
