@@ -225,3 +225,30 @@ fn after_any_edits_the_diagnostics_are_those_of_a_fresh_run() {
         }
     }
 }
+
+/// These edits change no name that a file has, so the server keeps what it takes to be unaffected.
+#[test]
+fn an_edit_of_a_body_reaches_its_users_through_files_that_are_not_open() {
+    let user = "#include \"all.h\"\nvoid f() {\n  k<<<1, 1>>>();\n  finish();\n}\n\
+                void g() {\n  void* p;\n  if (cudaMalloc(&p, 1)) abort();\n  release(p);\n}\n";
+    let middle = "#include \"all.h\"\nvoid finish() { verify(); }\nvoid release(void* p) { free_block(p); }\n";
+    let (check, free) = ("if (cudaGetLastError()) abort();", "(void)cudaFree(p);");
+    let leaves = format!(
+        "#include \"all.h\"\nvoid verify() {{ /* 1 */ }}\nvoid free_block(void* p) {{ /* 2 */ }}\n\
+         void other(void* p) {{ {check} {free} }}\n"
+    );
+    let header = "void finish();\nvoid verify();\nvoid release(void* p);\nvoid free_block(void* p);\n";
+    let mut editor =
+        Editor::new(&[("all.h", header), ("user.cu", user), ("middle.cu", middle), ("leaves.cu", &leaves)]);
+    editor.open("leaves.cu");
+    let faults = rows(&editor.open("user.cu"));
+    assert_eq!(faults, ["3 unchecked-launch", "8 missing-free"]);
+    let mut after_edit = |old: &str, new: &str| {
+        editor.edit("leaves.cu", old, new);
+        rows(&editor.edit("user.cu", "", ""))
+    };
+    assert_eq!(after_edit("/* 1 */", &format!("{check} /* 1 */")), ["8 missing-free"]);
+    assert_eq!(after_edit("/* 2 */", &format!("{free} /* 2 */")), NONE);
+    assert_eq!(after_edit(&format!("{check} /* 1 */"), ""), ["3 unchecked-launch"]);
+    assert_eq!(after_edit(&format!("{free} /* 2 */"), ""), faults);
+}
