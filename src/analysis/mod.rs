@@ -23,6 +23,7 @@ mod indirect;
 mod last_error;
 mod later;
 mod later_reads;
+mod launchers;
 mod launches;
 mod liveness;
 mod paths;

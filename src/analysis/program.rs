@@ -11,12 +11,19 @@ use crate::ir::{Callee, Function, FunctionId, Name, Wrapper};
 use crate::source::{Source, Span};
 use crate::vfs::FileId;
 
+/// What one definition, with its lambdas, leads to.
+pub(super) struct Onward {
+    pub has_launch: bool,
+    pub callees: Vec<FunctionId>,
+}
+
 pub struct Program {
     pub index: Index,
     pub(super) summaries: Derived<FunctionId, Summary>,
     pub(super) targets: Derived<(Callee, bool), Arc<Targets>>,
     /// The definitions that are needed again and again, by where they start: callers, and those with lambdas.
     pub(super) lowered: Derived<FunctionId, Arc<[Function]>>,
+    pub(super) onward: Derived<FunctionId, Arc<Onward>>,
     /// By the wrapper's address. The entry keeps the wrapper, so that no other gets that address.
     pub(super) handlings: Derived<(usize, u32), (StatusHandling, Arc<Wrapper>)>,
     /// `None` where a caller may hide in code that could not be read.
@@ -32,13 +39,24 @@ pub struct Program {
 
 impl Program {
     pub fn new(index: Index) -> Self {
-        let (summaries, targets, lowered, handlings, callers, first_missing, laters, read_by_callers, reading_names) =
-            Default::default();
+        let (
+            summaries,
+            targets,
+            lowered,
+            onward,
+            handlings,
+            callers,
+            first_missing,
+            laters,
+            read_by_callers,
+            reading_names,
+        ) = Default::default();
         Self {
             index,
             summaries,
             targets,
             lowered,
+            onward,
             handlings,
             callers,
             first_missing,
@@ -66,6 +84,7 @@ impl Program {
     fn forget_graphs(&mut self, outdated: Outdated) {
         self.targets.forget(outdated);
         self.lowered.forget(outdated);
+        self.onward.forget(outdated);
         self.handlings.forget(Outdated::All);
         // These share analyses of a body, which do not note what they read.
         self.callers.clear();

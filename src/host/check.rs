@@ -8,7 +8,7 @@ use crate::analysis::{Body, Callers, FileAnalysis, Summaries};
 use crate::index::{File, Index, Scope};
 use crate::ir::{FileFacts, Function, FunctionId};
 use crate::lang::cpp::syntax::Parsed;
-use crate::lang::cpp::{self, Facts, Refusal, Resolver, Translation};
+use crate::lang::cpp::{self, Facts, Refusal, Resolver, Translation, Wanted};
 use crate::lifetimes::{Answers, Lifetimes, Tracked};
 use crate::limits::{self, Limit};
 use crate::report::{Failure, SkippedSite};
@@ -47,12 +47,17 @@ pub fn scope<'a>(index: &'a Index, file: &'a File, parsed: &Parsed) -> Scope<'a>
     Scope::new(index, file).with_managed_globals(cpp::managed_globals(file.text(), parsed))
 }
 
-pub fn translate(scope: &Scope, parsed: &Parsed, lowers_all: bool) -> Result<Translation, Failure> {
-    cpp::translate(scope.file.text(), parsed, scope, lowers_all).map_err(|limit| file_refusal(scope.file, limit))
+pub fn translate(scope: &Scope, parsed: &Parsed, wanted: Wanted) -> Result<Translation, Failure> {
+    cpp::translate(scope.file.text(), parsed, scope, wanted).map_err(|limit| file_refusal(scope.file, limit))
 }
 
 pub fn check(linter: Linter, scope: &Scope, parsed: &Parsed, rules: &[&'static Rule]) -> Result<Checked, Failure> {
-    run_rules(linter, scope, &Facts::new(scope.file.text(), parsed), translate(scope, parsed, false)?, rules)
+    let wanted = if has_lifetime_rule(rules) { Wanted::StatusesAndLifetimes } else { Wanted::Statuses };
+    run_rules(linter, scope, &Facts::new(scope.file.text(), parsed), translate(scope, parsed, wanted)?, rules)
+}
+
+fn has_lifetime_rule(rules: &[&Rule]) -> bool {
+    rules.iter().any(|rule| matches!(rule.check, Check::Lifetimes(_)))
 }
 
 pub fn run_rules(
@@ -92,7 +97,7 @@ pub fn run_rules(
     let mut claims = reconcile::across_arms(claims, &functions, |function, at| {
         facts.is_in_configuration(function.configuration, at)
     });
-    if rules.iter().any(|rule| matches!(rule.check, Check::Lifetimes(_))) {
+    if has_lifetime_rule(rules) {
         // Other files read this one's functions without its managed globals, so their answers could differ.
         let own_answers = scope.has_managed_globals().then(Answers::default);
         let answers = own_answers.as_ref().unwrap_or(&linter.learned.lifetimes);

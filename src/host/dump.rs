@@ -4,6 +4,7 @@ use super::{check, python};
 use crate::analysis::{Callers, Program, Summaries};
 use crate::index::{File, Scope};
 use crate::ir::{self, Detail, Function, FunctionKind};
+use crate::lang::cpp::Wanted;
 use crate::report::Failure;
 
 /// Those of `only`, if a name is given. The failures are the functions that are past a limit.
@@ -19,7 +20,7 @@ pub fn dump(
     } else {
         let parsed = check::parse(file)?;
         let scope = check::scope(&program.index, file, &parsed);
-        (check::translate(&scope, &parsed, true)?, scope)
+        (check::translate(&scope, &parsed, Wanted::All)?, scope)
     };
     if detail == Detail::Memory {
         let is_definition = |function: &&Function| function.kind == FunctionKind::Function;

@@ -10,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Project;
 use super::findings::{Learned, Linted, Move};
 use super::open::guarded;
+use crate::analysis::Summaries;
 use crate::index::File;
 use crate::limits;
 use crate::report::{Failure, Report, triage};
@@ -112,10 +113,11 @@ impl Project {
         if others.len() > paths.len() {
             let starts: Vec<&File> =
                 paths.iter().filter(|path| !is_python(path)).filter_map(|path| index.load(path)).collect();
-            let called = guarded(&paths[0], || Ok(index.files_called_from(&starts))).unwrap_or_default();
+            let called = guarded(&paths[0], || Ok(Summaries::new(&self.program).files_launching_for(&starts)))
+                .unwrap_or_default();
             let is_in_project =
                 |path: &&Path| others.binary_search_by_key(&path.as_os_str(), |other| other.as_os_str()).is_ok();
-            others = called.iter().map(|file| file.source.path.as_path()).filter(is_in_project).collect();
+            others = called.iter().map(|&file| index.file(file).source.path.as_path()).filter(is_in_project).collect();
         }
         let moves = self.in_batches(others.into_iter().map(Path::to_owned).collect(), |project, path| {
             let lint = |file| project.linter().lint(file, |rule| rule.name == UNCHECKED_LAUNCH);

@@ -21,6 +21,7 @@ use crate::discover;
 use crate::fix::{self, Plan};
 use crate::index::{Index, skim};
 use crate::ir::Detail;
+use crate::lang::cpp::Wanted;
 use crate::lang::cpp::syntax::Parsed;
 use crate::report::{Failure, Report, WrapperReport};
 use crate::settings::Settings;
@@ -107,7 +108,7 @@ impl Project {
         let faults = |source: &Source| {
             let file = self.index().add(Arc::new(source.clone()), skim(source));
             let parsed = check::parse(file)?;
-            let translation = check::translate(&check::scope(self.index(), file, &parsed), &parsed, false)?;
+            let translation = check::translate(&check::scope(self.index(), file, &parsed), &parsed, Wanted::Statuses)?;
             Ok((check::skipped(&translation.sites, &translation.refusals).len(), parsed.strays()))
         };
         let (skipped, strays) = faults(after)?;

@@ -8,7 +8,8 @@ use super::file_set::FileSet;
 use super::text::Text;
 use super::word_filter::WordFilter;
 use crate::api::{self, FamilyId};
-use crate::lang::cpp::syntax::{Outline, Parsed, Skim};
+use crate::ir::FunctionId;
+use crate::lang::cpp::syntax::{Outline, Parsed, Skim, UnitKind};
 use crate::lang::python::{Module, Unreadable};
 use crate::vfs::{self, FileId, is_header, is_python};
 
@@ -79,6 +80,12 @@ impl File {
             }
             Parsed::heads(self.text()).map(|parsed| Outline::of(self.text(), &parsed)).unwrap_or_default()
         })
+    }
+
+    /// Its functions and initializers, apart from kernels.
+    pub fn code(&self) -> impl Iterator<Item = FunctionId> {
+        let all = self.outline().all().filter(|it| matches!(it.kind, UnitKind::Function | UnitKind::Initializer));
+        all.filter(|it| !it.is_kernel).map(|it| FunctionId { file: self.id, at: it.span.start })
     }
 
     /// Spares the outline a second parse.

@@ -14,8 +14,7 @@ use super::names::file_name_key;
 use super::project::Index;
 use super::scope::Scope;
 use crate::ir::{Callee, FunctionId, Lookup, Name, name_key};
-use crate::lang::cpp::syntax::{Definition, Kind, READS_LAST_ERROR, UnitKind, is_name_byte, lex, lex_directive};
-use crate::limits;
+use crate::lang::cpp::syntax::{Definition, READS_LAST_ERROR, UnitKind, is_name_byte, lex_directive};
 use crate::source::Span;
 use crate::vfs::FileId;
 
@@ -135,51 +134,9 @@ impl Index {
             Arc::new(includers)
         })
     }
-
-    /// The files, other than `starts`, with a function that code in `starts` may come to call. It errs towards too many.
-    pub fn files_called_from<'a>(&'a self, starts: &[&'a File]) -> Vec<&'a File> {
-        // Each is the file whose names apply, and some code. They differ for a macro.
-        let mut pending: Vec<(&File, &File, Span)> =
-            starts.iter().map(|&file| (file, file, Span::new(0, file.text().len()))).collect();
-        let mut reached: FxHashSet<FileId> = starts.iter().map(|file| file.id).collect();
-        let (mut asked, mut followed, mut found) = (FxHashSet::default(), FxHashSet::default(), Vec::new());
-        while let Some((user, home, span)) = pending.pop() {
-            let scope = Scope::new(self, user);
-            let tokens =
-                if span.range().len() <= limits::LEXED_BYTES { lex(home.text(), span).tokens } else { Vec::new() };
-            let names = tokens
-                .iter()
-                .filter(|token| token.kind == Kind::Name)
-                .map(|token| Name::of(home.source.slice(token.span)));
-            for name in names.filter(|&name| asked.insert((user.id, name))) {
-                for (file, definition) in scope.code_named(name) {
-                    let user = if definition.kind == UnitKind::Macro { user } else { file };
-                    if followed.insert((user.id, file.id, definition.span)) {
-                        pending.push((user, file, definition.span));
-                        found.extend(reached.insert(file.id).then_some(file));
-                    }
-                }
-            }
-        }
-        found
-    }
 }
 
 impl<'a> Scope<'a> {
-    /// Every macro, class and function body that `name` can lead to.
-    fn code_named(&self, name: Name) -> Vec<(&'a File, &'a Definition)> {
-        let mut found = self.visible(name.text()).into_vec();
-        let elsewhere = |name: Name, listed: Name| self.index.anywhere_by(self.file, listed.key(), name.key());
-        if found.iter().any(|(_, definition)| definition.kind == UnitKind::Class) {
-            found.extend(elsewhere(Name::of(&format!("~{name}")), name));
-        }
-        if found.iter().any(|(_, definition)| definition.kind == UnitKind::Prototype) {
-            found.extend(elsewhere(name, name));
-        }
-        found.retain(|(_, definition)| definition.kind != UnitKind::Prototype && !definition.is_kernel);
-        found
-    }
-
     /// Whether a call of `callee`, written in this file, may run `symbol` in place of what it names.
     pub fn may_dispatch_to(&self, callee: &Callee, symbol: Symbol) -> bool {
         let (Lookup::Member(_) | Lookup::InScope(_), Some(class)) = (callee.lookup, symbol.class) else {

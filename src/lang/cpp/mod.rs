@@ -16,4 +16,4 @@ pub use file_facts::Facts;
 pub use resolver::{Meaning, Resolver};
 pub use sites::wrapped_calls;
 pub use traits::managed_globals;
-pub use translate::{Refusal, Translation, macro_bodies, translate, translate_definition};
+pub use translate::{Refusal, Translation, Wanted, macro_bodies, translate, translate_definition};

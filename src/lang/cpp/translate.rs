@@ -56,8 +56,18 @@ fn has_code(unit: &Unit) -> bool {
     matches!(unit.kind, UnitKind::Function | UnitKind::Initializer)
 }
 
-/// With `lowers_all`, also the functions that hold nothing to report.
-pub fn translate(text: &str, parsed: &Parsed, resolver: &dyn Resolver, lowers_all: bool) -> Result<Translation, Limit> {
+/// Which functions a translation is for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Wanted {
+    /// Those that a rule on statuses can report.
+    Statuses,
+    /// It also lists those for the rules on lifetimes.
+    StatusesAndLifetimes,
+    /// Also those that hold nothing to report.
+    All,
+}
+
+pub fn translate(text: &str, parsed: &Parsed, resolver: &dyn Resolver, wanted: Wanted) -> Result<Translation, Limit> {
     let macros = macro_bodies(text, parsed);
     let macro_units = macros.iter().map(|(name, body)| {
         let code = body.code(text);
@@ -73,7 +83,8 @@ pub fn translate(text: &str, parsed: &Parsed, resolver: &dyn Resolver, lowers_al
     let mut is_relevant = relevant(&heads, &sites, &deleters, resolver).into_iter();
 
     let has_lifetimes = |(code, unit): &&(Code, &Unit)| {
-        has_code(unit)
+        wanted != Wanted::Statuses
+            && has_code(unit)
             && may_bear_on_lifetimes(*code, unit, &sites, resolver)
             && !traits::is_device(*code, unit, resolver, parsed)
     };
@@ -81,7 +92,8 @@ pub fn translate(text: &str, parsed: &Parsed, resolver: &dyn Resolver, lowers_al
     let with_lifetimes = heads.iter().filter(has_lifetimes).map(id).collect();
 
     let mut translator = Translator::new(parsed, resolver, &sites, &deleters, Detail::Statuses);
-    translator.lower_all(units.into_iter().filter(|_| is_relevant.next() == Some(true) || lowers_all).collect())?;
+    translator
+        .lower_all(units.into_iter().filter(|_| is_relevant.next() == Some(true) || wanted == Wanted::All).collect())?;
     let Translator { functions, refusals, mut understood, .. } = translator;
     understood.sort_unstable();
     let listed = sites.spans.iter().map(|&site| (site, understood.binary_search(&site.start).is_ok())).collect();
