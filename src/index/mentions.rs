@@ -123,11 +123,8 @@ impl Index {
         let key = file_name_key(&path.file_name().unwrap_or_default().to_string_lossy());
         self.includers.get_or(key, || {
             let mut includers = Includers::default();
-            for (from, listing) in self.names.includers(&*self.tree, key) {
-                let spellings = listing.includes.iter().filter(|(spelled, _)| file_name_key(spelled) == key);
-                for included in
-                    spellings.filter_map(|(spelled, is_quoted)| self.tree.find_include(from, spelled, *is_quoted))
-                {
+            for (from, spelled, is_quoted) in self.names.includers(&*self.tree, key) {
+                if let Some(included) = self.tree.find_include(from, spelled, is_quoted) {
                     includers.entry(included).or_default().push(from.to_owned());
                 }
             }

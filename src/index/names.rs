@@ -25,20 +25,12 @@ struct Tables {
     /// In the order of [`Tree::sources`].
     listings: Vec<Arc<Listing>>,
     definers: FileLists,
+    /// It lists positions in `includes`, since an umbrella header has too many lines to search for each of them.
     includers: FileLists,
+    /// Each `#include`'s file, and its position in that file's listing.
+    includes: Vec<(u32, u32)>,
     /// The files whose listing changed after the lists were made. They are searched one by one.
     edited: BTreeSet<usize>,
-}
-
-impl Tables {
-    fn files(&self, lists: &FileLists, key: u32, has_key: impl Fn(&Listing) -> bool) -> Vec<usize> {
-        let mut files: Vec<usize> = lists.of(key).filter(|file| !self.edited.contains(file)).collect();
-        if !self.edited.is_empty() {
-            files.extend(self.edited.iter().filter(|&&file| has_key(&self.listings[file])));
-            files.sort_unstable();
-        }
-        files
-    }
 }
 
 /// For each key a linked list of files, which is quicker to make than a vector for each.
@@ -89,31 +81,48 @@ impl ProjectNames {
     /// The files that may define the name with this key, in order.
     pub fn definers<'a>(&self, tree: &'a dyn Tree, key: u32) -> Vec<&'a Path> {
         let tables = self.tables(tree);
-        let files = tables.files(&tables.definers, key, |listing| listing.defined.binary_search(&key).is_ok());
+        let mut files: Vec<usize> = tables.definers.of(key).filter(|file| !tables.edited.contains(file)).collect();
+        if !tables.edited.is_empty() {
+            let defines_it = |file: &&usize| tables.listings[**file].defined.binary_search(&key).is_ok();
+            files.extend(tables.edited.iter().filter(defines_it));
+            files.sort_unstable();
+        }
         files.into_iter().map(|file| tree.sources()[file].as_path()).collect()
     }
 
-    /// The files that include a file of the name with this key, in order.
-    pub fn includers<'a>(&'a self, tree: &'a dyn Tree, key: u32) -> impl Iterator<Item = (&'a Path, &'a Listing)> {
+    /// The `#include`s of a file of the name with this key, in order: who has it, its path, and whether that is quoted.
+    pub fn includers<'a>(&'a self, tree: &'a dyn Tree, key: u32) -> impl Iterator<Item = (&'a Path, &'a str, bool)> {
         let tables = self.tables(tree);
-        let has_key = |listing: &Listing| listing.includes.iter().any(|(spelled, _)| file_name_key(spelled) == key);
-        tables
-            .files(&tables.includers, key, has_key)
-            .into_iter()
-            .map(|file| (tree.sources()[file].as_path(), &*tables.listings[file]))
+        let listed = tables.includers.of(key).map(|at| tables.includes[at]);
+        let mut places: Vec<(usize, usize)> = listed.map(|(file, line)| (file as usize, line as usize)).collect();
+        places.retain(|(file, _)| !tables.edited.contains(file));
+        for &file in &tables.edited {
+            let lines = tables.listings[file].includes.iter().enumerate();
+            places
+                .extend(lines.filter(|(_, (spelled, _))| file_name_key(spelled) == key).map(|(line, _)| (file, line)));
+        }
+        places.sort_unstable();
+        places.into_iter().map(|(file, line)| {
+            let (spelled, is_quoted) = &tables.listings[file].includes[line];
+            (tree.sources()[file].as_path(), &**spelled, *is_quoted)
+        })
     }
 
     fn tables(&self, tree: &dyn Tree) -> &Tables {
         self.tables.get_or_init(|| {
             let listings = self.read_all(tree);
             let (mut definers, mut includers) = (FileLists::default(), FileLists::default());
+            let mut includes = Vec::new();
             definers.links.reserve_exact(listings.iter().map(|listing| listing.defined.len()).sum());
             for (file, listing) in listings.iter().enumerate().rev() {
                 listing.defined.iter().for_each(|&key| definers.prepend(key, file));
-                listing.includes.iter().for_each(|(spelled, _)| includers.prepend(file_name_key(spelled), file));
+                for (line, (spelled, _)) in (0..).zip(&listing.includes) {
+                    includers.prepend(file_name_key(spelled), includes.len());
+                    includes.push((file as u32, line));
+                }
             }
             self.noted.update(|noted| *noted = FxHashMap::default());
-            Tables { listings, definers, includers, edited: BTreeSet::new() }
+            Tables { listings, definers, includers, includes, edited: BTreeSet::new() }
         })
     }
 
