@@ -159,5 +159,8 @@ fn lint(source: Source, header: Option<Source>) -> Option<Linted> {
 
     let report = linter.report(linted);
     let is_all_read = report.failures.is_empty() && report.files.iter().all(|file| file.skipped.is_empty());
-    Some(Linted { is_clean: is_all_read && (file.is_python() || file.parse().ok()?.strays() == 0), report })
+    Some(Linted {
+        is_clean: is_all_read && (file.is_python() || Parsed::whole(file.text()).ok()?.strays() == 0),
+        report,
+    })
 }
