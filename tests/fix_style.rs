@@ -174,3 +174,9 @@ fn a_diff_of_a_name_that_is_not_utf_8_applies() {
     tree.git("apply fixes.patch");
     assert!(fs::read_to_string(tree.path(name)).unwrap().contains("CUDA_CHECK_WARN(cudaFree(p));"));
 }
+
+#[test]
+fn a_use_with_a_directive_inside_is_not_copied() {
+    let code = "void f() {\n  MUST(cudaSetDevice(0)\n#ifdef NEVER\n#endif\n  );\n  cudaSetDevice(1);\n}";
+    assert_becomes(code, "MUST(cudaSetDevice(1));");
+}

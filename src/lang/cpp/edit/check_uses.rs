@@ -80,12 +80,15 @@ fn check_use(code: Code, name: usize) -> Option<CheckUse> {
     };
     let close = code.tokens[list.end].span.start;
     let first = if first.is_empty() { Span::at(close) } else { code.span(first) };
-    api::get().word(code.text(name)).is_none().then(|| CheckUse {
-        path: code.span(Run::new(start, name + 1)),
+    let (path, rest) = (code.span(Run::new(start, name + 1)), Span { start: first.end, end: close });
+    // A fix copies these two onto one line.
+    let has_directive = [path, rest].iter().any(|copied| code.source[copied.range()].contains('#'));
+    (!has_directive && api::get().word(code.text(name)).is_none()).then(|| CheckUse {
+        path,
         name: code.tokens[name].span,
         checked,
         first,
-        rest: Span { start: first.end, end: close },
+        rest,
         arguments: arguments.len() as u32,
     })
 }
