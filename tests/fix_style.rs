@@ -180,3 +180,17 @@ fn a_use_with_a_directive_inside_is_not_copied() {
     let code = "void f() {\n  MUST(cudaSetDevice(0)\n#ifdef NEVER\n#endif\n  );\n  cudaSetDevice(1);\n}";
     assert_becomes(code, "MUST(cudaSetDevice(1));");
 }
+
+#[test]
+fn a_check_for_device_code_is_not_put_into_host_code() {
+    for marker in ["__device__", "ON_GPU"] {
+        let code = format!(
+            "#define ON_GPU __device__ inline\n\
+             {marker} void verify(cudaError_t code) {{ if (code != cudaSuccess) abort(); }}\n\
+             #define VERIFY(call) {{ verify(call); }}\n\
+             __global__ void parent() {{ VERIFY(cudaGetDevice(0)); verify(cudaGetDevice(0)); }}\n\
+             void f() {{ cudaSetDevice(1); }}"
+        );
+        assert_becomes(&code, "MUST(cudaSetDevice(1));");
+    }
+}

@@ -163,6 +163,9 @@ impl Fixer<'_> {
     pub(super) fn fits(&self, Check { name, reaction, model, .. }: &Check, site: &Site) -> bool {
         let (text, at, around) = (&self.source.text, site.code.start, &site.around);
         let (needs, witness) = (self.needs(*name, at), model.map(|used| self.survey().around(used.path.start)));
+        if needs.is_for_device {
+            return false;
+        }
         let is_here = witness.is_some_and(|it| it.callable == around.callable && it.parallel == around.parallel);
         let given = model.map_or(Vec::new(), |used| edit::names(text, used.rest));
         let given = given.into_iter().filter(|word| !is_upper_case(word) && !word.starts_with("__"));

@@ -4,10 +4,12 @@ use std::rc::Rc;
 
 use super::Fixer;
 use super::portability::assigns;
-use crate::index::{File, Found, Question, built_in};
+use crate::index::{File, Found, Question, Scope, built_in};
 use crate::ir::Name;
+use crate::lang::cpp::Resolver;
 use crate::lang::cpp::edit::{Fit, FreeName, MacroShape};
-use crate::lang::cpp::syntax::{Definition, UnitKind, is_upper_case};
+use crate::lang::cpp::syntax::{Definition, UnitKind, is_upper_case, lex};
+use crate::source::Span;
 
 /// Macros that one check expands to.
 const MOST_MACROS: usize = 64;
@@ -43,6 +45,8 @@ pub struct Needs {
     pub has_unread_macro: bool,
     pub needs_cpp: bool,
     pub has_assertion: bool,
+    /// It is, or calls, a `__device__` function. Fixes go only into host code.
+    pub is_for_device: bool,
     /// The offset by which this file has declared what it names.
     pub declared_from: u32,
 }
@@ -83,6 +87,7 @@ impl Fixer<'_> {
             }
             position += 1;
         }
+        needs.is_for_device = needs.called.iter().chain([&name]).any(|&called| self.is_device_function(called));
         needs.variables.retain(|variable| !needs.locals.contains(variable));
         needs
     }
@@ -95,6 +100,20 @@ impl Fixer<'_> {
             found.retain(|(file, definition)| file.is_header() && definition.kind == UnitKind::Macro);
         }
         found
+    }
+
+    /// Whether no function of this name in sight can run on the host.
+    fn is_device_function(&self, name: Name) -> bool {
+        let is_device_only = |&(file, definition): &(&File, &Definition)| {
+            let words = lex(file.text(), Span { end: definition.name.start, ..definition.span }).tokens;
+            let home = Scope::new(self.scope.index, file);
+            words.iter().any(|word| home.marks_device(word.span))
+                && !words.iter().any(|word| file.source.slice(word.span).to_ascii_lowercase().contains("host"))
+        };
+        let mut found = self.scope.visible(name.text());
+        found
+            .retain(|(_, it)| matches!(it.kind, UnitKind::Function | UnitKind::Prototype) && it.span.contains(it.name));
+        !found.is_empty() && found.iter().all(is_device_only)
     }
 
     fn is_function(&self, name: Name) -> bool {
