@@ -5,9 +5,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::program::Onward;
-use super::summaries::Summaries;
+use super::summaries::{Summaries, callees_of};
 use crate::index::File;
-use crate::ir::{Callee, Event, FunctionId};
+use crate::ir::{Event, FunctionId};
 use crate::vfs::FileId;
 
 impl Summaries<'_> {
@@ -26,13 +26,11 @@ impl Summaries<'_> {
 
     fn onward_from(&self, id: FunctionId) -> Onward {
         let functions = self.lowered(id, false).unwrap_or_default();
-        let graphs = || functions.iter().filter(|function| !function.is_device).map(|function| &function.graph);
-        let calls = graphs().flat_map(|graph| graph.calls());
-        let named: FxHashSet<Callee> =
-            calls.flat_map(|(_, call)| call.callee().into_iter().chain(call.may_run.iter().copied())).collect();
+        let on_host = || functions.iter().filter(|function| !function.is_device);
+        let named = callees_of(on_host());
         let targets = named.iter().map(|callee| self.targets(callee, true)).filter(|it| !it.is_by_name_alone);
         let mut callees = Vec::new();
         targets.for_each(|targets| callees.extend(targets.bodies.iter().map(|&(body, _)| body)));
-        Onward { has_launch: graphs().any(|graph| graph.has(|event| matches!(event, Event::Launch(_)))), callees }
+        Onward { has_launch: on_host().any(|it| it.graph.has(|event| matches!(event, Event::Launch(_)))), callees }
     }
 }

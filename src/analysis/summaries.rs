@@ -150,6 +150,12 @@ impl Callees for Summaries<'_> {
     }
 }
 
+/// What the functions call, or hand to a call that may run it.
+pub(super) fn callees_of<'a>(functions: impl Iterator<Item = &'a Function>) -> FxHashSet<Callee> {
+    let calls = functions.flat_map(|function| function.graph.calls());
+    calls.flat_map(|(_, call)| call.callee().into_iter().chain(call.may_run.iter().copied())).collect()
+}
+
 /// A function whose summary waits for those of its callees.
 struct Open {
     id: FunctionId,
@@ -207,10 +213,7 @@ impl Search<'_, '_> {
             let lowered = self.summaries.lowered(id, false);
             let mut open =
                 Open { id, lowered, callees: Vec::new(), visited: 0, lowest: position, depends_on_unsaved: false };
-            let calls = open.variants().flat_map(|function| function.graph.calls());
-            let named: FxHashSet<Callee> =
-                calls.flat_map(|(_, call)| call.callee().into_iter().chain(call.may_run.iter().copied())).collect();
-            for callee in &named {
+            for callee in &callees_of(open.variants()) {
                 open.callees.extend(self.summaries.read_targets(callee).bodies.iter().map(|&(body, _)| body));
             }
             open

@@ -203,12 +203,7 @@ impl Index {
 
     /// The definitions of a name anywhere in the project, other than in `from`.
     pub fn anywhere(&self, from: &File, key: u64) -> Found<'_> {
-        self.anywhere_by(from, key, key)
-    }
-
-    pub(super) fn anywhere_by(&self, from: &File, listed: u64, key: u64) -> Found<'_> {
-        let files = self.nearest_definers(from, listed as u32);
-        files.into_iter().flat_map(|file| file.outline().named(key).map(move |found| (file, found))).collect()
+        definitions_in(self.nearest_definers(from, key as u32), key).collect()
     }
 
     /// The same for the bodies of what `declared` holds. A tree may hold several programs, so the files that include
@@ -224,10 +219,7 @@ impl Index {
         let files = self.nearest_definers(from, listed as u32);
         let sees_declaration = |file: &&File| declared.iter().any(|(home, _)| self.includes_file(file, home.id));
         let (seeing, others): (Vec<&File>, _) = files.into_iter().partition(sees_declaration);
-        let read = |files: Vec<&'a File>| -> Found {
-            let all = files.into_iter().flat_map(|file| file.outline().named(key).map(move |found| (file, found)));
-            all.filter(&wanted).collect()
-        };
+        let read = |files| -> Found { definitions_in(files, key).filter(&wanted).collect() };
         let found = read(seeing);
         if found.is_empty() { (read(others), false) } else { (found, true) }
     }
@@ -255,6 +247,10 @@ impl Index {
         };
         nearest.iter().filter(|path| path.as_os_str() != from.as_os_str()).filter_map(|path| self.load(path)).collect()
     }
+}
+
+fn definitions_in(files: Vec<&File>, key: u64) -> impl Iterator<Item = (&File, &Definition)> {
+    files.into_iter().flat_map(move |file| file.outline().named(key).map(move |found| (file, found)))
 }
 
 fn in_word(sorted: &[FileId], position: u32) -> &[FileId] {
