@@ -230,13 +230,14 @@ fn sarif_fails_only_a_run_that_analysed_nothing() {
 }
 
 #[test]
-fn nolint_takes_globs_and_without_a_list_silences_every_rule() {
+fn nolint_takes_globs_and_silences_only_a_discarded_status() {
     let found = |code: &str, comment: &str| {
         Tree::new(&[("a.cu", &format!("void f(void* p) {{\n  {code}; // {comment}\n}}\n"))]).findings("").len()
     };
     let comments = ["NOLINT", "NOLINT(*)", "NOLINT(bugprone-*)", "NOLINT(modernize-*)", "NOLINTS"];
     assert_eq!(comments.map(|comment| found("cudaFree(p)", comment)), [0, 0, 0, 1, 1]);
-    assert_eq!(comments.map(|comment| found("assert(cudaFree(p) == cudaSuccess)", comment)), [0, 0, 1, 1, 1]);
+    assert_eq!(comments.map(|comment| found("assert(cudaFree(p) == cudaSuccess)", comment)), [1; 5]);
+    assert_eq!(comments.map(|comment| found("(void)cudaFree(p); (void)cudaFree(p)", comment)), [1; 5]);
 }
 
 #[test]

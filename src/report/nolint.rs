@@ -10,14 +10,9 @@ pub const MARKER: &str = "NOLINT";
 const UNUSED_RESULT_CHECKS: [&str; 4] =
     ["bugprone-unused-return-value", "cert-err33-c", "clang-diagnostic-unused-result", "clang-diagnostic-unused-value"];
 
-#[derive(Clone, Copy)]
-pub enum Silences {
-    Everything,
-    /// It names a check of unused results.
-    Discards,
-}
-
-pub fn read(source: &Source, comments: &[Span]) -> Vec<(Silences, RangeInclusive<usize>)> {
+/// The lines on which a discarded status is deliberate. A bare `NOLINT` is meant for clang-tidy's checks, of which only
+/// those on unused results have a counterpart here.
+pub fn read(source: &Source, comments: &[Span]) -> Vec<RangeInclusive<usize>> {
     let (mut found, mut open_blocks) = (Vec::new(), Vec::new());
     for &comment in comments {
         let text = source.slice(comment);
@@ -40,19 +35,13 @@ pub fn read(source: &Source, comments: &[Span]) -> Vec<(Silences, RangeInclusive
                 }
                 _ => continue,
             };
-            found.extend(silences(checks.as_deref()).map(|what| (what, lines)));
+            found.extend(checks.is_none_or(|checks| checks.iter().any(|it| is_about_results(it))).then_some(lines));
         }
     }
     found
 }
 
-fn silences(checks: Option<&[&str]>) -> Option<Silences> {
-    let is_about_results = |check: &&str| {
-        let matches = |glob: Glob| UNUSED_RESULT_CHECKS.iter().any(|name| glob.compile_matcher().is_match(name));
-        UNUSED_RESULT_CHECKS.contains(check) || (check.contains('*') && Glob::new(check).is_ok_and(matches))
-    };
-    match checks {
-        Some(checks) if !checks.contains(&"*") => checks.iter().any(is_about_results).then_some(Silences::Discards),
-        _ => Some(Silences::Everything),
-    }
+fn is_about_results(check: &str) -> bool {
+    let matches = |glob: Glob| UNUSED_RESULT_CHECKS.iter().any(|name| glob.compile_matcher().is_match(name));
+    UNUSED_RESULT_CHECKS.contains(&check) || (check.contains('*') && Glob::new(check).is_ok_and(matches))
 }

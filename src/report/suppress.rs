@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use memchr::memmem;
 
-use super::nolint::{self, Silences};
+use super::nolint;
 use crate::report::{Finding, Label, siblings};
 use crate::rules::{self, RULES};
 use crate::source::{Source, Span};
@@ -39,11 +39,8 @@ pub fn apply(
         return 0;
     }
     let Directives { ignores, mut notes } = Directives::read(source, comments);
-    let deliberate = nolint::read(source, comments).into_iter().flat_map(|(what, lines)| {
-        let rules =
-            RULES.iter().filter(move |it| matches!(what, Silences::Everything) || DISCARD_RULES.contains(&it.name));
-        rules.map(move |rule| (rule.name, lines.clone()))
-    });
+    let deliberate = nolint::read(source, comments).into_iter();
+    let deliberate = deliberate.flat_map(|lines| DISCARD_RULES.map(|rule| (rule, lines.clone())));
     let silenced_rules = silenced_rules(source, &ignores, findings);
     let by_comments = ignores.iter().zip(&silenced_rules);
     let by_comments = by_comments.flat_map(|(ignore, rules)| rules.iter().map(|&rule| (rule, ignore.lines.clone())));
@@ -91,7 +88,7 @@ fn silenced_rules(source: &Source, ignores: &[Ignore], findings: &[Finding]) -> 
     ignores.iter().map(rules_of).collect()
 }
 
-/// The lines on which a comment, or a change, concerns `finding`.
+/// The lines on which a comment concerns `finding`.
 pub fn statement_lines(source: &Source, finding: &Finding) -> Lines {
     let (start, statement) = (finding.span.start, finding.statement);
     source.line_of(statement.start.min(start))..=source.line_of(statement.end.max(start))
