@@ -10,6 +10,19 @@ pub const HELD_BYTES: usize = 32 << 20;
 pub const BATCH_FILES: usize = 128;
 /// Includes between a file and a header whose macros a fix may use.
 pub const FIX_INCLUDE_DEPTH: u32 = 16;
+/// Functions above a failure that an unsafe fix searches for a read of the last error, and uses of one macro.
+pub const FIX_CALLERS: usize = 256;
+/// Files that include a header, whose own names a fix compares with those that it would bring.
+pub const FIX_INCLUDERS: usize = 256;
+/// Macros and functions that a check is followed through.
+pub const FIX_MACRO_DEPTH: usize = 6;
+/// Files on each side of a fixed one that show what the project does about a failure.
+pub const FIX_NEIGHBOURS: usize = 16;
+/// Folders near a fixed file, besides those above it, whose build files are read.
+pub const FIX_FOLDERS: usize = 48;
+/// Build files and scripts that are read in one folder, and the size of each.
+pub const FIX_SCRIPTS: usize = 48;
+pub const FIX_SCRIPT_BYTES: u64 = 512 << 10;
 /// NUL characters in a text file.
 pub const STRAY_NULS: usize = 4;
 /// Nested brackets, statements and operators in a function.

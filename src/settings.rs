@@ -215,6 +215,8 @@ pub struct FixSettings {
     /// Where generated macros go, relative to the root. It may be an existing header.
     pub header: Option<PathBuf>,
     pub families: BTreeMap<FamilyId, FamilyFixes>,
+    /// The patterns of `exclude`, each set with the directory that it is relative to.
+    pub excluded: Vec<(PathBuf, GlobSet)>,
 }
 
 impl FixSettings {

@@ -62,7 +62,7 @@ fn a_generated_macro_goes_beside_the_projects_checks() {
 }
 
 #[test]
-fn no_warning_clears_what_a_later_read_may_get() {
+fn a_discarded_call_is_logged_and_never_cleared_whoever_may_read() {
     const READ: &str = "if (cudaGetLastError() != cudaSuccess) abort();";
     for (helper, caller) in [
         ("void step() { cudaSetDevice(0); }", "step();"),
@@ -73,12 +73,96 @@ fn no_warning_clears_what_a_later_read_may_get() {
     ] {
         let header = format!("#include <cuda_runtime.h>\n{helper}\n");
         let user = |after: &str| format!("#include \"step.h\"\nvoid run(int n) {{ {caller} {after} }}\n");
-        for (after, is_fixed) in [(READ, false), ("", true)] {
+        for after in [READ, ""] {
             let tree = Tree::new(&[("step.h", &header), ("run.cu", &user(after))]);
-            tree.run("lint --fix --unsafe-fixes --exit-zero").exits(0);
-            assert_eq!(tree.read("step.h") != header, is_fixed, "{helper}\n{caller} {after}");
+            tree.run("lint --fix").exits(0);
+            assert!(tree.read("step.h").contains("CUDA_CHECK_LOG(cudaSetDevice(0));"), "{helper}\n{caller} {after}");
+            assert!(!tree.read("cuda_check_warn.h").contains("LastError"));
         }
     }
+}
+
+/// For the first finding: `safe`, `unsafe`, or why it has no fix.
+#[track_caller]
+fn verdict(files: &[(&str, &str)]) -> String {
+    let finding = Tree::new(files).run("lint --format json").json()["findings"][0].clone();
+    match finding["fix"]["safe"].as_bool() {
+        Some(is_safe) => if is_safe { "safe" } else { "unsafe" }.into(),
+        None => finding["no_fix_reason"].as_str().unwrap().into(),
+    }
+}
+
+#[test]
+fn a_clear_is_safe_only_where_the_function_tolerates_the_failure() {
+    let launch = "k<<<1, 1>>>(); if (cudaGetLastError()) abort();";
+    for (body, wanted) in [
+        ("if (cudaMallocHost(p, 4)) *p = malloc(4);", "safe"),
+        (&format!("if (cudaMallocHost(p, 4)) *p = malloc(4); {launch}"), "safe"),
+        ("if (cudaSetDevice(1)) puts(\"no\"); work();", "safe"),
+        ("if (cudaFree(*p)) puts(\"no\");", "safe"),
+        ("if (cudaSetDevice(1)) puts(\"no\");", "unsafe"),
+        ("if (cudaSetDevice(1)) has_failed = true; work();", "unsafe"),
+        ("if (cudaMalloc(p, 4)) return; work();", "unsafe"),
+        ("if (cudaMalloc(p, 4)) throw 1; work();", "unsafe"),
+        (&format!("if (cudaSetDevice(1)) puts(\"no\"); {launch}"), "the code goes on to read the last error"),
+    ] {
+        let found = verdict(&[("a.cu", &format!("void f(void** p) {{ {body} }}\n"))]);
+        assert!(found.starts_with(wanted), "{body}: {found}");
+    }
+}
+
+#[test]
+fn a_release_that_a_later_read_checks_is_not_cleared() {
+    let text = fixed("void f(void* p) { cudaFree(p); if (cudaGetLastError()) abort(); }\n");
+    assert!(text.contains("CUDA_CHECK_LOG(cudaFree(p));"), "{text}");
+}
+
+#[test]
+fn a_launch_gets_no_mere_log_in_a_project_that_stops() {
+    let launch = ("a.cu", "void f() { k<<<1, 1>>>(); }\n");
+    assert_eq!(verdict(&[launch]), "unsafe");
+    let neighbour = ("b.cu", "void g() { if (cudaSetDevice(0) != cudaSuccess) { puts(\"no\"); exit(1); } }\n");
+    assert!(verdict(&[launch, neighbour]).contains("no cure"));
+    assert_eq!(verdict(&[launch, ("cudacheck.toml", "[fix]\nlaunch-check = \"LAUNCHED()\"\n")]), "safe");
+}
+
+#[test]
+fn a_pytorch_extension_gets_the_checks_of_c10() {
+    let code = "void f() { cudaSetDevice(0); k<<<1, 1>>>(); }\n";
+    let wanted = "#include <c10/cuda/CUDAException.h>\n\
+        void f() { C10_CUDA_CHECK(cudaSetDevice(0)); k<<<1, 1>>>(); C10_CUDA_KERNEL_LAUNCH_CHECK(); }\n";
+    let include = "#include <torch/extension.h>\n";
+    assert_eq!(fixed(&format!("{include}{code}")), format!("{include}{wanted}"));
+
+    let setup = "from torch.utils.cpp_extension import CUDAExtension\nCUDAExtension('ops', ['csrc/a.cu'])\n";
+    let tree = Tree::new(&[("setup.py", setup), ("csrc/a.cu", code), ("tools/b.cu", code)]);
+    tree.run("lint --fix --unsafe-fixes").exits(0);
+    assert_eq!(tree.read("csrc/a.cu"), wanted);
+    assert!(!tree.read("tools/b.cu").contains("C10"));
+}
+
+#[test]
+fn a_reason_names_no_setting_that_is_set() {
+    let settings = ("cudacheck.toml", "[fix]\nlaunch-check = \"LAUNCHED()\"\n");
+    let check = "#define LAUNCHED() do { if (cudaGetLastError() != cudaSuccess) throw 1; } while (0)\n";
+    let source = "void f() noexcept { k<<<1, 1>>>(); }\n";
+    let files = [settings, ("a.cu", &format!("#include \"z.h\"\n{source}")), ("z.h", check)];
+    assert_eq!(verdict(&files), "the project's check throws, and no exception may leave this function");
+}
+
+#[test]
+fn a_python_call_gets_no_raising_check_while_a_lock_is_held() {
+    let module = |body: &str| {
+        format!(
+            "from cuda.bindings import runtime\n\n\ndef check(result):\n    if result[0] != 0:\n        raise RuntimeError\n\n\n\
+             def f(lock):\n    check(runtime.cudaSetDevice(0))\n    lock.acquire()\n{body}"
+        )
+    };
+    let guarded = "    try:\n        runtime.cudaSetDevice(1)\n    finally:\n        lock.release()\n";
+    assert_eq!(verdict(&[("a.py", &module(guarded))]), "unsafe");
+    assert!(
+        verdict(&[("a.py", &module("    runtime.cudaSetDevice(1)\n    lock.release()\n"))]).contains("holds a lock")
+    );
 }
 
 #[test]

@@ -63,8 +63,8 @@ fn a_clear_is_added_on_the_failing_paths_only() {
 
 #[test]
 fn a_launch_gets_a_check() {
-    assert_body_becomes("k<<<1, 1>>>(p);", "k<<<1, 1>>>(p);\n  CUDA_CHECK_WARN(cudaGetLastError());");
-    assert_body_becomes("if (n) k<<<1, 1>>>(p);", "if (n) { k<<<1, 1>>>(p); CUDA_CHECK_WARN(cudaGetLastError()); }");
+    assert_body_becomes("k<<<1, 1>>>(p);", "k<<<1, 1>>>(p);\n  CUDA_CHECK_LOG(cudaPeekAtLastError());");
+    assert_body_becomes("if (n) k<<<1, 1>>>(p);", "if (n) { k<<<1, 1>>>(p); CUDA_CHECK_LOG(cudaPeekAtLastError()); }");
 
     let launch = "void f() { k<<<1, 1>>>(); }\n";
     let own = format!("#define LAUNCHED() do {{ if (cudaGetLastError()) abort(); }} while (0)\n{launch}");
@@ -76,7 +76,7 @@ fn a_launch_gets_a_check() {
 #[test]
 fn unsafe_fixes_wait_for_their_flag() {
     for (before, after) in [
-        ("void f() { k<<<1, 1>>>(); }", "CUDA_CHECK_WARN(cudaGetLastError());"),
+        ("void f() { k<<<1, 1>>>(); }", "CUDA_CHECK_LOG(cudaPeekAtLastError());"),
         ("S::~S() { C10_CUDA_CHECK(cudaFree(p)); }", "{ CUDA_CHECK_WARN(cudaFree(p)); }"),
         ("void f(void* p) { OK(cudaMallocHost(&p, 4)); OK(cudaFree(p)); }", "OK(cudaFreeHost(p));"),
         (
@@ -132,8 +132,8 @@ fn a_project_macro_must_log_clear_and_carry_on() {
 #[test]
 fn an_own_macro_neither_captures_a_name_nor_gets_a_bare_comma() {
     for (call, wanted) in [
-        ("cudaSetDevice(e)", "{ CUDA_CHECK_WARN(cudaSetDevice(e)); }"),
-        ("cudaMalloc<pair<int, int>>(p, 8)", "{ GPU_WARN((cudaMalloc<pair<int, int>>(p, 8))); }"),
+        ("cudaFree(all[e])", "{ CUDA_CHECK_WARN(cudaFree(all[e])); }"),
+        ("cudaFree<pair<int, int>>(p)", "{ GPU_WARN((cudaFree<pair<int, int>>(p))); }"),
     ] {
         let fixed = fixed_among(&format!("{WARN_MACRO}void f(int e) {{ {call}; }}\n"), &[]);
         assert!(fixed.contains(wanted), "{fixed}");
@@ -336,7 +336,7 @@ fn no_clear_is_added_where_the_runtime_may_be_undeclared() {
     let helper = "inline void check(cudaError_t e) { if (e != cudaSuccess) puts(\"no\"); }\n";
     let with = |header: &str| format!("#include <{header}>\n{helper}");
     let tree = Tree::new(&[("library.h", &with("cufft.h")), ("runtime.h", &with("cuda_runtime.h"))]);
-    tree.run("lint --fix").exits(1);
+    tree.run("lint --fix --unsafe-fixes").exits(1);
     assert_eq!(tree.read("library.h"), with("cufft.h"));
     assert!(tree.read("runtime.h").contains("(void)cudaGetLastError();"));
 }
@@ -368,7 +368,7 @@ fn a_directive_on_the_next_line_stays_one() {
     for directive in ["#pragma unroll", "#undef A", "#define A 1"] {
         assert_body_becomes(
             &format!("k<<<1, 1>>>(p);\n{directive}"),
-            &format!("k<<<1, 1>>>(p);\n  CUDA_CHECK_WARN(cudaGetLastError());\n{directive}"),
+            &format!("k<<<1, 1>>>(p);\n  CUDA_CHECK_LOG(cudaPeekAtLastError());\n{directive}"),
         );
         assert_body_becomes(
             &format!("if (cudaFree(p)) {{\n{directive}\n    n = 0;\n  }}"),

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 
 use super::flow::Flow;
 use super::last_error::{LastErrorUses, NextLastErrorUse, UncheckedPath};
+use super::later::Ahead;
 use super::summary::Callees;
 use crate::api::Role;
 use crate::ir::{BuildFlags, Event, Function, Graph, NodeId};
@@ -15,8 +16,8 @@ pub struct Body<'a> {
     pub flow: Flow<'a>,
     last_error: LastErrorUses,
     may_check: OnceCell<bool>,
-    /// Code before these offsets can reach a call that may read the last error out of sight, and one through a variable.
-    pub(super) unseen_reads_end: OnceCell<(u32, u32)>,
+    /// For each node, the reads of the last error that can follow.
+    pub(super) reads_ahead: OnceCell<Vec<Ahead>>,
 }
 
 impl<'a> Body<'a> {
@@ -28,7 +29,7 @@ impl<'a> Body<'a> {
             flow,
             last_error: LastErrorUses::default(),
             may_check: OnceCell::new(),
-            unseen_reads_end: OnceCell::new(),
+            reads_ahead: OnceCell::new(),
         }
     }
 

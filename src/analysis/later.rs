@@ -1,44 +1,53 @@
 //! What may become of a recorded error within one function.
 
 use super::caller::Head;
-use crate::vfs::FileId;
 
-/// What follows some code in its own function.
+/// What follows some code in its own function, on any path.
 #[derive(Clone, Copy)]
 pub struct Later {
     pub within: Head,
-    pub may_be_read: bool,
-    /// A check gets the error on every path.
-    pub is_always_read: bool,
-    /// The error can get to the function's callers.
-    pub(super) is_left: bool,
-    pub(super) passes_launch: bool,
-    /// A call through a variable follows, or a handler of an exception.
-    pub(super) may_run_anything: bool,
+    pub(super) ahead: Ahead,
 }
 
-/// Whether any code near a file reads the last error. If none does, code that runs unseen cannot either.
-pub type HasReader<'a> = &'a dyn Fn(FileId) -> bool;
+/// "At once" is before any launch. A read that follows a launch is there for that launch.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Ahead {
+    pub is_read: bool,
+    pub is_read_at_once: bool,
+    /// The error can get to the function's callers.
+    pub is_left: bool,
+    pub is_left_at_once: bool,
+}
+
+impl Ahead {
+    pub const READ: Self = Self { is_read: true, is_read_at_once: true, is_left: false, is_left_at_once: false };
+    pub const LEFT: Self = Self { is_read: false, is_read_at_once: false, is_left: true, is_left_at_once: true };
+
+    pub fn or(self, other: Self) -> Self {
+        Self {
+            is_read: self.is_read | other.is_read,
+            is_read_at_once: self.is_read_at_once | other.is_read_at_once,
+            is_left: self.is_left | other.is_left,
+            is_left_at_once: self.is_left_at_once | other.is_left_at_once,
+        }
+    }
+
+    pub fn after_launch(self) -> Self {
+        Self { is_read_at_once: false, is_left_at_once: false, ..self }
+    }
+}
 
 impl Later {
-    pub(super) fn is_read_here(self, has_reader: HasReader) -> bool {
-        self.may_be_read || (self.may_run_anything && has_reader(self.within.id.file))
-    }
-
-    /// With every build flag set, and before any launch.
-    pub fn is_read_at_once(self) -> bool {
-        self.is_always_read && !self.passes_launch
-    }
-
     /// For a failure with which the function returns.
     pub fn on_return(within: Head) -> Self {
-        Self {
-            within,
-            may_be_read: false,
-            is_always_read: false,
-            is_left: true,
-            passes_launch: false,
-            may_run_anything: false,
-        }
+        Self { within, ahead: Ahead::LEFT }
+    }
+
+    pub fn is_read_here(self, only_at_once: bool) -> bool {
+        if only_at_once { self.ahead.is_read_at_once } else { self.ahead.is_read }
+    }
+
+    pub(super) fn is_left(self, only_at_once: bool) -> bool {
+        if only_at_once { self.ahead.is_left_at_once } else { self.ahead.is_left }
     }
 }

@@ -1,90 +1,77 @@
-//! Whether anything may still read a recorded error. A fix that clears it would then hide a failure from that check.
+//! Finds the reads of the last error that are in sight after some code. A fix that clears would hide a failure from them.
 //!
-//! A finding needs a check to be absent for certain, and so does this. But here every doubt counts as a read.
+//! A reader can always be out of sight, so finding none never makes a fix safe.
 
 use rustc_hash::FxHashSet;
 
 use super::body::Body;
 use super::caller::{Caller, Head, Link};
 use super::callers::Callers;
-use super::guess::{Evidence, guess};
-use super::later::{HasReader, Later};
-use crate::api::{self, Role};
-use crate::ir::{BuildFlags, Call, Callee, FunctionId, Lookup, Name, Node, NodeId};
+use super::later::{Ahead, Later};
+use crate::api::Role;
+use crate::ir::{Event, FunctionId, Node, NodeId};
+use crate::limits;
 use crate::vfs::Location;
 
-/// With more callers than this above a function, one of them is taken to read.
-const MOST_CALLERS: usize = 512;
-
 impl Callers<'_> {
+    /// For an error that is recorded once `node` has run.
     pub fn later(&self, body: &Body, node: NodeId) -> Later {
-        let next = body.next_last_error_use(node, BuildFlags::ALL);
-        let (unseen_end, indirect_end) = *body.unseen_reads_end.get_or_init(|| self.unseen_reads_end(body));
-        let is_guess_slight = next.is_check_guessed && !self.shows_cuda(body);
-        let is_seen = if is_guess_slight { next.is_checked || next.may_be_checked } else { next.is_check_possible() };
-        Later {
-            within: Head::of(body.function),
-            may_be_read: is_seen || body.graph[node].span.start < unseen_end,
-            is_always_read: next.is_always_checked(),
-            // A caller may catch an exception, and a clear may be missing from some builds.
-            is_left: next.is_left || next.is_stopped || next.is_cleared || is_guess_slight,
-            passes_launch: next.passes_launch,
-            may_run_anything: body.graph[node].span.start < indirect_end
-                || body.graph[node].event.call().is_some_and(|call| call.is_caught),
-        }
+        self.later_from(body, body.graph[node].successors())
     }
 
-    /// In a file with no CUDA, a name such as `CHECK_EQ` is too little to suggest a read.
-    fn shows_cuda(&self, body: &Body) -> bool {
-        self.summaries.program.index.file(body.function.id.file).skim.mentions_cuda
+    /// For an error that is recorded when any of `nodes` is about to run.
+    pub fn later_from(&self, body: &Body, nodes: impl Iterator<Item = NodeId>) -> Later {
+        let before = body.reads_ahead.get_or_init(|| self.reads_ahead(body));
+        let ahead = nodes.map(|node| before[node as usize]).fold(Ahead::default(), Ahead::or);
+        Later { within: Head::of(body.function), ahead }
     }
 
     /// For the call or the use of a macro that starts at `at`, once for each choice of `#if` arms.
-    pub fn later_at(&self, at: Location) -> Option<Vec<Later>> {
-        self.summaries.program.laters.get_or((at.file, at.span), || self.find_later_at(at))
+    pub fn later_at(&self, at: Location) -> Vec<Later> {
+        self.summaries.program.laters.get_or((at.file, at.span), || self.find_later_at(at).unwrap_or_default())
     }
 
     fn find_later_at(&self, at: Location) -> Option<Vec<Later>> {
         let bodies =
             self.bodies(self.summaries.program.index.code_holding(FunctionId { file: at.file, at: at.span.start })?)?;
-        let in_body = |body: &Body| {
-            let is_it = |(_, node): &(NodeId, &Node)| {
-                node.span.start == at.span.start && node.span.end >= at.span.end && node.successors().next().is_some()
+        let in_body = |body @ Body { graph, .. }: &Body| {
+            let matching = |is_it: &dyn Fn(&Node) -> bool| -> Vec<NodeId> {
+                graph.iter().filter(|(_, node)| is_it(node)).map(|(id, _)| id).collect()
             };
-            let (node, _) =
-                body.graph.iter().filter(is_it).max_by_key(|&(id, _)| (body.flow.runs_on_success(id), id))?;
-            Some(self.later(body, node))
+            let mut nodes = matching(&|node| node.span.start == at.span.start && node.span.end >= at.span.end);
+            // A macro that only prints leaves no node of its own.
+            if nodes.is_empty() {
+                nodes = matching(&|node| node.statement.contains(at.span));
+            }
+            let (&first, &last) = nodes.first().zip(nodes.last())?;
+            let is_outside = |next: &NodeId| nodes.binary_search(next).is_err();
+            let onward = nodes.iter().flat_map(|&id| graph[id].successors()).filter(is_outside);
+            let tries = graph.nodes[..first as usize].iter().filter(|node| matches!(node.event, Event::Unlikely));
+            let handlers = tries.flat_map(|node| node.successors().skip(1)).filter(|&handler| handler > last);
+            Some(self.later_from(body, onward.chain(handlers)))
         };
         Some(bodies.iter().filter_map(in_body).collect())
     }
 
-    /// With `only_at_once`, a read that comes after a launch does not count: it is there for that launch.
-    pub fn may_be_read(&self, later: Later, only_at_once: bool, has_reader: HasReader) -> bool {
+    /// Whether the function, or a caller that is in sight, may read the error.
+    pub fn is_read(&self, later: Later, only_at_once: bool) -> bool {
         let in_callers = || {
-            let find = || self.any_caller_reads(later.within, only_at_once, has_reader);
+            let find = || self.any_caller_reads(later.within, only_at_once);
             self.summaries.program.read_by_callers.get_or((later.within.id, only_at_once), find)
         };
-        later.is_read_here(has_reader) || (later.is_left && in_callers())
+        later.is_read_here(only_at_once) || (later.is_left(only_at_once) && in_callers())
     }
 
-    fn any_caller_reads(&self, function: Head, only_at_once: bool, has_reader: HasReader) -> bool {
+    fn any_caller_reads(&self, function: Head, only_at_once: bool) -> bool {
         let (mut pending, mut seen) = (vec![function], FxHashSet::from_iter([function.id]));
-        while let Some(function) = pending.pop() {
-            let Some(callers) = self.of(function).filter(|_| seen.len() <= MOST_CALLERS) else { return !only_at_once };
-            let counts = |passes_launch: bool| !(only_at_once && passes_launch);
-            let reads = |it: &Caller| (it.next.is_checked || it.next.may_be_checked) && counts(it.next.passes_launch);
-            let has_unseen_caller =
-                || has_reader(function.id.file) && self.may_run_unseen(function, !callers.is_empty());
-            if callers.iter().any(reads) || (!only_at_once && has_unseen_caller()) {
-                return true;
-            }
-            for caller in callers.iter() {
-                let Some(laters) = self.later_at(caller.location()) else { return !only_at_once };
-                for later in laters.into_iter().filter(|later| counts(later.passes_launch)) {
-                    if !only_at_once && later.is_read_here(has_reader) {
+        while let Some(function) = pending.pop().filter(|_| seen.len() <= limits::FIX_CALLERS) {
+            for caller in self.of(function).unwrap_or_default().iter() {
+                for later in self.later_at(caller.location()) {
+                    if later.is_read_here(only_at_once) {
                         return true;
                     }
-                    pending.extend((later.is_left && seen.insert(later.within.id)).then_some(later.within));
+                    let goes_up = later.is_left(only_at_once) && seen.insert(later.within.id);
+                    pending.extend(goes_up.then_some(later.within));
                 }
             }
         }
@@ -107,58 +94,39 @@ impl Callers<'_> {
         false
     }
 
-    fn unseen_reads_end(&self, body @ Body { graph, flow, .. }: &Body) -> (u32, u32) {
-        let may_read = |id: NodeId, call: &Call| {
-            let checks = || flow.check_in_callee(id, call, &flow.summary(call));
-            // A guess may have ended the search before it got here.
-            (!self.shows_cuda(body) && checks().is_possible() && !checks().is_guessed())
-                || flow.runs_checking_library(id, call)
-                || call.callee().is_some_and(|callee| self.may_mean_a_reader(&callee))
-        };
-        let end_of = |is_wanted: &dyn Fn(NodeId, &Call) -> bool| {
-            let is_it = |&(id, node): &(NodeId, &Node)| {
-                node.event.call().is_some_and(|call| is_wanted(id, call)) && flow.runs_on_success(id)
-            };
-            let Some((last, read)) = graph.iter().rfind(is_it) else { return 0 };
-            let loops_back =
-                graph.iter().skip(last as usize).filter(|(_, node)| node.successors().any(|next| next <= last));
-            let in_loop = loops_back.last().map_or(&[][..], |(end, _)| &graph.nodes[last as usize..=end as usize]);
-            in_loop.iter().map(|node| node.span.end).max().unwrap_or(read.span.start)
-        };
-        (end_of(&may_read), end_of(&|_, call| self.is_through_variable(call)))
+    /// For each node, what an error meets from there on. Every edge counts, that to a `catch` too.
+    fn reads_ahead(&self, body: &Body) -> Vec<Ahead> {
+        let mut before = vec![Ahead::default(); body.graph.nodes.len()];
+        let mut has_changed = true;
+        // Against the source's order one round settles all but loops.
+        while std::mem::take(&mut has_changed) {
+            for (id, node) in body.graph.iter().rev() {
+                let after = node.successors().map(|next| before[next as usize]).fold(Ahead::default(), Ahead::or);
+                let ahead = self.ahead_of(body, id, after);
+                has_changed |= std::mem::replace(&mut before[id as usize], ahead) != ahead;
+            }
+        }
+        before
     }
 
-    /// Where no declaration leads to a body, any definition of the name counts, however many files have one.
-    fn may_mean_a_reader(&self, callee: &Callee) -> bool {
-        let (program, targets) = (self.summaries.program, self.summaries.targets(callee, false));
-        let is_unresolved = targets.bodies.is_empty() && !targets.is_generated;
-        let is_standard = matches!(callee.lookup, Lookup::Member(owner) | Lookup::Qualified(owner) if owner.text() == "std")
-            || (callee.lookup == Lookup::Member(Name::NONE) && !targets.is_declared);
-        let is_guessed_check =
-            !targets.is_declared && guess(callee.name, false, Evidence::Strong).checks_last_error.is_possible();
-        is_guessed_check
-            || ((is_unresolved || targets.is_virtual)
-                && !is_standard
-                && program.reading_names.get_or(callee.name, || self.is_defined_as_reader(callee.name)))
-    }
-
-    fn is_defined_as_reader(&self, name: Name) -> bool {
-        let index = &self.summaries.program.index;
-        let is_read = |word: &str| api::get().function(word).is_some_and(|function| function.is(Role::ReadsLastError));
-        let paths = index.names.definers(&*index.tree, name.key() as u32).into_iter();
-        paths.filter_map(|path| index.load(path)).filter(|file| file.skim.mentions_cuda).any(|file| {
-            file.outline().named(name.key()).any(|definition| {
-                let id = FunctionId { file: file.id, at: definition.name.start };
-                match index.symbol(id) {
-                    Some(_) => {
-                        let checks = self.summaries.of_function(id).checks_last_error;
-                        checks.is_possible() && !checks.is_guessed()
-                    }
-                    None => {
-                        file.source.slice(definition.span).split(|it: char| !it.is_ascii_alphanumeric()).any(is_read)
-                    }
-                }
-            })
-        })
+    fn ahead_of(&self, Body { function, graph, flow, .. }: &Body, id: NodeId, after: Ahead) -> Ahead {
+        match &graph[id].event {
+            Event::Call(call) if call.is(Role::ReadsLastError) && flow.is_check(id, call) => Ahead::READ,
+            Event::Call(call) if call.is(Role::ClearsLastError) => Ahead::default(),
+            Event::Call(call) => {
+                let summary = flow.summary(call);
+                let checks = flow.check_in_callee(id, call, &summary);
+                // In a file with no CUDA, a name such as `CHECK_EQ` is too little to suggest a read.
+                let shows_cuda = || self.summaries.program.index.file(function.id.file).skim.mentions_cuda;
+                let runs_library = flow.runs_checking_library(id, call);
+                let reads = runs_library || (checks.is_possible() && (!checks.is_guessed() || shows_cuda()));
+                let ahead = if reads { after.or(Ahead::READ) } else { after };
+                if runs_library || summary.launches.is_possible() { ahead.after_launch() } else { ahead }
+            }
+            Event::Launch(_) => after.after_launch(),
+            Event::Return(_) | Event::End(_) | Event::Jump(_) => Ahead::LEFT,
+            Event::Throw if graph[id].throws_out() => Ahead::LEFT,
+            _ => after,
+        }
     }
 }

@@ -19,7 +19,6 @@ mod file;
 mod flow;
 mod guess;
 mod handling;
-mod indirect;
 mod last_error;
 mod later;
 mod later_reads;
@@ -41,7 +40,7 @@ mod uncleared;
 
 pub use attitude::Attitude;
 pub use body::Body;
-pub use caller::{Caller, Head};
+pub use caller::Caller;
 pub use callers::Callers;
 pub use describe::describe;
 pub use failure::{Ending, FailurePath};

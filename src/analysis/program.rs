@@ -7,7 +7,7 @@ use super::later::Later;
 use super::summary::{StatusHandling, Summary};
 use crate::cache::{Cache, Derived, Outdated};
 use crate::index::{Index, Targets};
-use crate::ir::{Callee, Function, FunctionId, Name, Wrapper};
+use crate::ir::{Callee, Function, FunctionId, Wrapper};
 use crate::source::{Source, Span};
 use crate::vfs::FileId;
 
@@ -30,40 +30,16 @@ pub struct Program {
     pub(super) callers: Cache<FunctionId, Option<Arc<[Caller]>>>,
     pub(super) first_missing: Cache<FunctionId, Option<Caller>>,
     /// What follows a call.
-    pub(super) laters: Cache<(FileId, Span), Option<Vec<Later>>>,
+    pub(super) laters: Cache<(FileId, Span), Vec<Later>>,
     /// Whether a caller may read the error that a function leaves, and the same before any launch.
     pub(super) read_by_callers: Cache<(FunctionId, bool), bool>,
-    /// Whether some definition of a name, anywhere, shows a read of the last error.
-    pub(super) reading_names: Derived<Name, bool>,
 }
 
 impl Program {
     pub fn new(index: Index) -> Self {
-        let (
-            summaries,
-            targets,
-            lowered,
-            onward,
-            handlings,
-            callers,
-            first_missing,
-            laters,
-            read_by_callers,
-            reading_names,
-        ) = Default::default();
-        Self {
-            index,
-            summaries,
-            targets,
-            lowered,
-            onward,
-            handlings,
-            callers,
-            first_missing,
-            laters,
-            read_by_callers,
-            reading_names,
-        }
+        let (summaries, targets, lowered, onward, handlings, callers, first_missing, laters, read_by_callers) =
+            Default::default();
+        Self { index, summaries, targets, lowered, onward, handlings, callers, first_missing, laters, read_by_callers }
     }
 
     /// Lets go of texts and graphs. Summaries are small and costly, so they stay.
@@ -76,7 +52,6 @@ impl Program {
     pub fn replace(&mut self, source: Source) -> Outdated {
         let outdated = self.index.replace(source);
         self.summaries.forget(outdated);
-        self.reading_names.forget(outdated);
         self.forget_graphs(outdated);
         outdated
     }

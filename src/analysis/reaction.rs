@@ -37,6 +37,10 @@ impl Reaction {
         Self { may_throw: true, may_return: is_macro, may_clear: true, ..Self::default() }
     }
 
+    pub fn may_leave(self) -> bool {
+        self.may_return || self.may_jump || self.may_throw
+    }
+
     /// Whether a later read of the last error still gets each failure that this does not stop on.
     pub fn hides_nothing(self) -> bool {
         self.stops || !(self.may_clear || self.may_return || self.may_jump)

@@ -45,6 +45,7 @@ impl<'a> Workspace<'a> {
         let excluded = scope.exclude.iter().map(|pattern| globs::entry(pattern));
         let excluded = excluded.collect::<Result<_>>().context("--exclude")?;
         workspace.config.excludes.add(&workspace.working_directory, excluded)?;
+        workspace.config.settings.fix.excluded = workspace.config.excludes.patterns();
         Ok(workspace)
     }
 

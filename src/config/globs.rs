@@ -17,6 +17,10 @@ impl Excludes {
         Ok(())
     }
 
+    pub fn patterns(&self) -> Vec<(PathBuf, GlobSet)> {
+        self.0.clone()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

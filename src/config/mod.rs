@@ -157,6 +157,7 @@ impl Reader<'_> {
         file.statuses.iter().try_for_each(|declared| self.add_status(settings, declared))?;
         settings.function_table = self.function_table(&file.function_table)?;
         settings.fix = self.fix_settings(&file.fix)?;
+        settings.fix.excluded = config.excludes.patterns();
         for (table, wrappers) in [("macros", file.macros), ("functions", file.functions)] {
             for (name, declared) in wrappers {
                 self.check_wrapper(table, &name, &declared)?;

@@ -95,18 +95,19 @@ impl<'a> Fixer<'a> {
     ) -> Option<Reaction> {
         let callee =
             Callee { file: scope.file.id, name, lookup: Lookup::InScope(Name::NONE), arguments: Some(arguments) };
+        let hints = api::Hints::of(name.text());
+        let is_named_as_check = hints.is_about_errors() || (hints.has(api::Hint::Gpu) && !hints.only_logs());
         match (scope.meaning(&callee, at, true), status) {
-            (Meaning::Wrapper(wrapper), Some(_)) => self.summaries.reaction(&wrapper),
+            // A macro such as `DEFER` or `TIMED` is given a call too, and does nothing known with its status.
+            (Meaning::Wrapper(wrapper), Some(_)) => self.summaries.reaction(&wrapper).filter(|it| {
+                it.family.is_some() || it.stops || is_named_as_check || wrapper.parameters[0].is_branched_on
+            }),
             (Meaning::Wrapper(wrapper), None) => self.summaries.last_error_reaction(&wrapper.graph, true),
             (Meaning::Alias(..) | Meaning::TooLarge | Meaning::Class, _) => None,
             (_, None) => self.summaries.last_error_reaction_of(&callee),
             (meaning, Some(family)) => match scope.helper(&callee, 0, family) {
                 Some(helper) => self.summaries.reaction(&helper),
-                None => {
-                    let (hints, is_macro) = (api::Hints::of(name.text()), matches!(meaning, Meaning::Unknown));
-                    (hints.is_about_errors() || (hints.has(api::Hint::Gpu) && !hints.only_logs()))
-                        .then(|| Reaction::unknown(is_macro))
-                }
+                None => is_named_as_check.then(|| Reaction::unknown(matches!(meaning, Meaning::Unknown))),
             },
         }
     }

@@ -1,6 +1,7 @@
 //! Clears the last error on every failing path and on no other, in the plainest way that fits the code.
 
 use super::header::Form;
+use super::site::Site;
 use super::{Fixer, Refusal, insert};
 use crate::analysis::Later;
 use crate::ir::Branch;
@@ -15,20 +16,24 @@ impl Fixer<'_> {
         let getter = &called.family.get().last_error.ok_or("this family records no last error")?.get;
         self.require_runtime(called.family, clear.origin.start, called.is_indirect)?;
         let unmapped = self.unmapped(called.family, called.function)?;
-        let is_read_after = |later: Later| {
-            if site.around.is_macro { self.users(&site).is_read_on_return } else { self.is_read(later, true) }
-        };
         let stops = |branch: Branch| {
             edit::names(&self.source.text, branch.then).iter().any(|word| ["exit", "abort"].contains(word))
         };
         if clear.branch.is_some_and(|branch| branch.then_is_equal && branch.otherwise.is_none() && stops(branch)) {
             return Err("the program ends where the call succeeds, so the test may be the wrong way round");
         }
-        if clear.setting.later.is_some_and(is_read_after) {
-            return Err("a caller may learn of this failure from the last error");
+        let only_at_once = clear.is_expected || clear.exits_early;
+        if clear.setting.later.is_some_and(|later| later.is_read_here(only_at_once)) {
+            return Err("the code goes on to read the last error, and a clear would hide this failure from that check");
+        }
+        let is_safe = clear.carries_on && (clear.is_harmless || !self.may_pass_on(clear));
+        if !is_safe && self.is_read_by_users(clear, &site, only_at_once) {
+            return Err(
+                "code that uses this goes on to read the last error, and a clear would hide the failure from it",
+            );
         }
         let statement = format!("(void){getter}();");
-        let fix = |edits| Fix::new(format!("add `{statement}` where it fails"), true, edits);
+        let fix = |edits| Fix::new(format!("add `{statement}` where it fails"), is_safe, edits);
         if let Some(edit) = self.after_last_read(clear, &statement) {
             return Ok(fix(vec![edit]));
         }
@@ -56,8 +61,29 @@ impl Fixer<'_> {
         Ok(Fix {
             include: choice.include,
             needs: choice.needs,
-            ..Fix::new(format!("wrap it in `{}`", choice.check.name), true, edits)
+            ..Fix::new(format!("wrap it in `{}`", choice.check.name), is_safe, edits)
         })
+    }
+
+    /// Whether the function may keep the outcome of its test, as in `ok = false`, for a caller to act on.
+    fn may_pass_on(&self, clear: &Clear) -> bool {
+        let Some(branch) = clear.branch else { return true };
+        let text = &self.source.text;
+        let falls_back = clear.is_expected && failing_side(branch).is_some_and(|it| edit::stores_result(text, it));
+        let mut sides = [Some(branch.then), branch.otherwise].into_iter().flatten();
+        failing_side(branch).is_some_and(|failing| edit::has_goto(text, failing))
+            || (!falls_back && sides.any(|side| edit::sets_flag(text, side)))
+    }
+
+    fn is_read_by_users(&self, clear: &Clear, site: &Site, only_at_once: bool) -> bool {
+        let (own, is_macro) = (self.scope.file, site.around.is_macro);
+        if is_macro && clear.exits_early && self.source.slice(site.around.callable).contains("return") {
+            return self.users(site).laters.iter().any(|it| self.callers.is_read(Later::on_return(it.within), true));
+        }
+        // A helper that is given a status is spliced into its users, so no search for calls finds them.
+        let helper = own.outline().holding(site.code.start).filter(|_| !is_macro && !clear.is_expression);
+        let users = helper.map(|it| self.find_users(own, it).laters).unwrap_or_default();
+        self.is_read_later(site, only_at_once) || users.iter().any(|&it| self.callers.is_read(it, only_at_once))
     }
 
     /// In C90 no statement may come before a declaration.

@@ -1,6 +1,7 @@
 //! The macros that the settings name. The settings vouch for the names that they use, but not for their way out.
 
 use super::checks::{Check, Wanted};
+use super::fits::HIDES_FAILURE;
 use super::site::Site;
 use super::warn::Choice;
 use super::{Fixer, Refusal};
@@ -8,17 +9,19 @@ use crate::analysis::Reaction;
 use crate::api::FamilyId;
 use crate::index::File;
 use crate::ir::Name;
-use crate::lang::cpp::edit::{self, Parallel};
+use crate::lang::cpp::edit::Parallel;
 use crate::lang::cpp::syntax::Definition;
 use crate::report::Edit;
 
-const UNFIT: Refusal = "the macro that the settings name does not fit here";
+const UNDEFINED: Refusal = "the macro that the settings name is not defined here, and its header cannot be included";
 
 impl Fixer<'_> {
     /// A macro that takes a status, if it fits.
     pub(super) fn configured(&self, name: &str, family: FamilyId, site: &Site) -> Option<Choice> {
         let name = Name::of(name);
-        self.if_configured_fits(name, self.reaction(name, site.code.start, 1, Some(family)), 1, family, site).ok()
+        let choice =
+            self.if_configured_fits(name, self.reaction(name, site.code.start, 1, Some(family)), 1, family, site);
+        choice.inspect_err(|&reason| site.unfit.set(site.unfit.get().or(Some(reason)))).ok()
     }
 
     pub(super) fn configured_launch_check(
@@ -33,7 +36,9 @@ impl Fixer<'_> {
         let choice =
             self.if_configured_fits(name, self.reaction(name, site.code.start, count, given), count, family, site)?;
         let is_unread = choice.check.reaction.family.is_none();
-        (is_unread || self.keeps_stops(&choice.check, Wanted::LaunchCheck(family), site)).then_some(choice).ok_or(UNFIT)
+        (is_unread || self.keeps_stops(&choice.check, Wanted::LaunchCheck(family), site))
+            .then_some(choice)
+            .ok_or(HIDES_FAILURE)
     }
 
     fn if_configured_fits(
@@ -59,18 +64,11 @@ impl Fixer<'_> {
             || site.around.parallel != Parallel::No
             || !needs.variables.is_empty()
             || !needs.members.is_empty();
-        let captures =
-            edit::names(&self.source.text, site.code).iter().any(|word| needs.locals.contains(&Name::of(word)));
-        let fits = match depends_on_place && reaction.family.is_some() {
-            true => self.fits(&check, site),
-            false => {
-                let throws_out = reaction.may_throw && self.must_not_throw(site);
-                let is_wrong_language = needs.needs_cpp && self.is_c();
-                !captures && !throws_out && !is_wrong_language
-            }
-        };
-        let include = self.include_for(name, family, site)?;
-        fits.then_some(Choice { check, include, needs: None }).ok_or(UNFIT)
+        if depends_on_place && reaction.family.is_some() {
+            self.require_in_scope(&check, site)?;
+        }
+        self.require_usable(&check, site, depends_on_place && reaction.family.is_some())?;
+        Ok(Choice { check, include: self.include_for(name, family, site)?, needs: None })
     }
 
     /// The `#include` that brings the macro, if the file lacks it. One that the project does not define is taken to be in reach.
@@ -91,7 +89,7 @@ impl Fixer<'_> {
             return Ok(None);
         }
         if in_sight.iter().any(|(file, _)| file.id == own.id) {
-            return Err(UNFIT);
+            return Err(UNDEFINED);
         }
         let definers = in_sight.into_iter().chain(index.anywhere(own, name.key())).map(|(file, _)| file);
         let header = definers
@@ -99,7 +97,7 @@ impl Fixer<'_> {
             .max_by_key(|file| (own.nearness(&file.source.path), &file.source.path));
         let is_for_cpp = |file: &File| file.source.path.extension().is_some_and(|extension| extension != "h");
         if header.is_some_and(|header| index.includes_file(header, own.id) || (is_for_cpp(header) && self.is_c())) {
-            return Err(UNFIT);
+            return Err(UNDEFINED);
         }
         match (index.settings.fix.of(family).and_then(|it| it.include.as_deref()), header) {
             (Some(spelled), _) => self.include_line(spelled, at),

@@ -7,10 +7,9 @@ use crate::api::FamilyId;
 use crate::lang::cpp::edit::Fit;
 pub use crate::report::Form;
 use crate::report::GeneratedMacro;
+pub use crate::rules::GENERATED_MARK as MARK;
 
 pub const FILE_NAME: &str = "cuda_check_warn.h";
-/// A name that only generated definitions use.
-pub const MARK: &str = "cudacheck_status_";
 /// The start of a generated macro's name where the project already uses the usual one.
 pub const ALTERNATE_PREFIX: &str = "CUDACHECK_";
 const ANY_STATUS: &str = "STATUS_CHECK_WARN";
@@ -26,9 +25,14 @@ impl Form {
         let warn = |family: FamilyId| family.get().warn.map_or(ANY_STATUS, |warn| &warn.macro_name);
         match self {
             Form::Warn(family) => warn(family).into(),
+            Form::Log(family) => format!("{}_LOG", warn(family).trim_end_matches("_WARN")),
             Form::WarnByNumber => ANY_STATUS.into(),
             Form::Clear(family) => format!("{}_CLEAR_ON_FAILURE", warn(family).trim_end_matches("_CHECK_WARN")),
         }
+    }
+
+    fn family(self) -> Option<FamilyId> {
+        if let Form::Warn(family) | Form::Log(family) | Form::Clear(family) = self { Some(family) } else { None }
     }
 
     pub fn fit(self) -> Fit {
@@ -37,7 +41,7 @@ impl Form {
 
     /// All the family's names that its macro can use.
     pub fn words(self) -> Vec<&'static str> {
-        let (Form::Warn(family) | Form::Clear(family)) = self else { return Vec::new() };
+        let Some(family) = self.family() else { return Vec::new() };
         let (status, warn) = (family.status.get(), family.get().warn);
         let mut words = vec![&*status.status_types[0], status.success];
         words.extend(status.last_error.map(|last| &*last.get));
@@ -62,7 +66,7 @@ pub fn definition(generated: &GeneratedMacro) -> String {
 
 /// The text that defines the macro as `name`, without the `unmapped` names. With `is_cpp`, no C compiler reads it.
 pub fn block(name: &str, form: Form, unmapped: &[&str], is_cpp: bool) -> String {
-    let family = if let Form::Warn(family) | Form::Clear(family) = form { Some(family) } else { None };
+    let family = form.family();
     let status = family.map(|family| family.status.get());
     let mapped = |word: &'static str| (!unmapped.contains(&word)).then_some(word);
     let declared = status.and_then(|it| mapped(&it.status_types[0]));
@@ -78,9 +82,13 @@ pub fn block(name: &str, form: Form, unmapped: &[&str], is_cpp: bool) -> String 
         }
         _ => {
             let comment = match clear {
+                Some(_) if matches!(form, Form::Log(_)) => {
+                    "Logs a failure and carries on. The error stays recorded, so a later check still finds it."
+                }
                 Some(_) => "Logs a failure, clears it so that no later check finds it, and carries on.",
                 None => "Logs a failure and carries on.",
             };
+            let clear = clear.filter(|_| matches!(form, Form::Warn(_)));
             let mut lines = vec![
                 "do {".to_owned(),
                 format!("  {} {MARK} = (call);", declared.unwrap_or("int")),
@@ -98,7 +106,8 @@ fn on_failure(family: Option<FamilyId>, unmapped: &[&str], clear: Option<String>
     let warn = family.and_then(|family| family.get().warn);
     let lookup = warn.and_then(|warn| warn.names.iter().find(|it| !unmapped.contains(&decoder(it))));
     let lookup = lookup.map(|it| it.replace("$status", MARK).replace("$name", "cudacheck_name_"));
-    let mut lines = vec!["int cudacheck_errno_ = errno;".to_owned()];
+    // An enumeration may be unsigned, which `%d` is not for, and either style of cast draws a warning somewhere.
+    let mut lines = vec![format!("int cudacheck_errno_ = errno, cudacheck_code_ = {MARK};")];
     let name = match lookup {
         Some(lookup) if lookup.contains("cudacheck_name_") => {
             lines.extend([r#"const char *cudacheck_name_ = "";"#.into(), format!("{lookup};")]);
@@ -112,7 +121,7 @@ fn on_failure(family: Option<FamilyId>, unmapped: &[&str], clear: Option<String>
             r#"fprintf(stderr, "%s:%d: %s failed{} (%d)\n", __FILE__, __LINE__, #call,"#,
             name.as_ref().map_or("", |_| ": %s")
         ),
-        format!("        {}{MARK});", name.map_or(String::new(), |name| format!("{name}, "))),
+        format!("        {}cudacheck_code_);", name.map_or(String::new(), |name| format!("{name}, "))),
     ];
     let quiet = warn.into_iter().flat_map(|warn| &warn.quiet).filter(|code| !unmapped.contains(&code.as_str()));
     let conditions: Vec<String> = quiet.map(|code| format!("{MARK} != {code}")).collect();

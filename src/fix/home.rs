@@ -1,8 +1,6 @@
 //! Decides where a generated macro lives, and how a file includes it.
 
-use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use super::header::FILE_NAME;
 use super::layout::lines_at;
@@ -13,13 +11,14 @@ use crate::ir::Name;
 use crate::lang::cpp::edit::Preamble;
 use crate::lang::cpp::syntax::Include;
 use crate::report::Edit;
+use crate::report::triage::Origins;
+use crate::settings::Origin;
 use crate::source::Source;
 use crate::{api, paths, vfs};
 
 /// A new header lies at most so many directories above a file, unless an include directory leads to it.
 const MOST_STEPS_UP: usize = 2;
-const BUILD_FILES: [&str; 7] =
-    ["Makefile", "makefile", "GNUmakefile", "meson.build", "BUILD", "BUILD.bazel", "setup.py"];
+const IN_FRAGMENT: Refusal = "this file is included inside a namespace, class or function, where no header can go";
 
 #[derive(Clone)]
 pub struct Home<'a> {
@@ -34,34 +33,33 @@ pub struct Home<'a> {
     pub prefix: String,
 }
 
-#[derive(Clone, Default)]
-pub struct Directory {
-    /// A build file in it makes a library or a program.
-    is_target: bool,
-    has_sources: bool,
-    only_child: Option<PathBuf>,
-    /// The arguments of its CMake commands that install files.
-    installed: Arc<str>,
-}
-
 impl<'a> Fixer<'a> {
     pub(super) fn home(&self, site: &Site) -> Result<Home<'a>, Refusal> {
         let (index, at) = (self.scope.index, site.code.start);
         let is_early = self.scope.file.outline().includes.last().is_some_and(|last| at < last.end);
         let find = || {
-            let configured =
-                index.settings.fix.header.as_ref().map(|header| paths::absolute(&index.settings.root, header));
-            let named = configured.or_else(|| self.existing_header());
-            if let Some(home) = named.is_none().then(|| self.beside_checks(at)).flatten() {
-                return Ok(home);
+            let in_file = |file: &'a File| Home {
+                path: file.source.path.clone(),
+                file: Some(file),
+                after: None,
+                spelled: None,
+                prefix: String::new(),
+            };
+            let in_header = |path: PathBuf| {
+                let is_included =
+                    path == self.source.path || self.reached(at).any(|reached| reached.file.source.path == path);
+                let spelled = (!is_included).then(|| self.spelled(&path)).transpose()?;
+                Ok(Home { file: index.load(&path), path, after: None, spelled, prefix: String::new() })
+            };
+            match &index.settings.fix.header {
+                Some(header) => in_header(paths::absolute(&index.settings.root, header)),
+                None if let Some(path) = self.existing_header() => in_header(path),
+                None if let Some(home) = self.beside_checks(at) => Ok(home),
+                None if let Some(path) = Some(self.new_header()).filter(|it| self.may_create(it)) => in_header(path),
+                None if let Some(file) = self.included_host(at) => Ok(in_file(file)),
+                None if self.is_fragment(self.scope.file) => Err(IN_FRAGMENT),
+                None => Ok(in_file(self.scope.file)),
             }
-            let path = named.unwrap_or_else(|| {
-                if self.is_installed_by_name() { self.source.path.clone() } else { self.new_header() }
-            });
-            let is_included =
-                path == self.source.path || self.reached(at).any(|reached| reached.file.source.path == path);
-            let spelled = (!is_included).then(|| self.spelled(&path)).transpose()?;
-            Ok(Home { file: index.load(&path), path, after: None, spelled, prefix: String::new() })
         };
         // Between two includes, each place may have other headers.
         if is_early { find() } else { self.known.homes.get_or(self.arm_at(at), find) }
@@ -74,12 +72,44 @@ impl<'a> Fixer<'a> {
             let is_above = header.parent().is_some_and(|folder| path.starts_with(folder));
             let is_included =
                 path == header || index.load(header).is_some_and(|it| index.includes_file(self.scope.file, it.id));
-            is_included
-                || *header == new
-                || (is_above && !self.is_linked() && self.include_directory().is_none_or(|it| header.starts_with(it)))
+            let is_in_reach = *header == new
+                || (is_above && !self.is_linked() && self.include_directory().is_none_or(|it| header.starts_with(it)));
+            (is_included || (is_in_reach && self.build_finds(header)))
+                && index.load(header).is_none_or(|file| self.why_foreign(file).is_none())
         };
         let all = index.tree.namesakes(FILE_NAME).into_iter().filter(is_usable);
         all.max_by_key(|header| (vfs::nearness(path, header), *header)).map(Path::to_owned)
+    }
+
+    fn may_create(&self, header: &Path) -> bool {
+        !header.is_file() && !self.is_excluded(header) && self.build_finds(header)
+    }
+
+    /// Whether a generated macro can be added to the file, for all that include it.
+    fn can_host(&self, file: &File) -> bool {
+        self.why_foreign(file).is_none() && !self.is_fragment(file) && !self.clashes(file)
+    }
+
+    /// The nearest header that this file includes itself, and that is plainly host code which uses CUDA.
+    fn included_host(&self, at: u32) -> Option<&'a File> {
+        let (index, own) = (self.scope.index, self.scope.file);
+        let is_host_code = |file: &File| {
+            let mut sure = file.outline().includes.iter().filter(|it| it.conditions.is_none());
+            let is_toolkit = |path: &str| path.starts_with("cu") || path.starts_with("hip/");
+            file.is_header()
+                && sure.any(|it| {
+                    (file.skim.mentions_cuda || is_toolkit(&it.path)) && index.include(file, &it.path).is_none()
+                })
+        };
+        let is_usable = |file: &&File| {
+            is_host_code(file)
+                && !index.includes_file(file, own.id)
+                && !self.may_be_skipped(file)
+                && !self.is_copied(&file.source.path)
+                && self.can_host(file)
+        };
+        let included = self.sure_includes(own, at).into_iter().filter(|&(_, end)| end <= at).map(|(file, _)| file);
+        included.rev().filter(is_usable).max_by_key(|file| file.nearness(&self.source.path))
     }
 
     fn beside_checks(&self, at: u32) -> Option<Home<'a>> {
@@ -92,7 +122,7 @@ impl<'a> Fixer<'a> {
                 .any(|habit| candidates.iter().any(|it| it.name.text() == self.source.slice(habit[0].name)))
         };
         hosts.sort_by_key(|file| (!uses_its_checks(file), !file.is_header()));
-        let file = hosts.into_iter().find(|file| self.may_edit(file) && !self.is_fragment(file))?;
+        let file = hosts.into_iter().find(|file| self.can_host(file))?;
         let candidates = self.candidates(file);
         let inside = paths::portable(&self.scope.index.settings.root, &file.source.path).to_lowercase();
         let is_project = |word: &&str| {
@@ -118,21 +148,40 @@ impl<'a> Fixer<'a> {
             let name = Name::of(self.source.slice(habit[0].name));
             let index = self.scope.index;
             let [path] = index.names.definers(&*index.tree, name.key() as u32)[..] else { return None };
-            index.load(path).filter(|file| file.is_header() && self.candidates(file).iter().any(|it| it.name == name))
+            index.load(path).filter(|file| {
+                file.is_header() && !self.may_be_skipped(file) && self.candidates(file).iter().any(|it| it.name == name)
+            })
         })
     }
 
-    /// Whether the file is the project's own, and not generated.
-    pub(super) fn may_edit(&self, file: &File) -> bool {
-        let (root, path) = (&self.scope.index.settings.root, &file.source.path);
-        let mut unshared = path.ancestors().skip(1).take_while(|folder| !self.source.path.starts_with(folder));
-        let head = &file.text()[..file.text().floor_char_boundary(2048)];
-        file.id == self.scope.file.id
-            || (path.starts_with(root)
+    /// Why no fix may change `file`, if none may. The linted file was asked for, even if it is ignored or excluded.
+    pub(super) fn why_foreign(&self, file: &File) -> Option<Refusal> {
+        let (index, path) = (self.scope.index, &file.source.path);
+        let by_origin =
+            self.style.foreign_files.get_or(file.id, || match Origins::new(&index.settings).of(&file.source) {
+                Origin::Generated => Some("the file is generated, so the change belongs in what generates it"),
+                Origin::Vendored => {
+                    Some("the file is vendored, so the change belongs in the project that it comes from")
+                }
+                _ => None,
+            });
+        let is_ours = || {
+            let is_listed = index.tree.sources().binary_search_by_key(&path.as_os_str(), |it| it.as_os_str()).is_ok();
+            (is_listed || path.ends_with(FILE_NAME))
+                && !self.is_excluded(path)
+                && !path.with_added_extension("in").exists()
                 && !file.source.is_template()
-                && !unshared.any(paths::is_vendored)
-                && !head.contains("DO NOT EDIT")
-                && !file.source.is_malformed())
+                && !file.source.is_malformed()
+        };
+        by_origin
+            .or_else(|| (file.id != self.scope.file.id && !is_ours()).then_some("the file is not the project's own"))
+    }
+
+    fn is_excluded(&self, path: &Path) -> bool {
+        self.scope.index.settings.fix.excluded.iter().any(|(base, globs)| {
+            let mut parts = path.strip_prefix(base).unwrap_or(path).ancestors();
+            parts.any(|part| !part.as_os_str().is_empty() && globs.is_match(part))
+        })
     }
 
     /// One place for each library or program: its include directory if this file can reach that, else the top of its sources.
@@ -147,58 +196,24 @@ impl<'a> Fixer<'a> {
         let mut public = public.map(|folder| folder.join("include"));
         let reachable = || public.find(|folder| self.include_roots().any(|(known, ..)| known == *folder));
         if let Some(include) = self.include_directory().map(Path::to_owned).or_else(reachable) {
-            let Directory { has_sources, only_child, .. } = self.directory(&include);
+            let folder = self.folder(&include);
+            let only_child = folder.children.first().filter(|_| folder.children.len() == 1).cloned();
             let own_part = own.ancestors().find(|folder| folder.parent() == Some(&include)).map(Path::to_owned);
-            if let Some(folder) = if has_sources { Some(include) } else { only_child.or(own_part) } {
+            if let Some(folder) = if folder.has_sources { Some(include) } else { only_child.or(own_part) } {
                 return folder.join(FILE_NAME);
             }
         }
         let holds_its_sources = |folder: &&Path| {
             *folder == own
-                || (folder.starts_with(library) && (folder.ends_with("src") || self.directory(folder).has_sources))
+                || (folder.starts_with(library) && (folder.ends_with("src") || self.folder(folder).has_sources))
         };
         own.ancestors().take(1 + MOST_STEPS_UP).take_while(holds_its_sources).last().unwrap_or(own).join(FILE_NAME)
-    }
-
-    /// A header that a build installs by name would be installed without a new one.
-    fn is_installed_by_name(&self) -> bool {
-        let (path, root) = (&self.source.path, &self.scope.index.settings.root);
-        let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        let mut folders = path.ancestors().skip(1).take_while(|folder| folder.starts_with(root));
-        self.scope.file.is_header() && folders.any(|folder| self.directory(folder).installed.contains(&name))
-    }
-
-    /// The directory of the library or program that a file belongs to.
-    pub(super) fn library_of<'p>(&self, file: &'p Path) -> &'p Path {
-        let root = &self.scope.index.settings.root;
-        file.ancestors().skip(1).find(|folder| *folder == root || self.directory(folder).is_target).unwrap_or(file)
     }
 
     /// The `include` directory that this file is in.
     fn include_directory(&self) -> Option<&'a Path> {
         let mut inside = self.source.path.ancestors().take_while(|folder| *folder != self.scope.index.settings.root);
         inside.find(|folder| folder.file_name().is_some_and(|name| name.eq_ignore_ascii_case("include")))
-    }
-
-    fn directory(&self, folder: &Path) -> Directory {
-        self.style.directories.get_or(folder.to_owned(), || {
-            let entries: Vec<PathBuf> =
-                fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-            let cmake = fs::read_to_string(folder.join("CMakeLists.txt")).unwrap_or_default().to_lowercase();
-            let mut children = entries.iter().filter(|entry| entry.is_dir());
-            Directory {
-                is_target: ["add_library", "add_executable"].iter().any(|command| cmake.contains(command))
-                    || entries.iter().any(|entry| BUILD_FILES.iter().any(|name| entry.ends_with(name))),
-                installed: cmake
-                    .split("install(files")
-                    .skip(1)
-                    .filter_map(|rest| rest.split(')').next())
-                    .collect::<String>()
-                    .into(),
-                has_sources: entries.iter().any(|entry| vfs::is_source(entry)),
-                only_child: children.next().filter(|_| children.next().is_none()).cloned(),
-            }
-        })
     }
 
     /// Through a link, `..` may lead somewhere else.
@@ -270,8 +285,7 @@ impl<'a> Fixer<'a> {
             return Ok(None);
         }
         if self.is_fragment(self.scope.file) {
-            return Err("this file is included inside a namespace, class or function, where no header can go: \
-                        define a macro before that, and name it in `fix.warn-macro`");
+            return Err(IN_FRAGMENT);
         }
         let preamble = self.known.preamble.get_or_init(|| Preamble::of(self.source, self.parsed));
         let place = preamble.include_place(at, false).ok_or("the module has no global fragment for an `#include`")?;

@@ -5,58 +5,71 @@ use super::layout::lines_at;
 use super::site::Site;
 use super::warn::Choice;
 use super::{Fixer, Refusal, insert};
-use crate::analysis::Later;
+use crate::api::FamilyId;
+use crate::index::{File, Question};
+use crate::ir::name_key;
 use crate::lang::cpp::edit::{self, Checked, Fit};
+use crate::limits;
 use crate::report::{Edit, Fix};
 use crate::rules::{Called, CheckLaunch};
 use crate::source::Span;
 
-const READ_LATER: Refusal = "a later check of the last error may rely on this launch's, and no launch check of the \
-                             project's fits here: name one in `fix.launch-check`";
+const ONLY_LOGS: Refusal =
+    "the project stops on such failures and has no check for use here, so a line that only logs would be no cure";
 
 impl Fixer<'_> {
     pub(super) fn check_launch(&self, launch: &CheckLaunch) -> Result<Fix, Refusal> {
         let mut site = self.site(launch.code, launch.setting)?;
         site.is_launch = true;
-        if launch.setting.later.is_some_and(Later::is_read_at_once) {
-            return Err("a check follows, but only in some builds: give it to all of them");
-        }
-        let fix = |statement: String, fit, include, needs| {
-            let edits = self.statement_following(&site, &statement, fit)?;
-            Ok(Fix { include, needs, ..Fix::new(format!("add `{statement}`"), false, edits) })
+        let fix = |statement: String, Choice { check, include, needs }, is_safe| {
+            let edits = self.statement_following(&site, &statement, check.fit)?;
+            Ok(Fix { include, needs, ..Fix::new(format!("add `{statement}`"), is_safe, edits) })
         };
         let runtime = self.runtime_at(launch.code.start);
         let family = runtime.unwrap_or(launch.family);
-        if let Some(statement) = self.scope.index.settings.fix.of(family).and_then(|it| it.launch_check.as_ref()) {
-            let Choice { check, include, .. } = self.configured_launch_check(statement, family, &site)?;
-            return fix(statement.clone(), check.fit, include, None);
+        let settings = self.scope.index.settings.fix.of(family);
+        if let Some(statement) = settings.and_then(|it| it.launch_check.as_ref()) {
+            return fix(statement.clone(), self.configured_launch_check(statement, family, &site)?, true);
         }
         let kernel = self.source.slice(launch.code).split(['<', '(']).next().unwrap_or_default().trim();
-        if let Some(check) =
-            self.own_check(Wanted::LaunchCheck(family), &site).filter(|it| it.model.is_some() || runtime.is_ok())
-        {
-            return fix(self.last_error_statement(&check, kernel), check.fit, None, None);
+        let own = self.own_check(Wanted::LaunchCheck(family), &site);
+        if let Some(choice) = own.filter(|it| it.check.model.is_some() || runtime.is_ok()) {
+            return fix(self.last_error_statement(&choice.check, kernel), choice, false);
         }
         let family = runtime?;
-        let getter = &family.get().last_error.ok_or("this family records no last error")?.get;
+        let last_error = family.get().last_error.ok_or("this family records no last error")?;
         self.unmapped(family, None)?;
-        let configured = self
-            .scope
-            .index
-            .settings
-            .fix
-            .of(family)
-            .and_then(|it| self.configured(it.check_macro.as_deref()?, family, &site));
-        let own = configured.or_else(|| self.own_check(Wanted::Check(family), &site).map(Choice::from));
-        let Choice { check, include, needs } = match own
-            .filter(|it| !it.check.reaction.pastes && self.keeps_stops(&it.check, Wanted::LaunchCheck(family), &site))
-        {
-            Some(choice) => choice,
-            None if self.may_be_read(&site) => return Err(READ_LATER),
-            None => self.warn_macro(Called { family, function: Some(getter), is_indirect: false }, &site)?,
+        let can_read =
+            |it: &Choice| !it.check.reaction.pastes && self.keeps_stops(&it.check, Wanted::LaunchCheck(family), &site);
+        let configured = settings.and_then(|it| self.configured(it.check_macro.as_deref()?, family, &site));
+        let (choice, reader, is_safe) = match configured.filter(can_read) {
+            Some(choice) => (choice, &last_error.get, true),
+            None if let Some(choice) = self.own_check(Wanted::Check(family), &site).filter(can_read) => {
+                (choice, &last_error.get, false)
+            }
+            None if self.project_stops_on_failure(family) => return Err(site.unfit.get().unwrap_or(ONLY_LOGS)),
+            None => {
+                self.require_mapped(family, &last_error.peek)?;
+                let called = Called { family, function: Some(&last_error.peek), is_indirect: false };
+                (self.log_macro(called, &site)?, &last_error.peek, false)
+            }
         };
-        let (before, after) = self.brackets(&check);
-        fix(format!("{before}{getter}(){after}"), check.fit, include, needs)
+        let (before, after) = self.brackets(&choice.check);
+        fix(format!("{before}{reader}(){after}"), choice, is_safe)
+    }
+
+    /// Whether this file, a header of it or a neighbour in its library throws or exits when a call fails.
+    fn project_stops_on_failure(&self, family: FamilyId) -> bool {
+        let (index, path, success) = (self.scope.index, &self.source.path, family.get().success);
+        let stops = |file: &File| file.skim.mentions_cuda && edit::stops_on_failure(file.text(), success);
+        let (sources, library) = (index.tree.sources(), self.library_of(path));
+        let position = sources.partition_point(|other| other.as_os_str() < path.as_os_str());
+        let near = &sources[position.saturating_sub(limits::FIX_NEIGHBOURS)..];
+        let near = near.iter().take(2 * limits::FIX_NEIGHBOURS).filter(|other| other.starts_with(library));
+        let question = Question("stops on a failure", name_key(success.as_bytes()));
+        let uses_library_check = |file: &File| super::libraries::stopping_checks().any(|it| file.text().contains(it));
+        self.scope.any_file(question, stops)
+            || near.filter_map(|other| index.load(other)).any(|file| stops(file) || uses_library_check(file))
     }
 
     /// A use of `check`, without its semicolon. A message that it takes names `what` has failed.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::layout::Layout;
 use super::{Fixer, Refusal, insert};
 use crate::index::{Expansion, File};
-use crate::ir::{Name, RiskyArgument, name_key};
+use crate::ir::{RiskyArgument, name_key};
 use crate::lang::cpp::edit::{self, Repetition};
 use crate::lang::cpp::syntax::{Definition, MacroBody, UnitKind};
 use crate::report::{Edit, Fix};
@@ -48,7 +48,7 @@ impl Fixer<'_> {
             let Some(parameter) = wrapper.parameters.get(position).filter(|it| it.evaluation.may_repeat) else {
                 continue;
             };
-            if !self.may_edit(file) {
+            if self.why_foreign(file).is_some() {
                 return Err("the macro is in a file that is not the project's own");
             }
             match edit::repetition(file.text(), definition, position).ok_or(TOO_INVOLVED)? {
@@ -83,7 +83,7 @@ impl Fixer<'_> {
         if status_type != "auto" && !is_at_start {
             return Err("C90 allows no declaration where the macro first needs its argument");
         }
-        if bare_body.is_some() && self.find_users(file, Name::of(file.source.slice(definition.name))).is_in_expression {
+        if bare_body.is_some() && self.find_users(file, definition).is_in_expression {
             return Err("some use of the macro goes on after it, so its body cannot become a block");
         }
         // A macro that this one gives the value to may get a variable too, so the two names must differ.

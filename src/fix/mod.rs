@@ -1,14 +1,17 @@
 //! Turns a rule's remedy into edits, and edits into new files. Only `write` changes the disk.
 //!
-//! Every fix keeps two promises: each configuration that built still builds, and a failure that stopped the program
-//! still stops it. `checks` finds the project's own check for a `Site`, and `warn` a macro that only warns. `needs`,
-//! `reach` and `portability` tell whether a name is in scope there, and `home` where a generated macro goes.
+//! A safe fix is safe by its form: it clears only a failed release, or a failure that the same function tolerates.
+//! `checks` finds the project's own check for a `Site`, and `warn` a macro that only logs. `fits`, `needs`, `reach` and
+//! `portability` tell whether one compiles there. `home` tells where a generated macro goes, by `build` and `clash`.
 
+mod build;
 mod candidates;
 mod checks;
+mod clash;
 mod clear;
 mod configured;
 mod diff;
+mod fits;
 pub mod header;
 mod home;
 mod launch;
@@ -29,7 +32,7 @@ mod write;
 use std::cell::OnceCell;
 use std::path::PathBuf;
 use std::rc::Rc;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use crate::analysis::{Callers, Reaction, Summaries};
 use crate::api::FamilyId;
@@ -53,12 +56,14 @@ pub type Refusal = &'static str;
 #[derive(Default)]
 pub struct ProjectStyle {
     candidates: Cache<FileId, Arc<[candidates::Candidate]>>,
-    directories: Cache<PathBuf, home::Directory>,
+    folders: Cache<PathBuf, Arc<build::Folder>>,
+    /// Why no fix may change the file, if none may.
+    foreign_files: Cache<FileId, Option<Refusal>>,
+    clashing_files: Cache<FileId, bool>,
+    namespaces: Cache<FileId, Arc<[(Name, Span)]>>,
     fragments: Cache<FileId, bool>,
     /// Whether the file itself is included inside something.
     nested_files: Cache<FileId, bool>,
-    near_readers: Cache<FileId, bool>,
-    readers: OnceLock<Vec<PathBuf>>,
     leads: Cache<reach::Route, Arc<[reach::Lead]>>,
 }
 
@@ -82,7 +87,7 @@ struct Known<'a> {
     preamble: OnceCell<Preamble<'a>>,
     habits: OnceCell<Vec<checks::Habit>>,
     is_c: OnceCell<bool>,
-    has_implicit_reader: OnceCell<bool>,
+    is_built_without_exceptions: OnceCell<bool>,
     device_lambdas: Memo<Span, Rc<[Span]>>,
     licence: OnceCell<Arc<str>>,
     runtime_calls: OnceCell<Vec<(FamilyId, ArmId)>>,
@@ -90,10 +95,10 @@ struct Known<'a> {
     reached_headers: Memo<(ArmId, FileId), Rc<[reach::Reached<'a>]>>,
     needs: Memo<(Name, u32), Rc<needs::Needs>>,
     reactions: Memo<(Name, u32, u32, Option<FamilyId>), Option<Reaction>>,
-    macro_users: Memo<Span, site::Users>,
+    macro_users: Memo<Span, Rc<site::Users>>,
     unmapped: Memo<(FamilyId, Option<&'static str>), Result<ApiNames, Refusal>>,
     homes: Memo<ArmId, Result<home::Home<'a>, Refusal>>,
-    library_checks: Memo<bool, Rc<[Name]>>,
+    libraries: Memo<(ArmId, usize), Rc<[&'static libraries::Library]>>,
     taken_names: Memo<Name, bool>,
 }
 
@@ -116,6 +121,7 @@ impl<'a> Fixer<'a> {
         match remedy {
             Remedy::None(reason) => Err(reason),
             _ if self.source.is_template() => Err("this is a template, and what it generates cannot be checked"),
+            _ if let Some(reason) = self.why_foreign(self.scope.file) => Err(reason),
             Remedy::Wrap(wrap) => self.wrap(wrap),
             Remedy::SwapCheck(wrap) => self.swap_check(wrap),
             Remedy::Clear(clear) => self.clear(clear),

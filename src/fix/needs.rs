@@ -4,11 +4,13 @@ use std::rc::Rc;
 
 use super::Fixer;
 use super::portability::assigns;
+use crate::api::Hints;
 use crate::index::{File, Found, Question, Scope, built_in};
 use crate::ir::Name;
 use crate::lang::cpp::Resolver;
-use crate::lang::cpp::edit::{Fit, FreeName, MacroShape};
-use crate::lang::cpp::syntax::{Definition, UnitKind, is_upper_case, lex};
+use crate::lang::cpp::edit::{self, Fit, FreeName, MacroShape};
+use crate::lang::cpp::syntax::{Definition, MacroBody, UnitKind, is_upper_case, lex};
+use crate::limits;
 use crate::source::Span;
 
 /// Macros that one check expands to.
@@ -25,6 +27,9 @@ const STANDARD: [(&str, &str); 8] = [
     ("assert", "assert.h cassert"),
     ("errno", "errno.h cerrno"),
 ];
+
+/// What builds or prints a message, although its name does not say so.
+const PRINTING: &str = "puts fputs fputc fflush perror snprintf sprintf syslog strerror string format";
 
 #[derive(Default)]
 pub struct Needs {
@@ -47,6 +52,8 @@ pub struct Needs {
     pub has_assertion: bool,
     /// It is, or calls, a `__device__` function. Fixes go only into host code.
     pub is_for_device: bool,
+    /// An `#undef` in another file may have ended it, or a macro that it uses.
+    pub may_be_undefined: bool,
     /// The offset by which this file has declared what it names.
     pub declared_from: u32,
 }
@@ -62,6 +69,7 @@ impl Fixer<'_> {
         let (mut macros, mut position) = (vec![(name, true)], 0);
         while let Some(&(name, is_whole)) = macros.get(position).filter(|_| position < MOST_MACROS) {
             let definitions = self.definitions_of(name, at);
+            needs.may_be_undefined |= !definitions.is_empty() && self.may_be_undefined(name);
             needs.has_assertion |= asserts(&self.scope.visible(name.text()));
             if definitions.is_empty() && is_whole && !self.is_function(name) {
                 needs.fit = needs.fit.max(Fit::InBlock);
@@ -82,6 +90,7 @@ impl Fixer<'_> {
                         needs.needs_witness |= !self
                             .is_standard_in_reach(free.name)
                             .unwrap_or_else(|| !self.scope.visible(free.name.text()).is_empty());
+                        needs.namespaces.extend(self.namespace_above(free));
                     }
                 }
             }
@@ -90,6 +99,61 @@ impl Fixer<'_> {
         needs.is_for_device = needs.called.iter().chain([&name]).any(|&called| self.is_device_function(called));
         needs.variables.retain(|variable| !needs.locals.contains(variable));
         needs
+    }
+
+    /// For `detail::report`, the namespace that `detail` is in, unless that is the global one.
+    fn namespace_above(&self, free: FreeName) -> Option<Name> {
+        let above = |(file, definition): (&File, &Definition)| {
+            let all = self.style.namespaces.get_or(file.id, || edit::namespace_blocks(file.text()).into());
+            let around: Vec<Name> = all.iter().filter(|it| it.1.contains(definition.name)).map(|it| it.0).collect();
+            let is_its_class = || file.source.slice(definition.scope) == free.qualifier.text();
+            let depth = around.iter().position(|&it| it == free.qualifier).or(is_its_class().then_some(around.len()))?;
+            Some(around[..depth].last().copied())
+        };
+        self.scope.visible(free.name.text()).into_iter().filter_map(above).min_by_key(|it| it.is_some())?
+    }
+
+    /// Whether the macro or function, with all that it runs, does no more than print and clear the last error.
+    pub(super) fn only_logs(&self, name: Name, at: u32, depth: usize) -> bool {
+        let has_body = |(_, it): &(&File, &Definition)| matches!(it.kind, UnitKind::Macro | UnitKind::Function);
+        let mut found = self.definitions_of(name, at);
+        if found.is_empty() {
+            found = self.scope.visible(name.text());
+        }
+        let is_like_printf = |&(file, it): &(&File, &Definition)| match it.kind {
+            UnitKind::Macro => MacroBody::read(file.text(), it.span, None).is_variadic,
+            _ => it.arguments.1 == u32::MAX,
+        };
+        let is_logger = Hints::of(name.text()).only_logs() || PRINTING.split(' ').any(|it| it == name.text());
+        // A logger has state of its own, such as a level or a buffer.
+        if depth > 0 && is_logger && found.iter().all(is_like_printf) {
+            return true;
+        }
+        if !found.is_empty() && !found.iter().any(has_body) {
+            found = self.scope.index.anywhere(self.scope.file, name.key());
+        }
+        found.retain(|it| has_body(it));
+        let is_plain = |&(file, definition): &(&File, &Definition)| {
+            let shape = MacroShape::of(file.text(), definition);
+            let mut called = shape.free_names.iter().filter(|it| it.is_called && it.name != name);
+            !shape.has_effect && called.all(|it| self.only_logs(it.name, at, depth + 1))
+        };
+        // With no body in sight, the check itself is one that a table describes.
+        if found.is_empty() {
+            depth == 0 || is_logger
+        } else {
+            depth < limits::FIX_MACRO_DEPTH && found.iter().all(is_plain)
+        }
+    }
+
+    /// Whether the file, or a header of it, has an `#undef` of a macro that it does not define itself.
+    pub(super) fn may_be_undefined(&self, name: Name) -> bool {
+        let undefines = |file: &File| {
+            let mut lines = memchr::memmem::find_iter(file.text().as_bytes(), "undef").map(|at| &file.text()[at..]);
+            lines.any(|line| line.split_whitespace().nth(1) == Some(name.text()))
+                && file.outline().named(name.key()).next().is_none()
+        };
+        self.scope.any_file(Question("undefines", name.key()), undefines)
     }
 
     /// In sight or, for a file that leans on its includer, in the project's headers.

@@ -27,8 +27,12 @@ impl<'a> Fixer<'a> {
             let layer = self.layer(family.status, called);
             let is_mapped =
                 |word: &&str| layer.iter().any(|file| defines(file, word)) || !self.scope.visible(word).is_empty();
-            let unmapped: Vec<_> =
-                Form::Warn(family).words().into_iter().filter(|word| !layer.is_empty() && !is_mapped(word)).collect();
+            let has_stubs = family.status.last_error.is_some() && called.is_some_and(|it| self.is_stubbed(it));
+            let is_missing = |word: &&str| {
+                (!layer.is_empty() && !is_mapped(word))
+                    || (has_stubs && word.contains("GetError") && !self.is_stubbed(word))
+            };
+            let unmapped: Vec<_> = Form::Warn(family).words().into_iter().filter(is_missing).collect();
             let lacks_getter = family.status.last_error.is_some_and(|last| unmapped.contains(&last.get.as_str()));
             if lacks_getter { Err(HALF_MAPPED) } else { Ok(unmapped) }
         })
@@ -82,24 +86,26 @@ impl<'a> Fixer<'a> {
     /// A project that loads the runtime, or links to stubs of its own, may have only the functions that it uses.
     fn require_linked(&self, family: FamilyId, called: &str) -> Result<(), Refusal> {
         let Some(last) = family.status.get().last_error else { return Ok(()) };
-        let (index, own) = (self.scope.index, self.scope.file);
-        let library = self.library_of(&own.source.path);
-        let is_stubbed = |name: &str| {
-            let is_body = |(file, it): &(&File, &Definition)| {
-                it.kind == UnitKind::Function && it.scope.start == it.scope.end && file.source.path.starts_with(library)
-            };
-            index.anywhere(own, name_key(name.as_bytes())).iter().any(is_body)
-        };
+        let own = self.scope.file;
         let is_loaded = || {
             own.text().contains(&format!("\"{called}\""))
                 && ["dlsym", "GetProcAddress"].iter().any(|it| own.text().contains(it))
         };
-        let is_missing = (is_stubbed(called) && !is_stubbed(&last.get)) || is_loaded();
+        let is_missing = (self.is_stubbed(called) && !self.is_stubbed(&last.get)) || is_loaded();
         if is_missing {
             Err("some build has this function without the runtime, and so without one that clears")
         } else {
             Ok(())
         }
+    }
+
+    /// Whether the file's library has a body of its own for an API function.
+    fn is_stubbed(&self, function: &str) -> bool {
+        let library = self.library_of(&self.source.path);
+        let is_body = |(file, it): &(&File, &Definition)| {
+            it.kind == UnitKind::Function && it.scope.start == it.scope.end && file.source.path.starts_with(library)
+        };
+        self.scope.index.anywhere(self.scope.file, name_key(function.as_bytes())).iter().any(is_body)
     }
 
     /// Whether the function that names a status may be undeclared, or not linked.

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::Fixer;
 use crate::index::{File, Question};
 use crate::ir::Name;
-use crate::lang::cpp::syntax::{Definition, Include};
+use crate::lang::cpp::syntax::{Definition, Include, UnitKind};
 use crate::vfs::FileId;
 use crate::{limits, paths};
 
@@ -104,7 +104,18 @@ impl<'a> Fixer<'a> {
         }
         found.sort_by_key(|&(depth, _)| depth);
         let mut seen = FxHashSet::default();
-        found.into_iter().map(|(_, reached)| reached).filter(|reached| seen.insert(reached.file.id)).collect()
+        let found = found.into_iter().map(|(_, reached)| reached);
+        found.filter(|reached| seen.insert(reached.file.id) && !self.may_be_skipped(reached.file)).collect()
+    }
+
+    /// Whether another file in reach defines the header's include guard, and so may hide all that it holds.
+    pub(super) fn may_be_skipped(&self, header: &File) -> bool {
+        let first = header.outline().all().min_by_key(|it| it.name.start).filter(|it| it.kind == UnitKind::Macro);
+        first.filter(|it| header.id != self.scope.file.id && !it.is_default).is_some_and(|first| {
+            let (guard, before) = (header.source.slice(first.name), &header.text()[..first.name.start as usize]);
+            before.lines().any(|line| line.contains("if") && line.contains(guard))
+                && self.scope.visible(guard).iter().any(|(file, _)| file.id != header.id)
+        })
     }
 
     fn find_leads(&self, start: &'a File, at: u32, header: Option<FileId>) -> Arc<[Lead]> {
@@ -122,7 +133,7 @@ impl<'a> Fixer<'a> {
     }
 
     /// What `file` includes in every build of the fixed file's code at `at`, and where each `#include` ends.
-    fn sure_includes(&self, file: &File, at: u32) -> Vec<(&'a File, u32)> {
+    pub(super) fn sure_includes(&self, file: &File, at: u32) -> Vec<(&'a File, u32)> {
         let includes = if file.skim.listing.includes.is_empty() { &[][..] } else { &file.outline().includes };
         let holds = |include: &&Include| {
             let conditions = include.conditions.iter().flat_map(|all| all.iter());

@@ -1,4 +1,4 @@
-//! Chooses the macro that only warns: the settings', then the project's own, then a generated one.
+//! Chooses a macro that logs a failure and carries on: the settings', then the project's own, then a generated one.
 
 use std::sync::Arc;
 
@@ -28,19 +28,32 @@ impl From<Check> for Choice {
 }
 
 impl Fixer<'_> {
+    /// One that also clears the error, as only a failed release may be.
     pub(super) fn warn_macro(&self, called: Called, site: &Site) -> Result<Choice, Refusal> {
         let (family, settings) = (called.family.status, self.scope.index.settings.fix.of(called.family));
-        let configured = settings.and_then(|it| self.configured(it.warn_macro.as_deref()?, family, site));
-        match configured.or_else(|| self.own_check(Wanted::Warning(family), site).map(Choice::from)) {
+        let named = settings.and_then(|it| it.warn_macro.as_deref());
+        let configured = named.and_then(|name| self.configured(name, family, site));
+        match configured.or_else(|| self.own_check(Wanted::Warning(family), site)) {
             Some(choice) => Ok(choice),
-            None if !family.has_numeric_status() => {
-                Err("a generated macro cannot test this type of status: name your own under `[fix.FAMILY]`")
+            None if family.has_numeric_status() => self.generated(self.warn_form(called), called, site),
+            None if settings.is_some_and(|it| named.is_some() || it.check_macro.is_some()) => {
+                Err(site.unfit.get().unwrap_or(
+                    "the project's macros do not fit here, and a generated one cannot test this type of status",
+                ))
             }
-            None if site.around.parallel == Parallel::ListsVariables => {
-                Err("a warning would name `stderr`, which this `default(none)` region does not list")
-            }
-            None => self.generated(self.warn_form(called), called, site),
+            None => Err("a generated macro cannot test this type of status: name your own under `[fix.FAMILY]`"),
         }
+    }
+
+    /// One that leaves the error recorded, so that whatever stopped on it still stops.
+    pub(super) fn log_macro(&self, called: Called, site: &Site) -> Result<Choice, Refusal> {
+        let family = if called.family.warn.is_some() { called.family } else { called.family.status };
+        if family.status.last_error.is_none() {
+            return self.warn_macro(called, site);
+        }
+        let has_runtime = site.is_launch || self.require_runtime(family, site.code.start, called.is_indirect).is_ok();
+        let has_names = has_runtime && self.unmapped(family, called.function).is_ok();
+        self.generated(if has_names { Form::Log(family) } else { Form::WarnByNumber }, called, site)
     }
 
     fn warn_form(&self, Called { family, function, is_indirect }: Called) -> Form {
@@ -59,8 +72,12 @@ impl Fixer<'_> {
 
     pub(super) fn generated(&self, form: Form, called: Called, site: &Site) -> Result<Choice, Refusal> {
         let at = site.code.start;
+        let prints = !matches!(form, Form::Clear(_));
+        if prints && site.around.parallel == Parallel::ListsVariables {
+            return Err("a warning would name `stderr`, which a `default(none)` region does not list");
+        }
         let unmapped = match form {
-            Form::Warn(family) | Form::Clear(family) if family.last_error.is_some() => {
+            Form::Warn(family) | Form::Log(family) | Form::Clear(family) if family.status.last_error.is_some() => {
                 // Whatever compiles a launch declares the runtime.
                 if !site.is_launch {
                     self.require_runtime(family, at, called.is_indirect)?;
@@ -80,16 +97,26 @@ impl Fixer<'_> {
                 it.is_generated
                     && it.name.text().ends_with(&usual)
                     && self.is_defined_by(reached.file, it.name, at)
+                    && !self.may_be_undefined(it.name)
                     && !uses_unmapped(reached.file, it.name)
             };
             if let Some(known) = self.candidates(reached.file).iter().find(|it| is_it(it)) {
                 return Ok(check(known.name, form.fit()).into());
             }
         }
+        if self.clashes(self.scope.file) {
+            return Err(
+                "the code gives its own meaning to a name of `<stdio.h>` or `<errno.h>`, which a generated macro needs",
+            );
+        }
         let home = self.home(site)?;
         let names =
             [format!("{}{usual}", home.prefix), format!("{ALTERNATE_PREFIX}{usual}")].map(|name| Name::of(&name));
-        let is_free = |name: &Name| !self.is_taken(*name) && home.file.is_none_or(|file| !uses_unmapped(file, *name));
+        let is_free = |name: &Name| {
+            !self.is_taken(*name)
+                && !self.may_be_undefined(*name)
+                && home.file.is_none_or(|file| !uses_unmapped(file, *name))
+        };
         let name =
             names.into_iter().find(is_free).ok_or("the project uses both names that the generated macro can have")?;
         let include = home.spelled.as_deref().map(|spelled| self.include_line(spelled, at)).transpose()?.flatten();

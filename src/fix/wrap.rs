@@ -1,17 +1,17 @@
 //! Gives a discarded status to a check, or to another check than the one that it has.
 
 use super::checks::Wanted;
-use super::site::{READ_LATER, Site};
+use super::site::Site;
 use super::warn::Choice;
 use super::{Fixer, Refusal, insert};
 use crate::api;
 use crate::ir::Dropped;
-use crate::lang::cpp::edit::{self, Fit};
+use crate::lang::cpp::edit::{self, CheckUse, Checked, Fit};
 use crate::report::{Edit, Fix};
 use crate::rules::{Called, Intent, Wrap};
 use crate::source::Span;
 
-const NO_CHECK: Refusal = "no check of the project's that takes a status fits here: name one in `fix.check-macro`";
+const NO_CHECK: Refusal = "the project has no check for this library that fits here";
 
 impl Fixer<'_> {
     pub(super) fn wrap(&self, wrap: &Wrap) -> Result<Fix, Refusal> {
@@ -20,21 +20,18 @@ impl Fixer<'_> {
         if self.has_directive(wrap.expression) {
             return Err("a preprocessor line inside the call cannot be a macro's argument");
         }
-        let warn = || self.warn_macro(called, &site).and_then(|choice| self.surround(wrap, &site, choice, true));
-        let is_recorded = called.family.status.last_error.is_some();
-        let may_warn = || !is_recorded || !self.may_be_read(&site);
-        match wrap.intent {
-            Intent::Release => warn(),
-            Intent::Optional | Intent::Tolerant if may_warn() => warn(),
-            Intent::Tolerant => {
-                Err("a later check may rely on this failure, and a new one would stop code that is meant to go on")
+        let choice = match wrap.intent {
+            Intent::Release => self.warn_macro(called, &site)?,
+            Intent::Required | Intent::Checked if let Some(fix) = self.with_own_check(wrap, called, &site) => {
+                return Ok(fix);
             }
-            _ if let Some(fix) = self.with_own_check(wrap, called, &site) => Ok(fix),
-            Intent::Checked => Err(NO_CHECK),
-            _ if let Some(fix) = is_recorded.then(|| self.with_check_after(wrap, called, &site)).flatten() => Ok(fix),
-            _ if may_warn() => warn(),
-            _ => Err(READ_LATER),
-        }
+            Intent::Required if let Some(fix) = self.with_check_after(wrap, called, &site) => return Ok(fix),
+            Intent::Checked if self.is_followed_by_check(wrap.setting.statement) => {
+                return Err("the project's check of the last error follows, and none that takes a status fits here");
+            }
+            _ => self.log_macro(called, &site)?,
+        };
+        self.surround(wrap, &site, choice, true)
     }
 
     /// hipCUB has CUB's names, and HIP's statuses.
@@ -50,18 +47,31 @@ impl Fixer<'_> {
         let configured = configured.filter(|choice| self.keeps_stops(&choice.check, Wanted::Check(family), site));
         configured.and_then(|choice| self.surround(wrap, site, choice, true).ok()).or_else(|| {
             // A check that pastes onto the name calls through the project's own table of functions.
-            let check = self.own_check(Wanted::Check(family), site).filter(|check| !check.reaction.pastes)?;
-            self.surround(wrap, site, check.into(), false).ok()
+            let choice = self.own_check(Wanted::Check(family), site).filter(|it| !it.check.reaction.pastes)?;
+            self.surround(wrap, site, choice, false).ok()
         })
     }
 
     /// Some projects have no check but one of the last error, and put that after each call.
     fn with_check_after(&self, wrap: &Wrap, called: Called, site: &Site) -> Option<Fix> {
-        let is_statement = matches!(wrap.position, Dropped::Statement(_)) && called.function.is_some();
-        let check = is_statement.then(|| self.own_check(Wanted::LastErrorCheck(called.family.status), site))??;
-        let statement = self.last_error_statement(&check, called.function?);
+        let (family, function) = (called.family.status, called.function?);
+        if family.last_error.is_none() || !matches!(wrap.position, Dropped::Statement(_)) {
+            return None;
+        }
+        let Choice { check, include, .. } =
+            self.own_check(Wanted::LastErrorCheck(family), site).filter(|it| it.check.reaction.stops)?;
+        let statement = self.last_error_statement(&check, function);
         let edits = self.statement_following(site, &statement, check.fit).ok()?;
-        check.reaction.stops.then(|| Fix::new(format!("add `{statement}`"), false, edits))
+        Some(Fix { include, ..Fix::new(format!("add `{statement}`"), false, edits) })
+    }
+
+    /// Whether a statement like `CHECK_LAST();` comes next.
+    fn is_followed_by_check(&self, statement: Span) -> bool {
+        let is_next = |used: &CheckUse| !self.parsed.has_token_in(Span { start: statement.end, end: used.path.start });
+        self.habits()
+            .iter()
+            .filter(|habit| habit[0].checked == Checked::Nothing)
+            .any(|habit| habit.get(habit.partition_point(|used| used.path.start < statement.end)).is_some_and(is_next))
     }
 
     fn surround(&self, wrap: &Wrap, site: &Site, choice: Choice, safe: bool) -> Result<Fix, Refusal> {
@@ -69,6 +79,9 @@ impl Fixer<'_> {
         let (mut before, mut after) = self.brackets(&choice.check);
         if edit::needs_parentheses(text, wrap.expression) {
             (before, after) = (before + "(", format!("){after}"));
+        }
+        if self.yields_to_user(wrap.whole, site) {
+            return Err("a use of this macro takes the call's status as its value");
         }
         let tail = statement
             .contains(wrap.whole)
@@ -109,6 +122,12 @@ impl Fixer<'_> {
         Ok(Fix { include: choice.include, needs: choice.needs, ..fix })
     }
 
+    /// As in `status = FREE(p);` after `#define FREE(p) cudaFree(p);`.
+    fn yields_to_user(&self, code: Span, site: &Site) -> bool {
+        let is_first = || !self.source.slice(Span { end: code.start, ..site.around.callable }).contains([';', '{']);
+        site.around.is_macro && self.users(site).is_operand && is_first()
+    }
+
     pub(super) fn swap_check(&self, wrap: &Wrap) -> Result<Fix, Refusal> {
         let (site, called) = (self.site(wrap.expression, wrap.setting)?, self.as_spelled(wrap));
         edit::sole_wrapper(&self.source.text, wrap.setting.statement, wrap.expression)
@@ -116,7 +135,7 @@ impl Fixer<'_> {
         let (choice, title): (Choice, _) = match wrap.intent {
             Intent::Release => (self.warn_macro(called, &site)?, "which does not throw"),
             _ => (
-                self.own_check(Wanted::Exact(called.family.status), &site).ok_or(NO_CHECK)?.into(),
+                self.own_check(Wanted::Exact(called.family.status), &site).ok_or(NO_CHECK)?,
                 "which is of the right family",
             ),
         };

@@ -150,16 +150,6 @@ impl<'a> Scope<'a> {
         }
     }
 
-    /// Whether `callee` names something that holds a function, such as a pointer or a `std::function`.
-    pub fn is_variable(&self, callee: &Callee) -> bool {
-        match callee.lookup {
-            Lookup::Pointer => true,
-            Lookup::Member(class) => self.find_field(class, callee.name).is_some(),
-            Lookup::InScope(scope) | Lookup::Qualified(scope) => self.find_variable(scope, callee.name).is_some(),
-            Lookup::Lambda(_) => false,
-        }
-    }
-
     pub fn is_method(&self, callee: &Callee) -> bool {
         self.declarations(callee).iter().any(|(_, definition)| definition.is_member)
     }

@@ -13,8 +13,8 @@ use super::file::File;
 use super::names::file_name_key;
 use super::project::Index;
 use super::scope::Scope;
-use crate::ir::{Callee, FunctionId, Lookup, Name, name_key};
-use crate::lang::cpp::syntax::{Definition, READS_LAST_ERROR, UnitKind, is_name_byte, lex_directive};
+use crate::ir::{Callee, FunctionId, Lookup, Name};
+use crate::lang::cpp::syntax::{Definition, UnitKind, is_name_byte, lex_directive};
 use crate::source::Span;
 use crate::vfs::FileId;
 
@@ -109,11 +109,6 @@ impl Index {
         })
     }
 
-    /// The files that may read the last error, sorted.
-    pub fn readers(&self) -> Vec<&Path> {
-        self.names.definers(&*self.tree, Name::of(READS_LAST_ERROR).key() as u32)
-    }
-
     pub fn direct_includers(&self, file: &File) -> Vec<&File> {
         let (path, includers) = (&file.source.path, self.includers_by_name(&file.source.path));
         includers.get(path).into_iter().flatten().filter_map(|includer| self.load(includer)).collect()
@@ -159,39 +154,6 @@ impl File {
     pub fn uses(&self, word: &Finder) -> Vec<(&Definition, u32)> {
         let holder = |at: usize| Some((self.outline().holding(at as u32)?, at as u32));
         self.whole_words(word).filter_map(holder).filter(|(holder, at)| holder.name.start != *at).collect()
-    }
-
-    /// Whether code names `word` without calling it, or calls it outside any function.
-    pub fn has_indirect_use(&self, word: &Finder) -> bool {
-        self.whole_words(word).any(|at| {
-            let (before, after) = (&self.text()[..at], self.text()[at + word.needle().len()..].trim_start());
-            let line = before[before.rfind('\n').map_or(0, |end| end + 1)..].trim_start();
-            let is_in_prose = line.contains("//") || line.starts_with(['*', '/']) || line.matches('"').count() % 2 == 1;
-            let holder = self.outline().holding(at as u32);
-            let is_in_initializer =
-                holder.is_some_and(|it| matches!(it.kind, UnitKind::Declaration | UnitKind::Initializer));
-            let is_declared_here = self.outline().named(name_key(word.needle())).any(|it| it.name.start == at as u32);
-            let is_value = !after.starts_with(|next: char| next.is_alphanumeric() || "(<.=".contains(next));
-            !is_in_prose && !is_declared_here && !line.starts_with("#include") && (is_in_initializer || is_value)
-        })
-    }
-
-    /// Where the name of each destructor and operator with a body stands.
-    pub fn implicit_functions(&self) -> impl Iterator<Item = u32> {
-        let is_implicit = |it: &&Definition| {
-            it.kind == UnitKind::Function && (it.is_destructor || self.source.slice(it.name) == "operator")
-        };
-        self.outline().all().filter(is_implicit).map(|it| it.name.start)
-    }
-
-    /// Whether a parameter's default reads the last error.
-    pub fn has_default_read(&self) -> bool {
-        let head = |it: &Definition| self.source.slice(it.span).split('{').next().unwrap_or_default();
-        self.text().contains(READS_LAST_ERROR)
-            && self.outline().all().any(|it| {
-                matches!(it.kind, UnitKind::Function | UnitKind::Prototype)
-                    && head(it).split_once('=').is_some_and(|(_, default)| default.contains(READS_LAST_ERROR))
-            })
     }
 
     fn whole_words<'a>(&'a self, word: &'a Finder) -> impl Iterator<Item = usize> {

@@ -76,6 +76,8 @@ impl Fix {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Form {
     Warn(FamilyId),
+    /// Logs a failure, and leaves it recorded as the last error.
+    Log(FamilyId),
     /// Prints only the number, and so needs no name of any library.
     WarnByNumber,
     /// Clears on failure and yields the status.

@@ -5,7 +5,7 @@ use super::helper_remedy;
 use super::remedy::{Called, Intent, Remedy, Setting, Wrap};
 use crate::analysis::{Body, FailurePath, StatusUse};
 use crate::api::{Role, StatusKind};
-use crate::ir::{Call, Dropped, Event, Node, NodeId};
+use crate::ir::{BuildFlags, Call, Dropped, Event, Node, NodeId};
 
 /// For a call whose status is of no one family.
 pub fn for_varying(call: &Call) -> Remedy {
@@ -34,22 +34,30 @@ pub fn wrap(context: &Context, body: &Body, node: NodeId, dropped_at: Option<Nod
         Some((at, &Event::Discard { how, .. }))
             if how != Dropped::Fixed && !(how == Dropped::OnPurpose && call.is_assembled) =>
         {
-            let intent = if is_checked { Intent::Checked } else { intent(body, node, call, how) };
+            let intent = if is_checked { Intent::Checked } else { intent(body, node, call, at, how) };
             let later = (intent != Intent::Release).then(|| context.file.callers.later(body, node));
+            let is_always_read = later.is_some_and(|it| it.is_read_here(false))
+                && body.next_last_error_use(node, BuildFlags::ALL).is_always_checked();
             Remedy::Wrap(Wrap {
                 expression: if how == Dropped::OnPurpose { body.graph[node].span } else { at.span },
                 whole: at.span,
                 position: how,
                 called: Called::of(Some(call), family),
                 intent,
-                setting: Setting { is_caught: call.is_caught, ..Setting::of(at, later) },
+                setting: Setting { is_caught: call.is_caught, is_always_read, ..Setting::of(at, later) },
             })
         }
         _ => Remedy::None("the code around the call needs its value or pastes onto its name"),
     }
 }
 
-fn intent(Body { function, graph, flow, .. }: &Body, node: NodeId, call: &Call, how: Dropped) -> Intent {
+fn intent(
+    Body { function, graph, flow, .. }: &Body,
+    node: NodeId,
+    call: &Call,
+    dropped: &Node,
+    how: Dropped,
+) -> Intent {
     let only_probes = call.is(Role::Recoverable) && call.api().is_some_and(|it| it.written_handle().is_none());
     // As in a loop that tries each device in turn.
     let is_retried = || {
@@ -65,7 +73,12 @@ fn intent(Body { function, graph, flow, .. }: &Body, node: NodeId, call: &Call, 
         })
     };
     let is_check_helper = !function.is_macro() && graph.given_statuses().next().is_some();
-    match call.is(Role::Cleanup) {
+    // In `a ? cudaFree(p) : cudaMemset(..)` either call gives the status.
+    let is_beside_other_call = || {
+        let mut inside = graph.status_calls().filter(|&(other, _)| dropped.span.contains(graph[other].span));
+        inside.any(|(other, call)| !call.is(Role::Cleanup) && !graph[node].span.contains(graph[other].span))
+    };
+    match call.is(Role::Cleanup) && (dropped.span == graph[node].span || !is_beside_other_call()) {
         true => Intent::Release,
         _ if is_check_helper || !flow.runs_on_success(node) || is_retried() => Intent::Tolerant,
         _ if call.is(Role::Advises) || only_probes || how == Dropped::OnPurpose => Intent::Optional,

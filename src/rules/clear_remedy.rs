@@ -1,12 +1,15 @@
 //! The remedy for a failure that stays recorded.
 
 use super::check_remedy::for_varying;
+use super::context::Context;
 use super::remedy::{Called, Clear, Remedy, Setting};
-use crate::analysis::{Body, Ending, FailurePath, Head, Later, UnclearedFailure};
+use super::tolerance;
+use crate::analysis::{Body, UnclearedFailure};
+use crate::api::Role;
 use crate::ir::{Constant, Event, PlaceKind, Value};
 use crate::source::Span;
 
-pub fn clear(body: &Body, failure: &UnclearedFailure) -> Remedy {
+pub fn clear(context: &Context, body: &Body, failure: &UnclearedFailure) -> Remedy {
     let (graph, origin) = (body.graph, &body.graph[failure.origin]);
     if let Some(call) = origin.event.call().filter(|call| call.varies) {
         return for_varying(call);
@@ -34,19 +37,21 @@ pub fn clear(body: &Body, failure: &UnclearedFailure) -> Remedy {
         Event::Argument { is_pasted, .. } => !is_pasted,
         event => event.call().is_some_and(|call| !call.is_assembled),
     };
-    let is_for_caller = |path: &FailurePath| {
-        (path.verdict == Ending::Returns || (path.verdict == Ending::Ends && !body.function.is_macro()))
-            && path.codes.only.is_none()
-            && path.carried_on_at().is_none()
-    };
-    let gives_up = failure.paths.iter().any(is_for_caller);
     let last_read = failure.last_read.filter(|_| failure.is_read_on_failure);
+    let later = match failure.last_read {
+        Some(_) => context.file.callers.later(body, last_read.unwrap_or(failure.origin)),
+        None => context.file.callers.later_from(body, tolerance::failing_starts(body, failure)),
+    };
     Remedy::Clear(Clear {
         called: Called::of(origin.event.call(), failure.family),
         // A parameter's failure has no call in this function.
         origin: if is_parameter { Span::at(body.function.opening.end) } else { origin.span },
         is_expression,
-        setting: Setting::of(origin, gives_up.then(|| Later::on_return(Head::of(body.function)))),
+        setting: Setting::of(origin, Some(later)),
+        carries_on: tolerance::carries_on(body, failure),
+        is_harmless: tolerance::is_one_code(failure) || origin.event.call().is_some_and(|call| call.is(Role::Cleanup)),
+        is_expected: tolerance::is_expected(body, failure),
+        exits_early: failure.exits_early,
         branch,
         stored,
         last_read: last_read.map(|read| (graph[read].statement, graph[read].in_block)),

@@ -34,6 +34,7 @@ mod rule;
 mod status_mismatch;
 mod story;
 mod throwing_cleanup;
+mod tolerance;
 mod unbalanced_pair;
 mod unchecked_launch;
 mod uncleared;
@@ -43,7 +44,7 @@ mod wrong_memory_space;
 
 pub use context::Context;
 pub use draft::{Draft, Moved};
-pub use remedy::{Called, CheckLaunch, Clear, Intent, Remedy, Setting, Wrap};
+pub use remedy::{Called, CheckLaunch, Clear, GENERATED_MARK, Intent, Remedy, Setting, Wrap};
 pub use rewrite::Rewrite;
 pub use root::Root;
 pub use rule::{Arms, Check, Rule};

@@ -6,6 +6,9 @@ use crate::api::FamilyId;
 use crate::ir::{Branch, Call, Dropped, Node};
 use crate::source::Span;
 
+/// A name that only the macros which `--fix` generates use.
+pub const GENERATED_MARK: &str = "cudacheck_status_";
+
 pub enum Remedy {
     None(&'static str),
     Wrap(Wrap),
@@ -27,14 +30,16 @@ pub struct Setting {
     pub in_block: bool,
     /// A `try` of its function encloses it.
     pub is_caught: bool,
-    /// `None` leaves it to `fix` to find out, if it must.
+    /// What follows it. `None` leaves it to `fix` to find out, if it must.
     pub later: Option<Later>,
+    /// With every build flag set, a check of the last error follows on every path.
+    pub is_always_read: bool,
 }
 
 impl Setting {
     pub fn of(node: &Node, later: Option<Later>) -> Self {
         let is_caught = node.event.call().is_some_and(|call| call.is_caught);
-        Self { statement: node.statement, in_block: node.in_block, is_caught, later }
+        Self { statement: node.statement, in_block: node.in_block, is_caught, later, is_always_read: false }
     }
 }
 
@@ -67,7 +72,7 @@ pub enum Intent {
     /// The code handles another failure, or goes on to test for one itself. A new stop would take that over.
     Tolerant,
     Required,
-    /// A check sees the failure already, and a warning would be a step back.
+    /// A read of the last error checks it already, and must go on seeing the failure.
     Checked,
 }
 
@@ -89,8 +94,16 @@ pub struct Clear {
     /// Where the status arrives, and whether that is an expression which yields it.
     pub origin: Span,
     pub is_expression: bool,
-    /// Its `later` is set if the function returns with the failure, so that a caller may look for it.
+    /// Its `later` is what follows on the failing paths.
     pub setting: Setting,
+    /// The function that makes the call goes on with its work after the failure.
+    pub carries_on: bool,
+    /// It is a failed release, or one status that the code has singled out. No caller can be waiting for those.
+    pub is_harmless: bool,
+    /// Programs survive such a failure, so a launch check that reports it later does so by mistake.
+    pub is_expected: bool,
+    /// Every failing path returns or throws at once.
+    pub exits_early: bool,
     /// An `if` whose failing side every uncleared path takes.
     pub branch: Option<Branch>,
     /// The statement after which a variable holds the status, and its name.

@@ -4,7 +4,7 @@ use super::remedy::{CheckLaunch, Remedy, Setting};
 use super::root::Root;
 use crate::analysis::{Blame, Body, Caller, UncheckedCall, UncheckedPath};
 use crate::api;
-use crate::ir::{Event, Launch, NodeId};
+use crate::ir::{BuildFlags, Event, Launch, NodeId};
 use crate::vfs::Location;
 
 const REFUSED: &str = "if this is refused, the kernel does not run and only the last error shows it";
@@ -63,8 +63,12 @@ fn at_launch(context: &Context, body: &Body, id: NodeId, launch: &Launch, path: 
     let named = if kernel.is_empty() || kernel.contains('\n') { "a kernel".into() } else { format!("`{kernel}`") };
     let relation = if node.is_spliced { "in" } else { "of" };
     let mut draft = Draft::at(node, format!("the launch {relation} {named} is not checked")).label(node.span, REFUSED);
-    let setting = Setting::of(node, Some(context.file.callers.later(body, id)));
-    let remedy = Remedy::CheckLaunch(CheckLaunch { code: node.span, family: context.launch_family, setting });
+    let (next, later) = (body.next_last_error_use(id, BuildFlags::ALL), context.file.callers.later(body, id));
+    let setting = Setting { is_always_read: next.is_always_checked(), ..Setting::of(node, Some(later)) };
+    let remedy = match setting.is_always_read && !next.passes_launch {
+        true => Remedy::None("a check follows, but only in some builds: give it to all of them"),
+        false => Remedy::CheckLaunch(CheckLaunch { code: node.span, family: context.launch_family, setting }),
+    };
     draft = match node.is_spliced {
         true => draft.step(launch.written, "the macro launches here").root(Root::holding(
             context,
@@ -99,7 +103,7 @@ fn at_call(
     }
     let remedy = match call.is_statement && statement.start == span.start {
         true => {
-            let setting = Setting { statement, in_block, is_caught: false, later: None };
+            let setting = Setting { statement, in_block, is_caught: false, later: None, is_always_read: false };
             Remedy::CheckLaunch(CheckLaunch { code: span, family: context.launch_family, setting })
         }
         false => Remedy::None("the call is not a statement of its own"),

@@ -4,18 +4,26 @@ use super::clear_remedy;
 use super::context::Context;
 use super::draft::Draft;
 use super::ineffective_clear::SHARED_CLEAR;
+use super::remedy::GENERATED_MARK;
 use super::root::Root;
 use crate::analysis::{Body, Ending, UnclearedFailure};
 use crate::api::Role;
 
 pub fn uncleared_error(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
-    let failures = context.uncleared_failures(body);
-    drafts.extend(failures.iter().filter(|failure| !failure.exits_early).map(|failure| draft(context, body, failure)));
+    check(context, body, false, drafts);
 }
 
 pub fn uncleared_early_exit(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
+    check(context, body, true, drafts);
+}
+
+fn check(context: &Context, body: &Body, exits_early: bool, drafts: &mut Vec<Draft>) {
+    // A generated macro that leaves the error recorded does so on purpose.
+    if body.function.is_macro() && context.text(body.function.span).contains(GENERATED_MARK) {
+        return;
+    }
     let failures = context.uncleared_failures(body);
-    drafts.extend(failures.iter().filter(|failure| failure.exits_early).map(|failure| draft(context, body, failure)));
+    drafts.extend(failures.iter().filter(|it| it.exits_early == exits_early).map(|it| draft(context, body, it)));
 }
 
 /// The subject of the message.
@@ -67,5 +75,5 @@ fn draft(context: &Context, body: &Body, failure: &UnclearedFailure) -> Draft {
             format!("call `(void){clear}();` on every failing path, or the next launch check will report this error")
         }
     };
-    draft.label(graph[exit].span, exit_label).help(help).remedy(clear_remedy::clear(body, failure))
+    draft.label(graph[exit].span, exit_label).help(help).remedy(clear_remedy::clear(context, body, failure))
 }

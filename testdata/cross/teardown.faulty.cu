@@ -1,5 +1,5 @@
 // Nothing is wrong with these calls until the stand-in runtime makes two of them fail. The program has no check macro
-// and no read of the last error, so each call gets the generated warning.
+// and no read of the last error, so each call gets a generated macro.
 #include <cuda_runtime.h>
 #include <stdlib.h>
 

@@ -39,6 +39,9 @@ pub struct Case {
     /// The fix is the program's own fatal check, so the fixed program names the failure and exits.
     #[serde(default)]
     pub stops: bool,
+    /// The fix only logs, so the error stays recorded for a later check.
+    #[serde(default)]
+    pub stays_recorded: bool,
     /// The fault is in which calls are made, so the fix makes others.
     #[serde(default)]
     pub changes_calls: bool,

@@ -17,9 +17,10 @@ use std::fs;
 
 use rayon::prelude::*;
 
-use case::Case;
+use case::{Case, FixKind};
 use runtime::Runtime;
 use validate::Runs;
+use workspace::Workspace;
 
 /// Failures are values, so that one bad fixture does not hide the others.
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
@@ -106,4 +107,26 @@ fn findings_hold_on_a_gpu() {
         }
         Ok(real)
     });
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU, nvcc, PyTorch and cuda.bindings"]
+fn a_failure_that_raised_in_pytorch_still_raises_after_a_safe_fix() {
+    let kept = [
+        "discards_a_copy",
+        "discards_in_a_macro",
+        "discards_before_a_free",
+        "logs_through_a_macro",
+        "returns_early",
+        "launches_too_many_threads",
+    ];
+    // To clear a tolerated failure and a failed free is the point of their fixes.
+    let all = [&kept[..], &["falls_back", "frees_a_bad_pointer"]].concat();
+    let ((gpu, _), library) = (or_fail(Runtime::gpu()), or_fail(Workspace::new("support/operators.cu".into())));
+    assert_eq!(or_fail(gpu.raising_in_pytorch(&library, &all)), all);
+
+    assert!(or_fail(library.fix(FixKind::Safe)));
+    let fixed = or_fail(library.source());
+    assert_eq!(or_fail(gpu.raising_in_pytorch(&library, &all)), kept, "{fixed}");
+    assert_eq!(fixed.matches("CUDA_CHECK_LOG(cudaMem").count(), 3, "{fixed}");
 }

@@ -142,6 +142,17 @@ impl Runtime {
         Ok(Executable { directory, command: vec!["./program".into()] })
     }
 
+    /// Builds the file as a shared library, and gives those of its `operators` after which PyTorch raises.
+    pub fn raising_in_pytorch(&self, library: &Workspace, operators: &[&str]) -> Result<Vec<String>> {
+        let built = tempfile::tempdir_in(self.scratch.path())?;
+        let path = built.path().join("operators.so");
+        let mut compile = self.compile(&library.root().join(&library.file));
+        stdout_of(compile.args(["-shared", "-Xcompiler=-fPIC", "-cudart=shared", "-o"]).arg(&path), &[0])?;
+        let runner = tree().join("tests/cross_validation/call_operators.py");
+        let raising = stdout_of(Command::new(python()).arg(runner).arg(path).args(operators), &[0])?;
+        Ok(raising.lines().map(str::to_owned).collect())
+    }
+
     /// Turns launches into the C++ that the stand-in's `cuda_runtime.h` describes.
     fn translate(&self, source: String) -> String {
         match self.kind {

@@ -80,7 +80,8 @@ impl Programs<'_> {
         let correct = run("correct", &self.correct, &BTreeSet::new())?;
         let mut fixed = None;
         if let Some(program) = &self.fixed {
-            let outcome = run("fixed", program, &BTreeSet::new())?;
+            let left = BTreeSet::from_iter(case.stays_recorded.then_some(Symptom::StaleError));
+            let outcome = run("fixed", program, &left)?;
             check_warnings(case, program, &outcome)?;
             check_same_calls(case, &faulty, &outcome)?;
             fixed = Some(outcome);

@@ -53,8 +53,8 @@ impl Workspace {
         let root = directory.path();
         // Makes this the root, wherever the temporary directory lies.
         fs::write(root.join("cudacheck.toml"), "")?;
-        fs::copy(fixtures().join(&file), root.join(&file))?;
         fs::create_dir(root.join("support"))?;
+        fs::copy(fixtures().join(&file), root.join(&file))?;
         for entry in fs::read_dir(fixtures().join("support"))? {
             let entry = entry?;
             if entry.path().extension().is_some_and(|extension| extension == "h") {

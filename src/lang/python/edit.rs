@@ -71,12 +71,25 @@ impl<'a> Checks<'a> {
         if CLEAN_UP_METHODS.contains(&function) || module.recovery_blocks.iter().any(|block| block.contains(span)) {
             return Err("an exception here would hide another one, or cut the clean-up short");
         }
+        if self.holds_lock(call.id) {
+            return Err("an exception here would leave the function while it holds a lock");
+        }
         let middle = self.checked.partition_point(|(other, _)| module[other.id].span < span);
         let around = self.checked.iter().skip(middle.saturating_sub(MOST_CANDIDATES / 2)).take(MOST_CANDIDATES);
         let fitting =
             around.filter(|&&(other, helper)| other.kind == call.kind && self.means_the_same_at(helper, call.id));
         let nearest = fitting.min_by_key(|&&(_, helper)| module[helper].span.start.abs_diff(span.start));
         nearest.map(|&(_, helper)| module.spelling(helper)).ok_or(NO_HELPER)
+    }
+
+    /// Whether a `release()` further down, and in no `finally`, gives back a lock that is held at `call`.
+    fn holds_lock(&self, call: ExpressionId) -> bool {
+        let module = self.module;
+        let (span, unit) = (module[call].span, module[module.unit_of(module[call].scope)].span);
+        let before = module.text(Span { end: span.start, ..unit });
+        let release = module.text(Span { start: span.end, ..unit }).find(".release()").map(|at| span.end + at as u32);
+        before.rfind(".acquire(") > before.rfind(".release()")
+            && release.is_some_and(|at| !module.recovery_blocks.iter().any(|block| block.contains(Span::at(at))))
     }
 
     /// Whether the dotted name `helper` could be copied to where `site` is.

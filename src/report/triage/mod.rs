@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::{FileReport, Report};
 use crate::settings::{Origin, Priority, Settings};
-use origin::Origins;
+pub use origin::Origins;
 
 #[derive(Clone, Debug, Default)]
 pub struct Rank {

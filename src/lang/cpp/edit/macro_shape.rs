@@ -1,7 +1,7 @@
 //! Where a macro can stand, and what it needs to be in scope there.
 
 use super::super::syntax::{Code, Definition, Kind, MacroBody};
-use crate::api;
+use crate::api::{self, Hints, Role};
 use crate::ir::Name;
 
 /// The least that a use needs around it. Each fits wherever a later one does.
@@ -24,6 +24,7 @@ pub struct FreeName {
     pub qualifier: Name,
     /// It is called, or is a type.
     pub is_applied: bool,
+    pub is_called: bool,
     pub is_label: bool,
 }
 
@@ -34,6 +35,8 @@ pub struct MacroShape {
     pub locals: Vec<Name>,
     pub free_names: Vec<FreeName>,
     pub needs_cpp: bool,
+    /// Its own tokens change something outside it, other than to print or to clear the last error.
+    pub has_effect: bool,
 }
 
 impl MacroShape {
@@ -55,6 +58,7 @@ impl MacroShape {
             fit: fit(code),
             free_names: names().filter(is_free).map(|at| free_name(code, at)).collect(),
             needs_cpp: code.all().indices().any(is_cpp),
+            has_effect: code.all().indices().any(|at| has_effect(code, at, &locals)),
             locals,
         }
     }
@@ -71,6 +75,27 @@ fn fit(code: Code) -> Fit {
             Fit::InOwnBlock
         }
         _ => Fit::InBlock,
+    }
+}
+
+fn has_effect(code: Code, at: usize, locals: &[Name]) -> bool {
+    let hints = || Hints::of(code.text(at));
+    match code.kind(at) {
+        Kind::Assign | Kind::CompoundAssign | Kind::Step => {
+            let is_prefix = code.kind(at) == Kind::Step && code.kind(at + 1).is_name();
+            let target = if is_prefix { at + 1 } else { at.saturating_sub(1) };
+            let is_part = matches!(code.kind_before(target), Kind::Dot | Kind::Arrow | Kind::Scope);
+            is_part || !(locals.contains(&Name::of(code.text(target))) || code.text(target) == "errno")
+        }
+        Kind::Name if code.kind(at + 1) == Kind::OpenParen => match api::get().function(code.text(at)) {
+            Some(function) => !function.is(Role::ReadsLastError) && !hints().describes(),
+            None => {
+                matches!(code.kind_before(at), Kind::Dot | Kind::Arrow)
+                    && !hints().only_logs()
+                    && !["str", "c_str", "flush", "error"].contains(&code.text(at))
+            }
+        },
+        kind => matches!(kind, Kind::Delete | Kind::Throw),
     }
 }
 
@@ -92,6 +117,7 @@ fn free_name(code: Code, at: usize) -> FreeName {
         name: Name::of(code.text(at)),
         qualifier: qualifiers.skip(1).last().map_or(Name::NONE, |first| Name::of(code.text(first))),
         is_applied: matches!(code.kind(at + 1), Kind::OpenParen | Kind::OpenBrace | Kind::Name),
+        is_called: code.kind(at + 1) == Kind::OpenParen,
         is_label: code.kind_before(at) == Kind::Goto,
     }
 }

@@ -1,16 +1,18 @@
 //! What a fix must know of the code around its edits.
 
 mod check_uses;
+mod clues;
 mod macro_shape;
 mod preamble;
 mod store_argument;
 mod surroundings;
 
 pub use check_uses::{CheckUse, Checked, check_uses};
+pub use clues::{declares_any, stops_on_failure};
 pub use macro_shape::{Fit, FreeName, MacroShape};
 pub use preamble::{Preamble, licence_comment};
 pub use store_argument::{Repetition, argument_position, repetition};
-pub use surroundings::{Parallel, Surroundings, Survey};
+pub use surroundings::{Parallel, Surroundings, Survey, namespace_blocks};
 
 use super::syntax::{Code, Kind, Token, lex_directive, link_brackets};
 use crate::source::Span;
@@ -64,13 +66,49 @@ pub fn is_call(text: &str, span: Span) -> bool {
 /// Whether the macro that is named at `at`, in the code at `within`, is a statement that ends in its own `;`.
 pub fn is_statement_use(text: &str, within: Span, at: u32) -> bool {
     const LONGEST_USE: u32 = 4096;
-    let before = text[..at as usize].trim_end_matches([' ', '\t', '\n', '\r', '\\']);
     let end = text.floor_char_boundary(within.end.min(at.saturating_add(LONGEST_USE)) as usize) as u32;
-    let is_operand = before.ends_with(['=', '(', ',', '?', '!', '&', '|']) || before.ends_with("return");
     let line = &text[text[..at as usize].rfind('\n').map_or(0, |end| end + 1)..at as usize];
     let ends =
         |code: Code| code.kind(if code.kind(1) == Kind::OpenParen { code.after(1) } else { 1 }) == Kind::Semicolon;
-    line.contains("//") || (!is_operand && with_tokens(text, Span { start: at, end }, ends))
+    line.contains("//") || (!is_operand(text, at) && with_tokens(text, Span { start: at, end }, ends))
+}
+
+/// Whether the code before `at` takes the value of what starts there.
+pub fn is_operand(text: &str, at: u32) -> bool {
+    let before = text[..at as usize].trim_end_matches([' ', '\t', '\n', '\r', '\\']);
+    let line = &before[before.rfind('\n').map_or(0, |end| end + 1)..];
+    let follows_operator = before.ends_with(['=', '(', ',', '?', '!', '&', '|', '<', '+'])
+        || ["return", "(void)"].iter().any(|word| before.ends_with(word))
+        || (before.ends_with(':') && line.contains('?'));
+    follows_operator && !line.contains("//")
+}
+
+/// For each assignment or increment in `span`, whether what it stores comes from a call.
+fn stores(text: &str, span: Span) -> Vec<bool> {
+    with_tokens(text, span, |code| {
+        let is_from_call = |at: usize| {
+            let mut value = (at + 1..code.tokens.len()).take_while(|&it| code.kind(it) != Kind::Semicolon);
+            value.any(|it| {
+                code.kind(it) == Kind::New || (code.kind(it).is_name() && code.kind(it + 1) == Kind::OpenParen)
+            })
+        };
+        let is_store = |kind| matches!(kind, Kind::Assign | Kind::CompoundAssign | Kind::Step);
+        code.select(code.all(), is_store).map(is_from_call).collect()
+    })
+}
+
+/// As in `ok = false` or `failures++`.
+pub fn sets_flag(text: &str, span: Span) -> bool {
+    stores(text, span).contains(&false)
+}
+
+/// As in `block = malloc(size)`.
+pub fn stores_result(text: &str, span: Span) -> bool {
+    stores(text, span).contains(&true)
+}
+
+pub fn has_goto(text: &str, span: Span) -> bool {
+    lex_directive(text, span).iter().any(|token| token.kind == Kind::Goto)
 }
 
 pub fn names(text: &str, span: Span) -> Vec<&str> {

@@ -45,11 +45,13 @@ impl<'a> Preamble<'a> {
                 && !self.is_nested(conditionals.arms[arm].span.start)
         };
         let host_arm = conditionals.enclosing(conditionals.arm_at(user)).find(chooses_compiler);
-        let arm = host_arm.filter(|_| self.is_header).map_or(self.arm, |arm| arm.max(self.arm));
+        // A source file is given to a compiler without system headers only where it says so.
+        let may_lack_headers = self.is_header || text.contains("__CUDACC_RTC__");
+        let arm = host_arm.filter(|_| may_lack_headers).map_or(self.arm, |arm| arm.max(self.arm));
         let end = self.end_of_includes(arm, user, is_system);
         let at = end.map_or(0, |end| self.source.next_line(end));
         let is_after_module = self.parsed.module_declaration(text).is_some_and(|module| at == 0 || module < at);
-        let is_read_by_nvrtc = host_arm.is_none() && self.is_header && text.contains("__CUDACC_RTC__");
+        let is_read_by_nvrtc = host_arm.is_none() && text.contains("__CUDACC_RTC__");
         (!is_after_module).then_some((at, is_read_by_nvrtc))
     }
 

@@ -1,7 +1,7 @@
 //! Tells what kind of code lies around an offset: which function or lambda, and which parallel region.
 
 use super::super::syntax::{Code, Kind, Parsed, Run, Unit, UnitKind};
-use crate::ir::name_key;
+use crate::ir::{Name, name_key};
 use crate::source::Span;
 
 /// In tokens, from a lambda's parameters to its body.
@@ -15,6 +15,15 @@ pub enum Parallel {
     Region,
     /// One with `default(none)`, where even `stderr` must be listed.
     ListsVariables,
+}
+
+impl Parallel {
+    /// For a place in another file, by the text of its function up to there.
+    pub fn at_most_after(text: &str) -> Self {
+        let Some((_, rest)) = text.split_once("omp ") else { return Self::No };
+        let words: String = rest.split_whitespace().collect();
+        if words.contains("default(none)") { Self::ListsVariables } else { Self::Region }
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -56,6 +65,31 @@ impl Surroundings<'_> {
                 || (code.text(at) == name && !matches!(code.kind(at + 1), Kind::OpenParen | Kind::Scope))
         };
         self.function.is_some_and(|(code, run)| run.indices().any(|at| is_other_use((code, at))))
+    }
+
+    /// The names in the function or lambda, each with its offset and whether it is called.
+    fn names(&self) -> impl Iterator<Item = (&str, u32, bool)> {
+        let names = self.function.into_iter().flat_map(|(code, run)| {
+            let name = move |at| (code.text(at), code.tokens[at].span.start, code.kind(at + 1) == Kind::OpenParen);
+            run.indices().map(name)
+        });
+        names.filter(|&(_, at, _)| self.callable.contains(Span::at(at)))
+    }
+
+    pub fn is_coroutine(&self) -> bool {
+        self.names().any(|(name, ..)| matches!(name, "co_await" | "co_return" | "co_yield"))
+    }
+
+    /// Whether a lock is held at `at` that only a call further down gives back.
+    pub fn holds_lock(&self, at: u32) -> bool {
+        const UNLOCKS: [&str; 6] = ["unlock", "unset_lock", "leavecritical", "releasemutex", "releasesrw", "sem_post"];
+        let unlocks = |name: &str| {
+            let name = name.to_ascii_lowercase();
+            let locks = name.replace("block", "").replace("clock", "").contains("lock");
+            UNLOCKS.iter().any(|word| name.contains(word)).then_some(true).or(locks.then_some(false))
+        };
+        let mut calls = self.names().filter(|&(_, start, is_called)| is_called && start > at);
+        calls.find_map(|(name, ..)| unlocks(name)) == Some(true) && !self.names().any(|it| it.0 == "unique_lock")
     }
 
     /// Whether the label `name` comes after `at`.
@@ -177,6 +211,13 @@ fn opens_lambda(code: Code, brace: usize) -> bool {
         close = before.unwrap_or(close);
     }
     is_introducer(close)
+}
+
+/// The namespaces of a file, the outer before the inner, each with where it is open.
+pub fn namespace_blocks(text: &str) -> Vec<(Name, Span)> {
+    let Ok(parsed) = Parsed::heads(text) else { return Vec::new() };
+    let all = parsed.configurations(text).flat_map(namespaces).filter(|(_, span)| text[span.range()].starts_with('{'));
+    all.filter(|&(name, _)| name != "::").map(|(name, span)| (Name::of(name), span)).collect()
 }
 
 fn namespaces(code: Code<'_>) -> Vec<(&str, Span)> {

@@ -35,7 +35,7 @@ pub use expression::{Expression, ExpressionKind, expression};
 pub use lexer::{is_name_byte, lex, lex_directive};
 pub use macro_body::MacroBody;
 pub use outline::{Definition, Include, Outline, include_guard};
-pub use skim::{Listing, READS_LAST_ERROR, Skim};
+pub use skim::{Listing, Skim};
 pub use statement::{Header, IfArm, Statement, StatementKind, holds_statements, statements};
 pub use token::{Code, Kind, Run, Token, is_upper_case, link_brackets};
 pub use types::{Callable, Type, with_code};

@@ -15,9 +15,6 @@ use crate::source::Span;
 const LONGEST_HEAD: usize = 200;
 const LONGEST_TYPEDEF: usize = 32 << 10;
 
-/// How the functions that read the last error end. A file that may call one for its result lists this as a name.
-pub const READS_LAST_ERROR: &str = "LastError";
-
 /// The names in a file. It errs towards too many: comments and dead `#if` arms count.
 #[derive(Default)]
 pub struct Listing {
@@ -65,13 +62,6 @@ fn scan(text: &str) -> (Listing, bool) {
         }
     }
     add_types_and_globals(bytes, &mut add);
-    let is_read = |at: usize| {
-        let (before, prefix) = split_last_name(&bytes[..at]);
-        (prefix.starts_with(b"cuda") || prefix.starts_with(b"hip")) && !before.ends_with(b"(void)")
-    };
-    if memmem::find_iter(bytes, READS_LAST_ERROR).any(is_read) {
-        add(READS_LAST_ERROR.as_bytes());
-    }
     defined.sort_unstable();
     defined.dedup();
     defined.shrink_to_fit();

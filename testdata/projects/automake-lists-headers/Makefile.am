@@ -1,0 +1,2 @@
+lib_LIBRARIES = libpool.a
+libpool_a_SOURCES = a.c b.c pool.h

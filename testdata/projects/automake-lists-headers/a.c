@@ -1,0 +1,2 @@
+#include "pool.h"
+void drop(void *block) { cudaFree(block); }  // safe: WARN(

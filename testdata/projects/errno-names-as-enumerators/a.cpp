@@ -1,0 +1,3 @@
+#include <cuda_runtime_api.h>
+#include "codes.h"
+Code drop(void *block) { cudaFree(block); return EOK; }

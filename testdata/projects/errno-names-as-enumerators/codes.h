@@ -1,0 +1,2 @@
+#pragma once
+enum Code { EOK, EIO, ENOMEM };

@@ -1,0 +1,1 @@
+$CC a.c $RUNTIME -o a.out && ./a.out && ! FAIL=cudaMalloc ./a.out

@@ -1,0 +1,3 @@
+#pragma once
+#include <cuda_runtime_api.h>
+inline void drop(void *block) { cudaFree(block); }  // safe: WARN(

@@ -1,0 +1,1 @@
+$CC -c pool.c text.c

@@ -1,0 +1,1 @@
+$CXX -c a.cpp && $CXX -DWITH_GPU -c a.cpp

@@ -1,0 +1,6 @@
+// This file is generated from api.txt.
+#pragma once
+#include <cuda_runtime_api.h>
+#include <stdio.h>
+#include <stdlib.h>
+#define MUST(x) do { if ((x) != cudaSuccess) exit(3); } while (0)

@@ -1,0 +1,2 @@
+#include "lib/gpukit/util.h"
+void drop(void *block) { MUST(cudaSetDevice(0)); cudaFree(block); }  // safe: WARN(

@@ -1,0 +1,1 @@
+cmp util.orig lib/gpukit/util.h && $CXX -c a.cpp

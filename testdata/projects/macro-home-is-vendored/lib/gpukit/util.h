@@ -1,0 +1,6 @@
+#pragma once
+#include <cuda_runtime_api.h>
+#include <stdio.h>
+#include <stdlib.h>
+#define MUST(x) do { if ((x) != cudaSuccess) exit(3); } while (0)
+inline void their_drop(void *block) { cudaFree(block); }

@@ -1,0 +1,2 @@
+include(cmake/Flags.cmake)
+add_library(a src/a.cpp)

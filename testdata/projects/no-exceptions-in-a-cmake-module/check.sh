@@ -1,0 +1,1 @@
+$CXX -fno-exceptions -c src/a.cpp

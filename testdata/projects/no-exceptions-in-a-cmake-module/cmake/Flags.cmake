@@ -1,0 +1,3 @@
+add_compile_options(
+  -Wall
+  -fno-exceptions)

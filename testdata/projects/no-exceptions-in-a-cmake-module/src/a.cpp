@@ -1,0 +1,2 @@
+#include "check.h"
+void fill(int *cell) { cudaMemset(cell, 0, 4); }  // safe: LOG(

@@ -1,0 +1,1 @@
+$CC a.c $RUNTIME -pthread -o a.out && FAIL=cudaMemset ./a.out

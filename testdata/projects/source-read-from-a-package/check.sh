@@ -1,0 +1,1 @@
+mkdir .cache && cp csrc/ops/k.cu .cache/main.cpp && $CXX -c .cache/main.cpp

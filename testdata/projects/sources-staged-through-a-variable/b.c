@@ -1,0 +1,2 @@
+#include <cuda_runtime_api.h>
+void fill(int *cell) { cudaMemset(cell, 0, 4); }  // safe: LOG(

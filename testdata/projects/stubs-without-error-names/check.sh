@@ -1,0 +1,1 @@
+$CC a.c stubs.c -o a.out && ./a.out

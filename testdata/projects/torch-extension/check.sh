@@ -1,0 +1,1 @@
+$CXX -Iinclude -I$OUTSIDE -c op.cpp stable.cpp
