@@ -278,3 +278,24 @@ fn a_check_for_device_code_is_not_put_into_host_code() {
         assert_becomes(&code, "MUST(cudaSetDevice(1));");
     }
 }
+
+#[test]
+fn a_header_that_leans_on_its_includer_means_the_projects_own_check() {
+    let check = "#define checkCudaErrors(call) do { if ((call) != cudaSuccess) throw 1; } while (0)\n";
+    let header =
+        "inline void f() { checkCudaErrors(cudaSetDevice(0)); }\ninline void g() noexcept { cudaSetDevice(1); }\n";
+    let tree =
+        Tree::new(&[("check.h", check), ("util.h", header), ("a.cu", "#include \"check.h\"\n#include \"util.h\"\n")]);
+    tree.run("lint --fix --unsafe-fixes --exit-zero").exits(0);
+    assert!(tree.read("util.h").contains("noexcept { CUDA_CHECK_LOG(cudaSetDevice(1)); }"), "{}", tree.read("util.h"));
+}
+
+#[test]
+fn an_example_adds_no_macro_to_a_public_header() {
+    let (api, example) =
+        ("#include <cuda_runtime.h>\nvoid api(cudaStream_t);\n", format!("#include <lib/api.h>\n{FAULTY}"));
+    let tree = Tree::new(&[("BUILD", ""), ("include/lib/api.h", api), ("examples/a.cu", &example)]);
+    tree.run("lint --fix").exits(0);
+    assert_eq!(tree.read("include/lib/api.h"), api);
+    assert!(tree.read("examples/a.cu").contains("#define CUDA_CHECK_WARN("));
+}

@@ -14,13 +14,14 @@ use crate::{limits, paths, vfs};
 const TARGET_FILES: &str = "Makefile makefile GNUmakefile meson.build BUILD BUILD.bazel setup.py";
 /// With these a compiler sees only the files that a target names.
 const SANDBOX_FILES: &str = "BUILD BUILD.bazel BUCK TARGETS";
-const OTHER_BUILD_FILES: &str = "CMakeLists.txt MANIFEST.in SConstruct SConscript Dockerfile pyproject.toml Cargo.toml \
-                                 setup.cfg build.rs .bazelrc Makevars";
+const OTHER_BUILD_FILES: &str = "CMakeLists.txt SConstruct SConscript Dockerfile build.rs .bazelrc Makevars";
 const BUILD_ENDINGS: &str = "cmake mk mak am bzl gn gyp sh bat ps1 pro qrc vcxproj";
 /// A program in one of these languages that names a source is taken to read it.
 const PROGRAM_ENDINGS: &str = "py rs go jl js lua java cs";
 const COPY_WORDS: &str = "cp copy copyfile copy2 copy_file copy_if_different configure_file rsync ln cat read read_text \
-                          open xxd bin2c embed stringify hipify load_inline";
+                          open xxd bin2c embed stringify hipify load_inline sed m4 awk tar zip mv install_data";
+/// Each lists what goes into a package.
+const PACKAGE_FILES: &str = "MANIFEST.in pyproject.toml setup.cfg Cargo.toml";
 const NO_EXCEPTIONS: [&str; 3] = ["-fno-exceptions", "cpp_eh=none", "/EHs-c-"];
 
 #[derive(Default)]
@@ -119,7 +120,9 @@ impl Folder {
             };
             if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                 folder.children.push(path);
-            } else if [TARGET_FILES, SANDBOX_FILES, OTHER_BUILD_FILES].iter().any(|list| is_among(&name, list))
+            } else if [TARGET_FILES, SANDBOX_FILES, PACKAGE_FILES, OTHER_BUILD_FILES]
+                .iter()
+                .any(|list| is_among(&name, list))
                 || is_among(ending, BUILD_ENDINGS)
                 || name.starts_with("Makefile")
             {
@@ -160,6 +163,12 @@ impl Folder {
         self.turns_exceptions_off |= NO_EXCEPTIONS.into_iter().any(has);
         self.named.extend(source_names(commands.iter().flat_map(|command| words(command))));
         self.copied.extend(copied_by(&commands));
+        let is_package =
+            |command: &&String| is_among(name, PACKAGE_FILES) || words(command).take(2).eq(["install", "FILES"]);
+        let packaged: Vec<String> = source_names(commands.iter().filter(is_package).flat_map(|it| words(it))).collect();
+        if !packaged.iter().any(|it| it == "*.h") {
+            self.copied.extend(packaged);
+        }
     }
 }
 

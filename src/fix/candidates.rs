@@ -6,7 +6,7 @@ use super::Fixer;
 use super::header::MARK;
 use crate::analysis::Reaction;
 use crate::api::{self, FamilyId};
-use crate::index::{File, Scope};
+use crate::index::{File, Scope, built_in};
 use crate::ir::{Callee, Lookup, Name};
 use crate::lang::cpp::syntax::{Definition, MacroBody, UnitKind};
 use crate::lang::cpp::{Meaning, Resolver};
@@ -76,7 +76,21 @@ impl<'a> Fixer<'a> {
     /// What `name` does at `at`: with a status of this family in its first argument, or without one to the last error.
     pub(super) fn reaction(&self, name: Name, at: u32, arguments: u32, family: Option<FamilyId>) -> Option<Reaction> {
         let key = (name, self.definition_key(name, at), arguments, family);
-        self.known.reactions.get_or(key, || self.read_reaction(self.scope, name, at, arguments, family.map(Some)))
+        self.known.reactions.get_or(key, || match self.own_namesake(name) {
+            Some((header, it)) => {
+                self.read_reaction(&self.summaries.scope(header.id), name, it.span.end, arguments, family.map(Some))
+            }
+            None => self.read_reaction(self.scope, name, at, arguments, family.map(Some)),
+        })
+    }
+
+    /// A header that leans on its includer may mean the project's own macro by a well-known name.
+    fn own_namesake(&self, name: Name) -> Option<(&'a File, &'a Definition)> {
+        built_in(name.text()).filter(|_| self.scope.file.is_header() && self.scope.visible(name.text()).is_empty())?;
+        let found = self.scope.index.anywhere(self.scope.file, name.key()).into_iter();
+        found
+            .filter(|(file, it)| file.is_header() && it.kind == UnitKind::Macro)
+            .max_by_key(|(file, _)| file.nearness(&self.source.path))
     }
 
     /// Differs between two places where the name means different macros.

@@ -8,8 +8,9 @@ use super::Fixer;
 use crate::index::{File, Question};
 use crate::ir::name_key;
 use crate::lang::cpp::edit;
-use crate::lang::cpp::syntax::{Definition, UnitKind};
+use crate::lang::cpp::syntax::{Code, Definition, UnitKind, lex};
 use crate::limits;
+use crate::source::Span;
 
 struct SystemHeader {
     /// It, and the headers that are sure to bring its names.
@@ -44,6 +45,20 @@ static MACROS: LazyLock<[AhoCorasick; 2]> =
     LazyLock::new(|| HEADERS.map(|header| AhoCorasick::new(header.macros.split(' ')).expect("the words are few")));
 
 impl Fixer<'_> {
+    /// Whether a generated macro would not compile in the fixed file, even if that has those headers already.
+    pub(super) fn hides_printing(&self) -> bool {
+        *self.known.hides_printing.get_or_init(|| {
+            let is_used = |name: &str| matches!(name, "fprintf" | "stderr");
+            let poisons = |file: &File| {
+                let mut rests =
+                    memchr::memmem::find_iter(file.text().as_bytes(), " poison ").map(|at| &file.text()[at..]);
+                rests.any(|rest| rest.lines().take(1).flat_map(str::split_whitespace).any(is_used))
+            };
+            self.parsed.configurations(&self.source.text).any(|code| edit::declares_any(code, is_used))
+                || self.scope.any_file(Question("poisons printing", 0), poisons)
+        })
+    }
+
     /// Whether `file`, or one that includes it, would stop compiling if `file` brought those headers.
     pub(super) fn clashes(&self, file: &File) -> bool {
         let index = self.scope.index;
@@ -73,9 +88,11 @@ fn takes_a_name(file: &File, header: &SystemHeader, macros: &AhoCorasick) -> boo
         let key = name_key(name.as_bytes());
         file.skim.listing.defined.binary_search(&(key as u32)).is_ok() && file.outline().named(key).any(is_global)
     };
+    let declares = || {
+        let tokens = lex(file.text(), Span::new(0, file.text().len())).tokens;
+        let is_its_macro = |name: &str| macros.is_match(name) && header.macros.split(' ').any(|it| it == name);
+        edit::declares_any(Code { source: file.text(), tokens: &tokens }, is_its_macro)
+    };
     header.globals.split(' ').chain(header.macros.split(' ')).any(defines)
-        || (macros.is_match(file.text())
-            && edit::declares_any(file.text(), |name| {
-                macros.is_match(name) && header.macros.split(' ').any(|it| it == name)
-            }))
+        || (macros.is_match(file.text()) && declares())
 }

@@ -87,10 +87,13 @@ impl<'a> Fixer<'a> {
 
     /// Whether a generated macro can be added to the file, for all that include it.
     fn can_host(&self, file: &File) -> bool {
-        self.why_foreign(file).is_none() && !self.is_fragment(file) && !self.clashes(file)
+        // A header without includes may be one that NVRTC is given as text.
+        let may_be_embedded =
+            || file.id != self.scope.file.id && file.outline().includes.is_empty() && self.is_copied(&file.source.path);
+        self.why_foreign(file).is_none() && !self.is_fragment(file) && !self.clashes(file) && !may_be_embedded()
     }
 
-    /// The nearest header that this file includes itself, and that is plainly host code which uses CUDA.
+    /// The nearest private header that this file includes itself, and that is plainly host code which uses CUDA.
     fn included_host(&self, at: u32) -> Option<&'a File> {
         let (index, own) = (self.scope.index, self.scope.file);
         let is_host_code = |file: &File| {
@@ -101,11 +104,16 @@ impl<'a> Fixer<'a> {
                     (file.skim.mentions_cuda || is_toolkit(&it.path)) && index.include(file, &it.path).is_none()
                 })
         };
+        // An example or a test must not add to the interface of the library that it uses.
+        let is_private = |path: &Path| {
+            let mut unshared = path.ancestors().take_while(|folder| !self.source.path.starts_with(folder));
+            path.starts_with(self.library_of(&self.source.path)) && !unshared.any(|folder| folder.ends_with("include"))
+        };
         let is_usable = |file: &&File| {
-            is_host_code(file)
+            is_private(&file.source.path)
+                && is_host_code(file)
                 && !index.includes_file(file, own.id)
                 && !self.may_be_skipped(file)
-                && !self.is_copied(&file.source.path)
                 && self.can_host(file)
         };
         let included = self.sure_includes(own, at).into_iter().filter(|&(_, end)| end <= at).map(|(file, _)| file);

@@ -87,6 +87,7 @@ struct Known<'a> {
     preamble: OnceCell<Preamble<'a>>,
     habits: OnceCell<Vec<checks::Habit>>,
     is_c: OnceCell<bool>,
+    hides_printing: OnceCell<bool>,
     is_built_without_exceptions: OnceCell<bool>,
     device_lambdas: Memo<Span, Rc<[Span]>>,
     licence: OnceCell<Arc<str>>,

@@ -125,9 +125,12 @@ impl Fixer<'_> {
             _ => it.arguments.1 == u32::MAX,
         };
         let is_logger = Hints::of(name.text()).only_logs() || PRINTING.split(' ').any(|it| it == name.text());
-        // A logger has state of its own, such as a level or a buffer.
+        // What a logger calls has state of its own, such as a level or a buffer.
         if depth > 0 && is_logger && found.iter().all(is_like_printf) {
-            return true;
+            return !found
+                .iter()
+                .filter(|it| has_body(it))
+                .any(|(file, it)| MacroShape::of(file.text(), it).has_effect);
         }
         if !found.is_empty() && !found.iter().any(has_body) {
             found = self.scope.index.anywhere(self.scope.file, name.key());

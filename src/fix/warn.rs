@@ -14,6 +14,9 @@ use crate::lang::cpp::syntax::{Definition, UnitKind};
 use crate::report::{Edit, GeneratedMacro};
 use crate::rules::Called;
 
+const CLASH: Refusal =
+    "the code gives its own meaning to a name of `<stdio.h>` or `<errno.h>`, which a generated macro needs";
+
 /// A check, and what must be added for it to be defined.
 pub struct Choice {
     pub check: Check,
@@ -91,6 +94,9 @@ impl Fixer<'_> {
             words.any(|word| unmapped.contains(&word))
         };
         let check = |name: Name, fit: Fit| Check { name, fit, reaction: Reaction::default(), model: None };
+        if prints && self.hides_printing() {
+            return Err(CLASH);
+        }
         let usual = form.name();
         for reached in self.reached(at) {
             let is_it = |it: &super::candidates::Candidate| {
@@ -105,9 +111,7 @@ impl Fixer<'_> {
             }
         }
         if self.clashes(self.scope.file) {
-            return Err(
-                "the code gives its own meaning to a name of `<stdio.h>` or `<errno.h>`, which a generated macro needs",
-            );
+            return Err(CLASH);
         }
         let home = self.home(site)?;
         let names =

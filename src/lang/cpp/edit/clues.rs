@@ -1,14 +1,12 @@
-//! What the tokens of a file that is not being fixed suggest. Each clue can only withhold a fix.
+//! What the tokens of a file suggest, where no graph is at hand. Each clue can only withhold a fix.
 
-use super::super::syntax::{Code, Kind, lex};
+use super::super::syntax::{Code, Kind};
 use super::with_tokens;
 use crate::api::Hints;
 use crate::source::Span;
 
 /// Whether the code declares something whose name `is_wanted`: a variable, field, parameter or enumerator.
-pub fn declares_any(text: &str, is_wanted: impl Fn(&str) -> bool) -> bool {
-    let tokens = lex(text, Span::new(0, text.len())).tokens;
-    let code = Code { source: text, tokens: &tokens };
+pub fn declares_any(code: Code, is_wanted: impl Fn(&str) -> bool) -> bool {
     let is_in_enum = |at: usize| {
         let head = (0..at).rev().take_while(|&it| !matches!(code.kind(it), Kind::Semicolon | Kind::CloseBrace));
         head.skip_while(|&it| code.kind(it) != Kind::OpenBrace).any(|it| code.text(it) == "enum")

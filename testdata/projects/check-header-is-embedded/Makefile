@@ -1,0 +1,2 @@
+common.inc: common.h
+	xxd -i common.h >$@

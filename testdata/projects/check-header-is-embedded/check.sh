@@ -1,0 +1,1 @@
+$CXX -c a.cpp && $CXX -nostdinc -fsyntax-only -x c++ common.h

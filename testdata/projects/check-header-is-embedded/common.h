@@ -1,0 +1,3 @@
+#pragma once
+#define MUST(x) do { if ((x) != cudaSuccess) abort(); } while (0)
+typedef float real;

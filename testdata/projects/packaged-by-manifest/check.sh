@@ -1,0 +1,1 @@
+mkdir .sdist && cp csrc/*.cpp .sdist && $CXX -c .sdist/a.cpp

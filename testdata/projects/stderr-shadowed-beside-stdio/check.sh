@@ -1,0 +1,1 @@
+$CXX -c a.cpp b.cpp
