@@ -159,6 +159,7 @@ impl<'a> Linter<'a> {
             labels,
             trace,
             moved_from: Vec::new(),
+            exits: draft.exits,
             help: draft.help,
             fix: fix(&draft.remedy).map_err(Into::into),
             statement: draft.statement,

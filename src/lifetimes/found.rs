@@ -28,13 +28,15 @@ pub enum LostBy {
     Failure,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Leak {
     pub acquired: Acquisition,
     /// The variable that holds it.
     pub home: PlaceId,
     pub at: NodeId,
     pub by: LostBy,
+    /// Every exit that loses it in that way. `at` is one.
+    pub exits: Vec<NodeId>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -11,6 +11,9 @@ use crate::ir::{
     Value,
 };
 
+/// The exit to show, how the resource is lost there, and every exit that loses it in that way.
+type Loss = (NodeId, LostBy, Vec<NodeId>);
+
 impl Tracked<'_> {
     pub fn leaks(&self) -> &[Leak] {
         self.leaks.get_or_init(|| self.find_leaks())
@@ -54,7 +57,7 @@ impl Tracked<'_> {
         let is_local_element =
             |&place: &PlaceId| self.graph[place].kind.is_outside() && self.graph[place].shape.owner == Owner::Function;
         let element = (!is_released_somewhere).then(|| self.sole_receiver(acquired)).flatten().filter(is_local_element);
-        let (at, by) = match self.graph[home].shape.owner {
+        let (at, by, exits) = match self.graph[home].shape.owner {
             _ if let Some(element) = element => self.lost_with_array(acquired, element)?,
             Owner::Function if self.graph[home].kind.is_outside() => return None,
             Owner::Function => self
@@ -66,7 +69,7 @@ impl Tracked<'_> {
         let may_be_correlated =
             allocator.is_conditional && is_released_somewhere && matches!(self.graph[at].event, Event::End(_));
         let is_for_main = by == LostBy::Exit || !self.function.is_main();
-        (!may_be_correlated && is_for_main).then_some(Leak { acquired, home, at, by })
+        (!may_be_correlated && is_for_main).then_some(Leak { acquired, home, at, by, exits })
     }
 
     fn releases_its_like(&self, acquired: Acquisition) -> bool {
@@ -101,7 +104,7 @@ impl Tracked<'_> {
     }
 
     /// For `handles[i]`, where the array is local and nothing takes any of its elements over.
-    fn lost_with_array(&self, acquired: Acquisition, element: PlaceId) -> Option<(NodeId, LostBy)> {
+    fn lost_with_array(&self, acquired: Acquisition, element: PlaceId) -> Option<Loss> {
         let array = self.graph.bases(element).last().filter(|&array| self.graph[array].kind == PlaceKind::Local)?;
         let is_own = |source: &Source| match source {
             Source::Acquired(acquired) => acquired.allocator.is_heap(),
@@ -132,17 +135,19 @@ impl Tracked<'_> {
             && !self.may_hand_out_elements(array)
             && !parts.iter().any(is_kept)
             && !resets;
-        is_lost.then(|| (self.graph.nodes.len() as NodeId - 1, LostBy::Exit))
+        let end = self.graph.nodes.len() as NodeId - 1;
+        is_lost.then(|| (end, LostBy::Exit, vec![end]))
     }
 
     /// A field that each of its users acquires afresh, and that this method releases as it finishes, is like a local.
-    fn lost_as_scratch(&self, acquired: Acquisition, home: PlaceId) -> Option<(NodeId, LostBy)> {
+    fn lost_as_scratch(&self, acquired: Acquisition, home: PlaceId) -> Option<Loss> {
         let release = self
             .releases()
             .iter()
             .rfind(|it| it.place == home && it.node > acquired.node && self.flow.runs_on_success(it.node))?;
-        let lost =
-            self.lost_on_some_path(acquired, home, true).filter(|&(at, by)| by == LostBy::Exit && at < release.node)?;
+        let lost = self
+            .lost_on_some_path(acquired, home, true)
+            .filter(|&(at, by, _)| by == LostBy::Exit && at < release.node)?;
         let relies_on_it = |user: &Tracked, place: PlaceId| {
             let acquires = user.acquisitions().iter().any(|&it| user.home_of(it) == place);
             !acquires && user.mentions(place).any(|node| !user.is_empty_store(node))
@@ -151,13 +156,14 @@ impl Tracked<'_> {
         (!releases_first && self.any_mention(self.field(home)?, relies_on_it) == Some(false)).then_some(lost)
     }
 
-    fn lost_on_some_path(&self, acquired: Acquisition, home: PlaceId, is_released: bool) -> Option<(NodeId, LostBy)> {
+    fn lost_on_some_path(&self, acquired: Acquisition, home: PlaceId, is_released: bool) -> Option<Loss> {
         let own_check = self.late_check_of(acquired.node);
-        let find = |looks_up_calls, only_edge| {
+        let find = |looks_up_calls, only_edge| -> Option<Loss> {
             let mut rule = Leaks { tracked: self, acquired, home, is_released, looks_up_calls, only_edge, own_check };
             let outcomes = self.flow.follow(Start::after(acquired.node, Some(acquired.place), false), &mut rule);
             let sure = outcomes.iter().filter(|outcome| outcome.is_sure);
-            sure.map(|outcome| (outcome.verdict, outcome.at)).min()
+            let (by, at) = sure.clone().map(|outcome| (outcome.verdict, outcome.at)).min()?;
+            Some((at, by, sure.filter(|outcome| outcome.verdict == by).map(|outcome| outcome.at).collect()))
         };
         // Most functions lose nothing, and that shows without looking up what they call.
         let may_throw = |call: &Call| {
@@ -171,15 +177,14 @@ impl Tracked<'_> {
             return None;
         }
         // One side of an unread test is the failed acquisition, which owns nothing. So each side that returns must leak.
-        let (by, at) = match self.unread_test_after(acquired.node, Some(acquired.place)) {
+        match self.unread_test_after(acquired.node, Some(acquired.place)) {
             Some(test) => {
                 let sides = [0, 1].into_iter().filter(|&edge| !self.only_stops(self.graph[test].next[edge]));
                 let leaks: Vec<_> = sides.map(|edge| find(true, Some((test, edge)))).collect::<Option<_>>()?;
-                leaks.into_iter().max_by_key(|&(_, at)| at)?
+                leaks.into_iter().max_by_key(|&(at, ..)| at)
             }
-            None => find(true, None)?,
-        };
-        Some((at, by))
+            None => find(true, None),
+        }
     }
 
     /// The call that learns from the last error whether the one at `node`, whose status is dropped, has failed.

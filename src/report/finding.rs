@@ -112,6 +112,8 @@ pub struct Finding {
     pub trace: Vec<Step>,
     /// The causes that this finding was moved from, such as the launches that a call leaves unchecked.
     pub moved_from: Vec<Alias>,
+    /// Every exit at which the fault shows, such as each `return` that leaks.
+    pub exits: Vec<Span>,
     pub help: Cow<'static, str>,
     /// The fix, or why there is none.
     pub fix: Result<Fix, Cow<'static, str>>,

@@ -28,6 +28,7 @@ pub fn finding(rule: &'static str, span: Span) -> Finding {
         labels: vec![Label { span, message: "the label".into() }],
         trace: Vec::new(),
         moved_from: Vec::new(),
+        exits: Vec::new(),
         help: "the help".into(),
         fix: Err("the reason".into()),
         statement: span,

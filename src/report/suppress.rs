@@ -196,6 +196,7 @@ fn note(span: Span, message: String, help: &'static str) -> Finding {
         message,
         trace: Vec::new(),
         moved_from: Vec::new(),
+        exits: Vec::new(),
         labels: vec![Label { span, message: "has no effect".into() }],
         help: help.into(),
         fix: Err("only its author knows what the comment was meant for".into()),

@@ -22,6 +22,8 @@ pub struct Draft {
     pub root: Option<Root>,
     /// A later check of the last error sees the failure that it loses.
     pub is_seen_later: bool,
+    /// Every exit at which the fault shows, such as each `return` that leaks. One more makes an accepted finding new.
+    pub exits: Vec<Span>,
     /// Where to report this cause instead, unless a comment accepts it here.
     pub moves_to: Vec<Moved>,
 }
@@ -46,6 +48,7 @@ impl Draft {
             called: None,
             root: None,
             is_seen_later: false,
+            exits: Vec::new(),
             moves_to: Vec::new(),
         }
     }
@@ -76,6 +79,13 @@ impl Draft {
             self.steps.push((file, span, message));
         }
         self
+    }
+
+    pub fn exits(self, exits: impl IntoIterator<Item = Span>) -> Self {
+        let mut exits: Vec<Span> = exits.into_iter().collect();
+        exits.sort_unstable();
+        exits.dedup();
+        Self { exits, ..self }
     }
 
     pub fn help(self, help: impl Into<Cow<'static, str>>) -> Self {

@@ -5,7 +5,7 @@ use crate::ir::Event;
 use crate::lifetimes::{Leak, LostBy, Tracked};
 
 pub fn check(context: &Context, tracked: &Tracked, drafts: &mut Vec<Draft>) {
-    for &Leak { acquired, home, at, .. } in tracked.leaks().iter().filter(|leak| leak.by == LostBy::Exit) {
+    for &Leak { acquired, home, at, ref exits, .. } in tracked.leaks().iter().filter(|leak| leak.by == LostBy::Exit) {
         let exit = &tracked.graph[at];
         let when = match exit.event {
             Event::Return(_) => format!("the `return` on line {}", context.line(exit.span)),
@@ -14,6 +14,7 @@ pub fn check(context: &Context, tracked: &Tracked, drafts: &mut Vec<Draft>) {
         };
         let (name, what) = (story::name(context, tracked, home), acquired.allocator.what());
         let draft = Draft::at(&tracked.graph[acquired.node], format!("{name}, {what}, is not released before {when}"));
+        let draft = draft.exits(exits.iter().map(|&exit| tracked.graph[exit].span));
         let release = story::release_of(tracked, acquired);
         let help = format!("call {release} on every path, or give it to an owner with a destructor");
         drafts.push(draft.acquired(tracked, acquired).label(exit.span, "lost here").help(help));

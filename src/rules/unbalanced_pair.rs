@@ -49,9 +49,8 @@ pub fn check(_: &Context, tracked: &Tracked, drafts: &mut Vec<Draft>) {
             let judged = tracked.unread_test_after(open, None).map(|test| graph[test].next);
             let is_unopened =
                 |exit| judged.is_some_and(|[first, second]| (first.min(second)..first.max(second)).contains(&exit));
-            for left in
-                outcomes.iter().filter(|it| it.verdict == Ending::Left && it.is_sure && !is_unopened(it.at)).take(1)
-            {
+            let exits = outcomes.iter().filter(|it| it.verdict == Ending::Left && it.is_sure && !is_unopened(it.at));
+            for left in exits.clone().take(1) {
                 // A `return` that comes after a close may be reached through it, whenever the pair was opened.
                 let Some(close) =
                     closes().min().filter(|&close| close > left.at && tracked.flow.runs_on_success(close))
@@ -59,6 +58,7 @@ pub fn check(_: &Context, tracked: &Tracked, drafts: &mut Vec<Draft>) {
                     continue;
                 };
                 let draft = Draft::at(&graph[left.at], format!("this `return` leaves the {what} open"))
+                    .exits(exits.clone().map(|it| graph[it.at].span))
                     .label(graph[open].span, "it is opened here")
                     .label(graph[left.at].span, format!("after this, {harm}"))
                     .label(graph[close].span, "other paths close it here");
