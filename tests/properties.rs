@@ -123,6 +123,29 @@ fn no_mutant_panics() {
 }
 
 #[test]
+fn a_file_of_directives_alone_is_analysed() {
+    let runner = "#define MAKE_RUNNER(NAME) void run_##NAME() { stir<<<1, 1>>>(); }\n";
+    for (before, after) in
+        [("", ""), ("#pragma once\n// Why.\n", "#if 0\nint a;\n#endif\n"), ("#ifndef G\n#define G\n", "#endif")]
+    {
+        let outcome = Tree::new(&[("a.cuh", &format!("{before}{runner}{after}"))]).run("lint --format json");
+        assert_eq!(
+            (&outcome.json()["summary"]["sites"], &outcome.json()["summary"]["failures"]),
+            (&1.into(), &0.into())
+        );
+    }
+    assert_each_case(|case| {
+        // Each line once as a macro's body, and no code outside the macros.
+        let as_macros = |text: &str| {
+            let lines = text.lines().filter(|line| !line.starts_with('#')).enumerate();
+            lines.map(|(number, line)| format!("#define M{number}(x) {}\n", line.trim_end_matches('\\'))).collect()
+        };
+        let outcome = case.tree_with(as_macros).run("lint --diff --unsafe-fixes");
+        Vec::from_iter(outcome.stderr.contains("cudacheck has a bug").then_some(outcome.stderr))
+    });
+}
+
+#[test]
 fn a_fix_never_breaks_the_parse_of_a_mutant() {
     let mut rng = seeded();
     let unparsed = |tree: &Tree| -> BTreeSet<String> {

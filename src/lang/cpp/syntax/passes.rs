@@ -58,6 +58,10 @@ impl Conditionals {
             }
             stretches = without(&stretches, &active, &functions, is_balanced.as_deref());
         }
+        // A file of directives alone has its pass too: that is where its macros belong.
+        if passes == 0 {
+            read(Vec::new(), false)?;
+        }
         Ok(())
     }
 
