@@ -1,18 +1,19 @@
-# Files are matched by name, because pre-commit's file types miss .hip and .inc.
+# The hooks take every file and always run: deleting a file can bring a finding, and `--hook` tells a commit from
+# `--all-files` by whether each file that it is given is staged.
 - id: cudacheck
   name: cudacheck
-  description: Report unchecked and uncleared CUDA errors
-  entry: cudacheck lint --force-exclude
+  description: Report the CUDA faults that a commit brings
+  entry: cudacheck lint --hook
   language: rust
   language_version: 1.95.0
-  files: (?i)\.(cu|cuh|c|cc|cpp|cxx|h|hh|hpp|hxx|inl|inc|ipp|tpp|hip|hu|tcc|txx|icc|c\+\+|h\+\+|cuda|cuinl|mm|ixx|cppm)(\.(in|erb|j2|jinja|jinja2))?$|(^|/)[^/.]+\.jinja2?$|(?-i:\.py)$
+  always_run: true
   require_serial: true
 
 - id: cudacheck-fix
   name: cudacheck --fix
-  description: Fix unchecked and uncleared CUDA errors, and report those that remain
-  entry: cudacheck lint --fix --force-exclude
+  description: Fix the CUDA faults that a commit brings, and report those that remain
+  entry: cudacheck lint --hook --fix
   language: rust
   language_version: 1.95.0
-  files: (?i)\.(cu|cuh|c|cc|cpp|cxx|h|hh|hpp|hxx|inl|inc|ipp|tpp|hip|hu|tcc|txx|icc|c\+\+|h\+\+|cuda|cuinl|mm|ixx|cppm)(\.(in|erb|j2|jinja|jinja2))?$|(^|/)[^/.]+\.jinja2?$|(?-i:\.py)$
+  always_run: true
   require_serial: true

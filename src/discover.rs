@@ -8,15 +8,17 @@ use std::sync::mpsc;
 use ignore::{DirEntry, WalkBuilder, WalkState};
 use rustc_hash::FxHashSet;
 
+use crate::api;
 use crate::config::{Config, Excludes};
 use crate::paths::git_root;
 use crate::report::Failure;
-use crate::source::ReadError;
-use crate::vfs::{is_python, is_source_with, unsupported_language};
+use crate::source::{ReadError, Source};
+use crate::vfs::{Git, is_linted, unsupported_language};
 
-/// Every source under `root` that `.gitignore` does not hide, sorted. It runs on threads of its own.
+/// Every source under `root` that a walk finds, excluded or not, sorted. It runs on threads of its own.
 pub fn project_sources(root: &Path, extensions: &[String], threads: usize) -> Vec<PathBuf> {
-    sorted_paths(walk(root, &Excludes::default(), extensions, threads).iter().flatten())
+    let is_wanted = |path: &Path| is_linted(path, extensions);
+    sorted_paths(walk(root, &Excludes::default(), &is_wanted, threads).0.iter().flatten())
 }
 
 fn sorted_paths<'a>(found: impl Iterator<Item = &'a Found>) -> Vec<PathBuf> {
@@ -30,11 +32,13 @@ pub struct Discovered {
     /// Each file once.
     pub files: Vec<PathBuf>,
     pub failures: Vec<Failure>,
-    /// The named files in a language that is not supported, and the links in a directory that lead to no file.
-    /// Builds often make their targets later.
+    /// The files in a language that is not supported, if they were named or name a CUDA call. Also the links in a
+    /// directory that lead to no file: builds often make their targets later.
     pub skipped: Vec<Failure>,
     /// What [`project_sources`] would give, if this walk was the same.
     pub project_sources: Option<Vec<PathBuf>>,
+    /// Some of the files were taken out since.
+    pub is_narrowed: bool,
 }
 
 /// The files that the absolute `paths` stand for. `force_exclude` applies the excludes to `paths` themselves.
@@ -43,14 +47,16 @@ pub fn files(config: &Config, paths: &[PathBuf], force_exclude: bool, threads: u
     let mut found = Vec::new();
     let (mut failures, mut skipped) = (Vec::new(), Vec::new());
     for path in paths.iter().filter(|path| !(force_exclude && excludes.cover(path))) {
-        let results = if path.is_dir() { walk(path, excludes, extensions, threads) } else { vec![resolve(path)] };
+        let is_wanted = |file: &Path| {
+            is_linted(file, extensions) || (unsupported_language(file, extensions).is_some() && names_a_call(file))
+        };
+        let (results, unlisted) =
+            if path.is_dir() { walk(path, excludes, &is_wanted, threads) } else { (vec![resolve(path)], Vec::new()) };
+        skipped.extend(unlisted);
         for result in results {
             match result {
-                Ok(file)
-                    if file.path == *path
-                        && let Some(why) = unsupported_language(path, extensions) =>
-                {
-                    skipped.push(failure(path, why))
+                Ok(file) if let Some(why) = unsupported_language(&file.path, extensions) => {
+                    skipped.push(failure(&file.path, why))
                 }
                 Ok(file) => found.push(file),
                 Err(failure) if failure.path != *path && is_dangling(&failure.path) => skipped.push(failure),
@@ -69,7 +75,16 @@ pub fn files(config: &Config, paths: &[PathBuf], force_exclude: bool, threads: u
         list.sort();
         list.dedup();
     }
-    Discovered { files: found.into_iter().map(|file| file.path).collect(), failures, skipped, project_sources }
+    let files = found.into_iter().map(|file| file.path).collect();
+    Discovered { files, failures, skipped, project_sources, is_narrowed: false }
+}
+
+fn names_a_call(path: &Path) -> bool {
+    let is_call = |word: &str| api::get().function(word).is_some();
+    Source::read(path).is_ok_and(|source| {
+        api::get().is_mentioned(&source.text)
+            && source.text.split(|it: char| !it.is_ascii_alphanumeric() && it != '_').any(is_call)
+    })
 }
 
 fn is_dangling(path: &Path) -> bool {
@@ -100,12 +115,68 @@ fn resolve(path: &Path) -> Result<Found, Failure> {
     Ok(Found { path: path.to_owned(), real_path: (real_path != path).then_some(real_path) })
 }
 
-/// As with git, links to directories are not followed: the walk cannot loop or leave the tree.
-fn walk(directory: &Path, excludes: &Excludes, extensions: &[String], threads: usize) -> Vec<Result<Found, Failure>> {
+type Wanted<'a> = &'a (dyn Fn(&Path) -> bool + Sync);
+
+/// The wanted files under `directory` that git tracks, or that are neither ignored nor hidden. Also each repository
+/// that git could not list.
+fn walk(
+    directory: &Path,
+    excludes: &Excludes,
+    is_wanted: Wanted,
+    threads: usize,
+) -> (Vec<Result<Found, Failure>>, Vec<Failure>) {
+    let (mut results, mut repositories) = walk_visible(directory, excludes, is_wanted, threads);
+    repositories.extend(git_root(directory).map(|_| directory.to_owned()));
+    let path_of =
+        |result: &Result<Found, Failure>| result.as_ref().map_or_else(|it| it.path.clone(), |it| it.path.clone());
+    let mut seen: FxHashSet<PathBuf> = results.iter().map(path_of).collect();
+    let is_excluded =
+        |file: &Path| file.ancestors().take_while(|it| *it != directory).any(|it| excludes.match_exactly(it));
+    // A file that was deleted, or that a sparse checkout leaves out, is still in the index.
+    let is_there = |file: &Path| file.symlink_metadata().is_ok() && !file.is_dir() && !is_colour_profile(file);
+    let mut unlisted = Vec::new();
+    for repository in repositories {
+        match Git::at(&repository).tracked() {
+            Ok(mut files) => {
+                files.retain(|file| {
+                    seen.insert(file.clone()) && !is_excluded(file) && is_wanted(file) && is_there(file)
+                });
+                results.extend(files.iter().map(|file| resolve(file)));
+            }
+            Err(error) => {
+                let cause = format!("{error:#}");
+                let cause = cause.lines().next().unwrap_or_default();
+                unlisted.push(failure(
+                    &repository,
+                    format!("may hold tracked files that `.gitignore` hid from this run: {cause}"),
+                ));
+            }
+        }
+    }
+    (results, unlisted)
+}
+
+/// As with git, links to directories are not followed: the walk cannot loop or leave the tree. Also gives the
+/// repositories below `directory`.
+fn walk_visible(
+    directory: &Path,
+    excludes: &Excludes,
+    is_wanted: Wanted,
+    threads: usize,
+) -> (Vec<Result<Found, Failure>>, Vec<PathBuf>) {
     let real_directory = fs::canonicalize(directory).ok().filter(|real| real != directory);
+    // Outside a repository nothing marks where the `.gitignore` files above stop applying.
+    let in_repository = git_root(directory).is_some();
+    let (repository_sender, repositories) = mpsc::channel();
     let inspect = |entry: DirEntry| match entry.file_type()? {
-        kind if kind.is_dir() || !(is_source_with(entry.path(), extensions) || is_python(entry.path())) => None,
-        _ if is_colour_profile(entry.path()) => None,
+        kind if kind.is_dir() => {
+            // A submodule has a file there, and is listed with the repository above it.
+            if entry.depth() > 0 && entry.path().join(".git/HEAD").exists() {
+                repository_sender.send(entry.into_path()).expect("the receiver outlives the walk");
+            }
+            None
+        }
+        _ if !is_wanted(entry.path()) || is_colour_profile(entry.path()) => None,
         kind if kind.is_file() => {
             let inside = |real: &PathBuf| Some(real.join(entry.path().strip_prefix(directory).ok()?));
             Some(Ok(Found { real_path: real_directory.as_ref().and_then(inside), path: entry.into_path() }))
@@ -113,8 +184,6 @@ fn walk(directory: &Path, excludes: &Excludes, extensions: &[String], threads: u
         _ if entry.path().is_dir() => None,
         _ => Some(resolve(entry.path())),
     };
-    // Outside a repository nothing marks where the `.gitignore` files above stop applying.
-    let in_repository = git_root(directory).is_some();
     let mut builder = WalkBuilder::new(directory);
     builder.ignore(false).git_global(false).require_git(in_repository).parents(in_repository).threads(threads);
     if !excludes.is_empty() {
@@ -130,7 +199,7 @@ fn walk(directory: &Path, excludes: &Excludes, extensions: &[String], threads: u
             WalkState::Continue
         })
     });
-    receiver.try_iter().collect()
+    (receiver.try_iter().collect(), repositories.try_iter().collect())
 }
 
 /// Those share the extension `.icc` with inline C++.

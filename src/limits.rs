@@ -23,6 +23,8 @@ pub const FIX_FOLDERS: usize = 48;
 /// Build files and scripts that are read in one folder, and the size of each.
 pub const FIX_SCRIPTS: usize = 48;
 pub const FIX_SCRIPT_BYTES: u64 = 512 << 10;
+/// Symbolic links in a row, in a commit.
+pub const LINKS: usize = 40;
 /// NUL characters in a text file.
 pub const STRAY_NULS: usize = 4;
 /// Nested brackets, statements and operators in a function.

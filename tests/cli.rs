@@ -64,10 +64,10 @@ fn the_summary_and_statistics_go_to_standard_error() {
 #[test]
 fn a_call_that_was_not_analysed_is_counted_and_named() {
     let tree = Tree::new(&[("a.cu", "void f(void* p) {\n  ) @ cudaFree(p) @ ] = ;\n}\n")]);
-    let outcome = tree.run("lint --format json --statistics").exits(0);
+    let outcome = tree.run("lint --format json").exits(0);
     assert_eq!(outcome.json()["summary"]["sites_not_analysed"], 1);
     assert_eq!(outcome.json()["not_analysed"][0]["line"], 2);
-    outcome.says("1 call not analysed").says("a.cu:2:7: not analysed: ");
+    outcome.says("1 call not analysed").says("warning: a.cu:2: not analysed: ");
 }
 
 #[test]

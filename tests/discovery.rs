@@ -124,11 +124,35 @@ mod special_files {
 }
 
 #[test]
-fn the_commit_hooks_match_just_the_extensions_that_a_walk_takes() {
-    let patterns = include_str!("../.pre-commit-hooks.yaml").lines().filter_map(|line| line.split_once(r"(?i)\.("));
-    let lists: Vec<_> = patterns.map(|(_, list)| list.split(')').next().unwrap().replace('\\', "")).collect();
-    assert_eq!(lists, [&*lists[0]; 2]);
-    let tree = Tree::new(&[]);
-    lists[0].split('|').for_each(|extension| tree.write(format!("a.{extension}"), FAULTY));
-    assert_eq!(linted(&tree, "").len(), 26);
+fn a_file_that_git_tracks_is_linted_though_it_is_ignored_or_hidden() {
+    let tracked = [".ci/a.cu", "build/b.cu", "build_tree.cu"];
+    let tree = Tree::committed(&[(".gitignore", "build*\n")]);
+    for path in tracked.iter().chain(&["build/deleted.cu", "build/untracked.cu"]) {
+        tree.write(path, FAULTY);
+    }
+    tree.git(&format!("add --force build/deleted.cu {}", tracked.join(" ")));
+    std::fs::remove_file(tree.path("build/deleted.cu")).unwrap();
+    for gate in ["", "--changed-since HEAD"] {
+        assert_eq!(linted(&tree, gate), tracked);
+    }
+    assert_eq!(linted(&tree, "--exclude build --exclude .ci"), ["build_tree.cu"]);
+
+    let outer = Tree::new(&[]);
+    tree.git("commit --message change");
+    outer.git(&format!("clone {} inner", tree.path(".").display()));
+    assert!(linted(&outer, "").contains(&"inner/build_tree.cu".to_owned()));
+}
+
+#[test]
+fn an_ignored_file_that_git_tracks_counts_as_a_caller() {
+    let caller = "void start();\nvoid f() { start(); if (cudaGetLastError()) abort(); }\n";
+    let tree = Tree::committed(&[("start.cu", "void start() { stir<<<1, 1>>>(); }\n"), ("build.cu", caller)]);
+    tree.write(".gitignore", "build*\n");
+    tree.run("lint start.cu").exits(0);
+}
+
+#[test]
+fn a_repository_that_git_cannot_list_is_named() {
+    let tree = Tree::committed(&[("a.cu", FAULTY)]);
+    Outcome::of(tree.command("lint").env("PATH", "")).exits(1).says("may hold tracked files").says("cannot run git");
 }

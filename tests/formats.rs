@@ -61,7 +61,7 @@ fn json_has_places_totals_and_reasons() {
     let summary = json!({
         "files": 1, "sites": 3, "sites_not_analysed": 0, "limits_reached": 0, "findings": 3, "errors": 1, "warnings": 2, "notes": 0,
         "fixable": 1, "fixable_unsafely": 1, "fixed": 0, "suppressed": 0, "baselined": 0, "failures": 0,
-        "below_minimum": 0, "stale_baseline_entries": 0, "skipped_files": 0,
+        "preexisting": 0, "below_minimum": 0, "stale_baseline_entries": 0, "skipped_files": 0,
     });
     assert_eq!(report["summary"], summary);
     let unfixable = &report["findings"][2];
@@ -214,7 +214,9 @@ mod hostile_text {
         let stdout = run("lint --format github").stdout;
         let file = r#"%3A%3Aa "q"%2C%250A%0A%3A%3Aerror%3A%3Ab\u{1b}[31m##\u{5b}x].cu"#;
         assert!(stdout.starts_with(&format!("::warning file={file},line=2,")), "{stdout}");
-        assert_inert(&stdout[2..]);
+        // The finding, the missing file and the link.
+        assert_eq!(stdout.lines().count(), 3);
+        stdout.lines().for_each(|line| assert_inert(&line[2..]));
     }
 
     #[test]

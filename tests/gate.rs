@@ -1,4 +1,4 @@
-//! A baseline and `--changed-since` while a repository changes around them.
+//! A baseline while a repository changes around it, and what else decides whether a run passes.
 
 mod support;
 
@@ -131,49 +131,6 @@ fn a_merge_conflict_in_the_baseline_is_named() {
     tree.run("lint --write-baseline").exits(0).says("Wrote 3 findings");
 }
 
-#[cfg(unix)]
-#[test]
-fn a_hook_blocks_a_commit_under_any_pathspec_option() {
-    use std::os::unix::fs::PermissionsExt;
-    let tree = Tree::committed(&[("src/a.cu", CLEAN)]);
-    let hook = ".git/hooks/pre-commit";
-    tree.write(hook, format!("#!/bin/sh\nexec '{}' lint --changed-since HEAD\n", env!("CARGO_BIN_EXE_cudacheck")));
-    std::fs::set_permissions(tree.path(hook), std::fs::Permissions::from_mode(0o755)).unwrap();
-    tree.write("src/a.cu", FAULTY);
-    for option in ["literal", "noglob", "glob", "icase"] {
-        tree.try_git(&format!("--{option}-pathspecs commit --all --message change")).exits(1).says("unchecked-cleanup");
-    }
-}
-
-#[test]
-fn changed_since_looks_inside_submodules() {
-    let library = Tree::committed(&[("a.cu", FAULTY)]);
-    let tree = Tree::committed(&[]);
-    tree.git(&format!("-c protocol.file.allow=always submodule add {} lib", library.path(".").display()));
-    tree.commit();
-    assert_eq!(tree.findings("--changed-since HEAD"), NONE);
-    tree.write("lib/a.cu", format!("{FAULTY}{OTHER}"));
-    assert_eq!(tree.findings("--changed-since HEAD"), ["lib/a.cu:5 unchecked-call"]);
-    assert_eq!(tree.run_in("lib", "lint --format json --changed-since HEAD").findings(), ["a.cu:5 unchecked-call"]);
-    tree.git("-C lib commit --all --message change");
-    tree.commit();
-    assert_eq!(tree.findings("--changed-since HEAD~1"), ["lib/a.cu:5 unchecked-call"]);
-}
-
-#[test]
-fn a_shallow_clone_without_a_merge_base_says_so() {
-    let origin = Tree::committed(&[("a.cu", FAULTY)]);
-    origin.git("branch topic");
-    origin.commit();
-    origin.git("switch topic");
-    origin.write("b.cu", OTHER);
-    origin.commit();
-    let tree = Tree::new(&[]);
-    tree.git(&format!("clone --depth 1 --no-single-branch file://{} .", origin.path(".").display()));
-    let outcome = tree.run("lint --format json --changed-since origin/main").exits(1);
-    assert_eq!(outcome.says("no merge base in this shallow clone").findings(), ["b.cu:2 unchecked-call"]);
-}
-
 #[test]
 fn settings_further_down_get_a_notice_or_apply() {
     let both = format!("{FAULTY}{OTHER}");
@@ -214,8 +171,31 @@ fn what_is_not_analysed_fails_only_on_request() {
     tree.run("lint --fail-on-unanalysed --exit-zero").exits(2).says("error: config.h");
 
     tree.write("a.cu", "void f(void* p) {\n  auto g = ] cudaFree(p) ? : ;\n}\n");
-    tree.run("lint a.cu").exits(0).says("1 call not analysed");
+    tree.run("lint a.cu").exits(0).says("warning: a.cu:2: not analysed").says("1 call not analysed");
     tree.run("lint a.cu --fail-on-unanalysed").exits(2).says("error: a.cu:2: not analysed");
+}
+
+#[test]
+fn every_format_names_what_was_not_analysed() {
+    let garbled = "void f(void* p) {\n  auto g = ] cudaFree(p) ? : ;\n}\n";
+    let tree = Tree::new(&[("odd.cu", garbled), ("lib/pool.pyx", "cudaFree(p)"), ("lib/plain.pyx", "cudaError_t e")]);
+    for format in ["human", "concise", "summary", "html", "json", "sarif", "github", "gitlab"] {
+        let outcome = tree.run(&format!("lint --format {format}")).exits(0);
+        let outcome = outcome.says("odd.cu:2: not analysed").says("lib/pool.pyx: was skipped: it is Cython");
+        assert!(!outcome.stderr.contains("plain.pyx"));
+        if !["human", "concise", "summary"].contains(&format) {
+            outcome.prints("odd.cu").prints("pool.pyx");
+        }
+    }
+    tree.run("lint lib --fail-on-unanalysed").exits(2);
+    tree.run("lint lib --fail-on-unanalysed --exclude *.pyx").exits(0);
+}
+
+#[test]
+fn a_call_whose_name_a_template_builds_is_named() {
+    let tree =
+        Tree::new(&[("a.cu.jinja", "void f_{{ p }}() {\n  cublas{{ p }}gemm(h);\n  // cublas{{ p }}axpy(h);\n}\n")]);
+    tree.run("lint").exits(0).says("a.cu.jinja:2: not analysed").says("1 call not analysed");
 }
 
 #[test]

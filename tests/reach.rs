@@ -63,7 +63,7 @@ fn a_named_file_in_another_language_is_skipped_and_not_clean() {
     tree.run("lint --fail-on-unanalysed a.pyx").exits(2);
     let piped = tree.pipe(FAULTY, "lint --fix - --stdin-filename a.pyx").exits(0).says("it is Cython");
     assert_eq!(piped.stdout, FAULTY);
-    assert!(!tree.run("lint").stderr.contains("skipped"));
+    tree.run("lint").says("3 files skipped");
 }
 
 #[test]

@@ -107,9 +107,13 @@ pub struct Lint {
     /// Remove from the baseline what is no longer found; it never adds
     #[arg(long, conflicts_with_all = ["diff", "stdin_filename"], help_heading = "Old findings")]
     pub prune_baseline: bool,
-    /// Keep only the findings on lines changed since this git commit
+    /// Keep only the findings that the tree lacked when HEAD left this git commit
     #[arg(long, value_name = "REF", value_hint = ValueHint::Other, help_heading = "Old findings")]
     pub changed_since: Option<String>,
+    /// Keep only the findings that the staged change brings, in any file; if a named file is not staged, all those of the named files
+    #[arg(long, help_heading = "Old findings")]
+    #[arg(conflicts_with_all = ["changed_since", "write_baseline", "prune_baseline", "stdin_filename"])]
+    pub hook: bool,
 
     /// Apply the safe fixes, then report what remains
     #[arg(long, help_heading = "Fixes")]
@@ -130,7 +134,7 @@ pub struct Lint {
     /// When to use colour; auto respects NO_COLOR
     #[arg(long, value_name = "WHEN", default_value = "auto", help_heading = "Output")]
     pub color: ColorChoice,
-    /// Count the findings by rule, and name each call that was not analysed
+    /// Count the findings by rule, and name each function that reached a limit
     #[arg(long, help_heading = "Output")]
     pub statistics: bool,
 

@@ -1,6 +1,7 @@
 //! What every command that reads sources starts from: the root, the settings, the files and the threads.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
 
@@ -10,6 +11,7 @@ use crate::config::{self, Config, compile_commands, globs};
 use crate::discover::Discovered;
 use crate::host::Project;
 use crate::report::Failure;
+use crate::vfs::Snapshot;
 use crate::{discover, limits, paths};
 
 /// Each thread costs about 7 MB, and with this many a run over thousands of files is already short.
@@ -60,6 +62,10 @@ impl<'a> Workspace<'a> {
     /// A project that has read nothing yet.
     pub fn project(&self) -> Project {
         Project::new(self.config.settings.clone())
+    }
+
+    pub fn project_in(&self, snapshot: Arc<Snapshot>) -> Project {
+        Project::in_snapshot(self.config.settings.clone(), snapshot)
     }
 
     pub fn files(&self) -> Discovered {

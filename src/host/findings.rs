@@ -69,7 +69,10 @@ impl<'a> Linter<'a> {
         let (scope, summaries) = (check::scope(index, file, &parsed), Summaries::new(self.program));
         let lowered_callers = boxcar::Vec::new();
         let callers = Callers::new(&summaries, &lowered_callers);
-        let checked = check::check(self, &scope, &parsed, &rules)?;
+        let mut checked = check::check(self, &scope, &parsed, &rules)?;
+        let built_calls = super::templates::built_calls(&file.source);
+        checked.sites += built_calls.len();
+        checked.skipped.extend(built_calls);
         let fixer = Fixer::new(&summaries, &callers, &scope, &parsed, &self.learned.style);
         Ok(self.findings(file, checked, &parsed.comments, &|remedy| fixer.fix(remedy)))
     }
@@ -171,6 +174,7 @@ impl<'a> Linter<'a> {
             }),
             is_seen_later: draft.is_seen_later,
             rank: Default::default(),
+            is_preexisting: false,
         }
     }
 

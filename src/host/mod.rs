@@ -9,6 +9,7 @@ mod lint;
 mod open;
 mod python;
 mod reconcile;
+mod templates;
 mod wrappers;
 
 use std::path::{Path, PathBuf};
@@ -26,7 +27,7 @@ use crate::lang::cpp::syntax::Parsed;
 use crate::report::{Failure, Report, WrapperReport};
 use crate::settings::Settings;
 use crate::source::Source;
-use crate::vfs::{Disk, is_python};
+use crate::vfs::{Disk, Snapshot, is_python};
 use open::{Opener, guarded, unreadable};
 
 pub use findings::{Learned, Linter};
@@ -40,7 +41,11 @@ pub struct Project {
 
 impl Project {
     pub fn new(settings: Settings) -> Self {
-        let disk = Arc::new(Disk::new(&settings, |root, extensions| {
+        Self::in_snapshot(settings, Arc::default())
+    }
+
+    pub fn in_snapshot(settings: Settings, snapshot: Arc<Snapshot>) -> Self {
+        let disk = Arc::new(Disk::new(&settings, snapshot, |root, extensions| {
             discover::project_sources(root, extensions, rayon::current_num_threads())
         }));
         Self { program: Program::new(Index::new(settings, disk.clone())), disk, learned: Learned::default() }

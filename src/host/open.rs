@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use crate::index::{ChangedOnDisk, File, Index, skim};
 use crate::lang::cpp::syntax::Skim;
 use crate::report::{Failure, suppress};
-use crate::source::{ReadError, Source};
+use crate::source::{Dialect, ReadError, Source};
 use crate::vfs::{Disk, FileId, is_header};
 
 /// Among this many files, one is sure to have an include that must be searched for.
@@ -46,21 +46,23 @@ impl<'a> Opener<'a> {
     pub fn open(self, path: &Path) -> Result<Option<&'a File>, Failure> {
         if let Some(file) = self.index.loaded(path) {
             self.index.names.note(path, &file.skim.listing);
-            return Ok((self.index.reaches_cuda(file) || self.is_of_interest(file.text())).then_some(file));
+            return Ok((self.index.reaches_cuda(file) || self.is_of_interest(&file.source)).then_some(file));
         }
         let (source, skim) = self.read(path)?;
         self.index.names.note(path, &skim.listing);
-        Ok(match skim.mentions_cuda || self.is_of_interest(&source.text) {
+        Ok(match skim.mentions_cuda || self.is_of_interest(&source) {
             true => Some(self.index.keep(source, skim)),
             false => self.index.keep_if_it_includes_cuda(source, skim),
         })
     }
 
     /// For a file that shows no CUDA.
-    fn is_of_interest(self, text: &str) -> bool {
+    fn is_of_interest(self, source: &Source) -> bool {
+        let text = &source.text;
         let mut declared =
             self.index.settings.resources.iter().flat_map(|it| it.resource.acquire.iter().chain(&it.resource.release));
         self.index.settings.declares_calls()
+            || Dialect::of(&source.path).is_some()
             || suppress::has_own_comment(text)
             || declared.any(|name| text.contains(name.as_str()))
     }
@@ -76,7 +78,7 @@ impl<'a> Opener<'a> {
     fn preload(self, path: &Path) -> bool {
         let is_idle = guarded(path, || {
             let (source, skim) = self.read(path)?;
-            let is_idle = !skim.mentions_cuda && !self.is_of_interest(&source.text);
+            let is_idle = !skim.mentions_cuda && !self.is_of_interest(&source);
             self.index.names.note(path, &skim.listing);
             self.index.keep(source, skim);
             Ok(is_idle)

@@ -5,7 +5,8 @@ use std::io::{self, Write};
 
 use super::text::inert;
 use super::{Listing, Located, Run, groups};
-use crate::report::Report;
+use crate::paths;
+use crate::report::{Failure, Report};
 use crate::settings::Level;
 
 const SHOWN_FOR_EACH_LEVEL: usize = 10;
@@ -43,7 +44,14 @@ pub fn write(out: &mut dyn Write, run: &Run) -> io::Result<()> {
             write!(out, ",col={},endColumn={}", start.column, end.column)?;
         }
         writeln!(out, ",title=cudacheck ({})::{}%0A{}", finding.rule, data(&finding.message), data(&finding.help))
-    })
+    })?;
+    let failures = run.report.failures.iter().map(|failure| ("error", failure.clone()));
+    for (command, Failure { path, line, message }) in failures.chain(run.report.gaps().map(|gap| ("warning", gap))) {
+        let (path, line) = (paths::portable(run.repository, &path), line.unwrap_or(1));
+        let text = data(&format!("{path}: {message}"));
+        writeln!(out, "::{command} file={},line={line},title=cudacheck (not analysed)::{text}", property(&path))?;
+    }
+    Ok(())
 }
 
 fn data(text: &str) -> String {

@@ -2,24 +2,26 @@
 
 use std::io::{self, Write};
 
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::Run;
+use crate::paths;
+use crate::report::{Failure, fingerprint};
 use crate::settings::Level;
-use crate::{paths, report::fingerprint};
 
 #[derive(Serialize)]
 struct Issue<'a> {
-    description: &'a str,
+    description: String,
     check_name: &'a str,
     fingerprint: String,
     severity: &'a str,
-    location: Location<'a>,
+    location: Location,
 }
 
 #[derive(Serialize)]
-struct Location<'a> {
-    path: &'a str,
+struct Location {
+    path: String,
     lines: Lines,
 }
 
@@ -30,11 +32,10 @@ struct Lines {
 }
 
 pub fn write(out: &mut dyn Write, run: &Run) -> io::Result<()> {
-    let files = &run.report.files;
-    let paths: Vec<_> = files.iter().map(|file| paths::portable(run.repository, &file.source.path)).collect();
     let mut issues = Vec::new();
-    for (file, path) in files.iter().zip(&paths) {
-        let ids = fingerprint::unique_ids(path, &file.source, &file.findings);
+    for file in &run.report.files {
+        let path = paths::portable(run.repository, &file.source.path);
+        let ids = fingerprint::unique_ids(&path, &file.source, &file.findings);
         issues.extend(file.findings.iter().zip(ids).map(|(finding, fingerprint)| {
             let severity = match finding.level {
                 Level::Note => "info",
@@ -42,9 +43,19 @@ pub fn write(out: &mut dyn Write, run: &Run) -> io::Result<()> {
                 Level::Error => "critical",
             };
             let [begin, end] = [finding.span.start, finding.span.end].map(|offset| file.source.line_of(offset));
-            let location = Location { path, lines: Lines { begin, end } };
-            Issue { description: &finding.message, check_name: finding.rule, fingerprint, severity, location }
+            let location = Location { path: path.clone(), lines: Lines { begin, end } };
+            Issue { description: finding.message.clone(), check_name: finding.rule, fingerprint, severity, location }
         }));
+    }
+    let mut counts = FxHashMap::<u64, usize>::default();
+    let failures = run.report.failures.iter().map(|failure| ("major", failure.clone()));
+    for (severity, Failure { path, line, message }) in failures.chain(run.report.gaps().map(|gap| ("info", gap))) {
+        let (path, line) = (paths::portable(run.repository, &path), line.unwrap_or(1));
+        let description = format!("{path}: {message}");
+        let id = fingerprint::hash(&[description.as_bytes()]);
+        let fingerprint = format!("{id:016x}:{}", counts.entry(id).and_modify(|count| *count += 1).or_insert(1));
+        let location = Location { path, lines: Lines { begin: line, end: line } };
+        issues.push(Issue { description, check_name: "not-analysed", fingerprint, severity, location });
     }
     serde_json::to_writer(&mut *out, &issues)?;
     writeln!(out)

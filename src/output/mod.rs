@@ -52,6 +52,8 @@ pub enum Format {
 pub struct LeftOut {
     /// The baseline accepted them.
     pub baselined: usize,
+    /// The change that is judged did not bring them.
+    pub preexisting: usize,
     /// The baseline holds them, but they are gone.
     pub stale: usize,
     /// `--fix` repaired them.

@@ -140,9 +140,9 @@ pub fn size_warning(report: &Report) -> Option<String> {
 pub fn write(out: &mut dyn Write, run: &Run) -> io::Result<()> {
     let rules: Vec<_> = RULES.iter().map(rule).collect();
     let tool = json!({"driver": {"name": "cudacheck", "version": env!("CARGO_PKG_VERSION"), "rules": rules}});
-    let Report { failures, skipped_files, files_checked, .. } = run.report;
+    let Report { failures, files_checked, .. } = run.report;
     let mut notifications: Vec<_> = failures.iter().map(|failure| notification(run, "error", failure)).collect();
-    notifications.extend(skipped_files.iter().map(|skipped| notification(run, "warning", skipped)));
+    notifications.extend(run.report.gaps().map(|gap| notification(run, "warning", &gap)));
     // GitHub takes `false` for a failed analysis, which one bad file among good ones is not.
     let is_successful = failures.is_empty() || *files_checked > 0;
     let invocation = json!({"executionSuccessful": is_successful, "toolExecutionNotifications": notifications});

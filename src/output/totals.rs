@@ -25,6 +25,7 @@ pub struct Totals {
     fixed: usize,
     suppressed: usize,
     baselined: usize,
+    preexisting: usize,
     below_minimum: usize,
     stale_baseline_entries: usize,
     skipped_files: usize,
@@ -49,6 +50,7 @@ impl Totals {
             fixed: run.left_out.fixed,
             suppressed: report.suppressed,
             baselined: run.left_out.baselined,
+            preexisting: run.left_out.preexisting,
             below_minimum: run.left_out.below_minimum,
             stale_baseline_entries: run.left_out.stale,
             skipped_files: report.skipped_files.len(),
@@ -67,6 +69,7 @@ impl Display for Totals {
             (self.fixed, "fixed"),
             (self.suppressed, "suppressed"),
             (self.baselined, "in the baseline"),
+            (self.preexisting, "from before the change"),
             (self.below_minimum, "below the minimum"),
         ];
         if let Some(gone) = list(gone, numbered) {
@@ -78,7 +81,11 @@ impl Display for Totals {
             writeln!(out, "Fixable: {fixable}.")?;
         }
         if self.sites_not_analysed > 0 {
-            writeln!(out, "{} not analysed; --statistics says where.", counted(self.sites_not_analysed, "call"))?;
+            writeln!(out, "{} not analysed.", counted(self.sites_not_analysed, "call"))?;
+        }
+        if self.limits_reached > 0 {
+            let functions = counted(self.limits_reached, "function");
+            writeln!(out, "A limit left part of {functions} unknown; --statistics says where.")?;
         }
         if self.skipped_files > 0 {
             writeln!(out, "{} skipped.", counted(self.skipped_files, "file"))?;
@@ -91,7 +98,7 @@ impl Display for Totals {
     }
 }
 
-/// Findings by rule, most first, each site that was not analysed, and each limit that was reached.
+/// Findings by rule, most first, and each limit that was reached.
 pub fn statistics(run: &Run) -> String {
     let mut by_rule = BTreeMap::<&str, (usize, usize)>::new();
     for finding in super::findings(run.report) {
@@ -104,13 +111,6 @@ pub fn statistics(run: &Run) -> String {
     let mut text = String::new();
     for (rule, (count, fixable)) in rows {
         let _ = writeln!(text, "{count:>7}  {rule:<26} {fixable:>7} with a fix");
-    }
-    for file in &run.report.files {
-        for site in &file.skipped {
-            let (path, place) = (run.shown(&file.source.path), file.source.position(site.span.start));
-            let _ =
-                writeln!(text, "{}:{}:{}: not analysed: {}", inert_path(&path), place.line, place.column, site.reason);
-        }
     }
     for (path, line) in &run.report.limits_reached {
         let _ = writeln!(text, "{}:{line}: a limit left part of what this does unknown", inert_path(&run.shown(path)));

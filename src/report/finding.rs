@@ -127,6 +127,8 @@ pub struct Finding {
     /// A later check of the last error sees the failure that it loses.
     pub is_seen_later: bool,
     pub rank: Rank,
+    /// The commit that a change is compared with has it too.
+    pub is_preexisting: bool,
 }
 
 /// A call or launch that no rule could look at.
@@ -159,7 +161,7 @@ pub struct Report {
     /// Sorted by path.
     pub files: Vec<FileReport>,
     pub failures: Vec<Failure>,
-    /// Links that a walk met, and that lead to no file.
+    /// What was passed over with a warning, such as a file in another language.
     pub skipped_files: Vec<Failure>,
     pub files_checked: usize,
     /// CUDA calls and launches, the skipped ones included.
@@ -186,8 +188,20 @@ impl Report {
         self.limits_reached.dedup();
     }
 
+    /// The files and calls that were passed over without failing the run.
+    pub fn gaps(&self) -> impl Iterator<Item = Failure> {
+        let calls = self.files.iter().flat_map(|FileReport { source, skipped, .. }| {
+            skipped.iter().map(|site| Failure {
+                path: source.path.clone(),
+                line: Some(source.line_of(site.span.start)),
+                message: format!("not analysed: {}", site.reason),
+            })
+        });
+        self.skipped_files.iter().cloned().chain(calls)
+    }
+
     /// Returns how many findings it removed.
-    pub fn retain(&mut self, keep: impl Fn(&Finding) -> bool) -> usize {
+    pub fn retain(&mut self, mut keep: impl FnMut(&Finding) -> bool) -> usize {
         self.files.iter_mut().map(|file| file.findings.extract_if(.., |finding| !keep(finding)).count()).sum()
     }
 }

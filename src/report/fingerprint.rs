@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::lang::cpp::syntax::is_name_byte;
 use crate::report::{Alias, Finding};
 use crate::source::{Source, Span};
 use crate::vfs::is_python;
@@ -13,9 +14,9 @@ const CONTEXT_BYTES: usize = 40;
 /// A rule at a statement: a finding, or what one was moved from.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Cause<'a> {
-    rule: &'static str,
-    statement: Span,
-    function: &'a str,
+    pub rule: &'static str,
+    pub statement: Span,
+    pub function: &'a str,
 }
 
 impl<'a> From<&'a Finding> for Cause<'a> {
@@ -83,12 +84,44 @@ impl Essence {
         self.around(self.range(cause.statement))
     }
 
-    /// The context of each place in `within` that has the `code` of an identity.
-    pub fn contexts_of(&self, code: &str, within: Span) -> Vec<Context> {
+    /// Each statement in `within` that has the `code` of an identity, with any checks that were put around it.
+    pub fn statements_with(&self, code: &str, within: Span) -> Vec<Span> {
+        let call = code.strip_suffix(';').filter(|call| call.ends_with(')'));
+        let sought = call.unwrap_or(code);
         let kept: Vec<usize> = self.range(within).filter(|&at| !b"{}".contains(&self.bytes[at])).collect();
         let without_braces: Vec<u8> = kept.iter().map(|&at| self.bytes[at]).collect();
-        let places = memchr::memmem::find_iter(&without_braces, code).filter(|_| !code.is_empty());
-        places.map(|start| self.around(kept[start]..kept[start + code.len() - 1] + 1)).collect()
+        let places = memchr::memmem::find_iter(&without_braces, sought).filter(|_| !code.is_empty());
+        let places = places.map(|start| kept[start]..kept[start + sought.len() - 1] + 1);
+        let is_cut = code.len() >= STATEMENT_BYTES;
+        let whole = places.filter(|it| !self.continues_name(it.start) && (is_cut || !self.continues_name(it.end)));
+        let statements = whole.map(|place| if call.is_some() { self.with_wrappers(place) } else { place });
+        statements.map(|it| Span { start: self.offsets[it.start], end: self.offsets[it.end - 1] + 1 }).collect()
+    }
+
+    fn with_wrappers(&self, Range { mut start, mut end }: Range<usize>) -> Range<usize> {
+        while self.bytes[..start].ends_with(b"(") && self.bytes[end..].starts_with(b")") {
+            (start, end) = (start - 1, end + 1);
+            if self.bytes[..start].last().is_some_and(|&byte| is_name_byte(byte)) {
+                start = (0..start).rfind(|&at| !self.continues_name(at)).unwrap_or(0);
+            }
+        }
+        start..end + usize::from(self.bytes[end..].starts_with(b";"))
+    }
+
+    /// The names, numbers and single signs in `span`. `source` is the one that this was made of.
+    pub fn words<'a>(&'a self, span: Span, source: &'a Source) -> impl Iterator<Item = Word<'a>> {
+        self.range(span).filter(|&at| !self.continues_name(at)).filter_map(|at| {
+            let length = 1 + (at + 1..).take_while(|&next| self.continues_name(next)).count();
+            let start = self.offsets[at];
+            let (text, rest) = source.text.get(start as usize..)?.split_at_checked(length)?;
+            Some(Word { text, start, rest })
+        })
+    }
+
+    fn continues_name(&self, at: usize) -> bool {
+        (1..self.bytes.len()).contains(&at)
+            && self.offsets[at - 1] + 1 == self.offsets[at]
+            && self.bytes[at - 1..=at].iter().all(|&byte| is_name_byte(byte))
     }
 
     fn around(&self, Range { start, end }: Range<usize>) -> Context {
@@ -101,6 +134,61 @@ impl Essence {
         let index = |offset: u32| self.offsets.partition_point(|&kept| kept < offset);
         index(span.start)..index(span.end)
     }
+}
+
+#[derive(Clone, Copy)]
+pub struct Word<'a> {
+    pub text: &'a str,
+    pub start: u32,
+    /// The source after it.
+    rest: &'a str,
+}
+
+impl Word<'_> {
+    pub fn is_name(&self) -> bool {
+        self.text.bytes().next().is_some_and(|first| is_name_byte(first) && !first.is_ascii_digit())
+    }
+
+    /// Whether arguments or a launch's `<<<` follow it, perhaps after template arguments.
+    pub fn is_called(&self) -> bool {
+        const KEYWORDS: [&str; 12] = [
+            "if",
+            "elif",
+            "for",
+            "while",
+            "switch",
+            "catch",
+            "return",
+            "sizeof",
+            "defined",
+            "constexpr",
+            "void",
+            "else",
+        ];
+        let opens =
+            |text: &str| text.starts_with('(') || text.starts_with("<<") && after_blanks(&text[2..]).starts_with('<');
+        let rest = after_blanks(self.rest);
+        let has_template_arguments = || {
+            let head = rest.bytes().take(STATEMENT_BYTES).take_while(|byte| !b";{}()".contains(byte));
+            rest.starts_with('<')
+                && head.enumerate().any(|(at, byte)| byte == b'>' && opens(after_blanks(&rest[at + 1..])))
+        };
+        self.is_name()
+            && !KEYWORDS.contains(&self.text)
+            && !self.text.ends_with("_cast")
+            && (opens(rest) || has_template_arguments())
+    }
+
+    /// Whether its first argument is a call.
+    pub fn wraps_call(&self) -> bool {
+        let Some(inside) = after_blanks(self.rest).strip_prefix('(').map(after_blanks) else { return false };
+        let after_name = inside.trim_start_matches(|it: char| it.is_alphanumeric() || "_:.".contains(it));
+        after_name.len() < inside.len() && after_blanks(after_name).starts_with('(')
+    }
+}
+
+fn after_blanks(text: &str) -> &str {
+    text.trim_start_matches(|character: char| character.is_whitespace() || character == '\\')
 }
 
 /// One id per finding, all different, for systems that follow findings from commit to commit.
@@ -116,7 +204,7 @@ pub fn unique_ids(path: &str, source: &Source, findings: &[Finding]) -> Vec<Stri
 }
 
 /// FNV-1a. These values are stored, so they cannot come from a hasher that a release may change.
-fn hash(parts: &[&[u8]]) -> u64 {
+pub fn hash(parts: &[&[u8]]) -> u64 {
     let bytes = parts.iter().flat_map(|part| part.iter().chain(&[0]));
     bytes.fold(0xcbf2_9ce4_8422_2325, |state, &byte| (state ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
 }

@@ -1,7 +1,7 @@
 //! Findings, and what decides which of them a user sees.
 
 pub mod baseline;
-pub mod changed;
+pub mod comparison;
 mod finding;
 pub mod fingerprint;
 mod nolint;

@@ -36,6 +36,7 @@ pub fn finding(rule: &'static str, span: Span) -> Finding {
         called: None,
         root: None,
         is_seen_later: false,
+        is_preexisting: false,
         rank: super::triage::Rank { reason: "the weight".into(), ..Default::default() },
     }
 }

@@ -89,7 +89,7 @@ fn silenced_rules(source: &Source, ignores: &[Ignore], findings: &[Finding]) -> 
 }
 
 /// The lines on which a comment concerns `finding`.
-pub fn statement_lines(source: &Source, finding: &Finding) -> Lines {
+fn statement_lines(source: &Source, finding: &Finding) -> Lines {
     let (start, statement) = (finding.span.start, finding.statement);
     source.line_of(statement.start.min(start))..=source.line_of(statement.end.max(start))
 }
@@ -205,6 +205,7 @@ fn note(span: Span, message: String, help: &'static str) -> Finding {
         called: None,
         root: None,
         is_seen_later: false,
+        is_preexisting: false,
         rank: Default::default(),
     }
 }

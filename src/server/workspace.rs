@@ -8,7 +8,8 @@ use anyhow::{Context, Result};
 use crate::config::{self, Config, compile_commands};
 use crate::host::{Included, Project};
 use crate::report::Report;
-use crate::report::baseline::{Baseline, Coverage};
+use crate::report::baseline::Baseline;
+use crate::report::comparison::Coverage;
 use crate::vfs;
 
 pub struct Workspace {
@@ -87,7 +88,7 @@ impl Workspace {
             || self.project.has_read(path)
     }
 
-    /// What a commit hook would report for this file.
+    /// What `cudacheck lint --force-exclude` would report for this file.
     pub fn lint(&mut self, file: &Path) -> Report {
         if self.config.excludes.cover(file) {
             return Report::default();

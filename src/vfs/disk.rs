@@ -9,7 +9,7 @@ use encoding_rs::Encoding;
 use rustc_hash::FxHashMap;
 use walkdir::WalkDir;
 
-use super::{Tree, nearness};
+use super::{Snapshot, Tree, is_linted, nearness};
 use crate::cache::Cache;
 use crate::paths;
 use crate::settings::{BuildIncludes, Settings};
@@ -20,6 +20,7 @@ type FindSources = fn(&Path, &[String]) -> Vec<PathBuf>;
 
 pub struct Disk {
     root: PathBuf,
+    snapshot: Arc<Snapshot>,
     include_dirs: Vec<PathBuf>,
     build: Arc<BuildIncludes>,
     encoding: &'static Encoding,
@@ -35,9 +36,10 @@ pub struct Disk {
 }
 
 impl Disk {
-    pub fn new(settings: &Settings, find_sources: FindSources) -> Self {
+    pub fn new(settings: &Settings, snapshot: Arc<Snapshot>, find_sources: FindSources) -> Self {
         Self {
             root: settings.root.clone(),
+            snapshot,
             include_dirs: settings.include_dirs.clone(),
             build: settings.build_includes.clone(),
             encoding: settings.encoding,
@@ -51,7 +53,7 @@ impl Disk {
     }
 
     pub fn source(&self, path: &Path) -> Result<Source, ReadError> {
-        let source = Source::read_as(path, self.encoding);
+        let source = self.snapshot.read(path, self.encoding);
         if source
             .as_ref()
             .map_or_else(|error| matches!(error, ReadError::Nuls | ReadError::NotUtf16(_)), Source::is_malformed)
@@ -67,7 +69,15 @@ impl Disk {
 
     /// Spares a search of the project its own walk.
     pub fn know_sources(&self, sources: Vec<PathBuf>) {
-        self.sources.get_or_init(|| sources);
+        self.sources.get_or_init(|| self.in_snapshot(sources));
+    }
+
+    pub fn is_file(&self, path: &Path) -> bool {
+        self.snapshot.is_file(path)
+    }
+
+    fn in_snapshot(&self, sources: Vec<PathBuf>) -> Vec<PathBuf> {
+        self.snapshot.adjust(sources, |path| path.starts_with(&self.root) && is_linted(path, &self.extensions))
     }
 
     /// Makes the listing now, so that no thread has to wait for it later.
@@ -80,8 +90,9 @@ impl Disk {
             let mut listing: FxHashMap<OsString, Vec<PathBuf>> = FxHashMap::default();
             let entries =
                 WalkDir::new(&self.root).into_iter().filter_entry(|entry| entry.file_name() != ".git").flatten();
-            for entry in entries.filter(|entry| !entry.file_type().is_dir()) {
-                listing.entry(entry.file_name().to_owned()).or_default().push(entry.into_path());
+            let files = entries.filter(|entry| !entry.file_type().is_dir()).map(|entry| entry.into_path());
+            for path in self.snapshot.adjust(files.collect(), |path| path.starts_with(&self.root)) {
+                listing.entry(path.file_name().unwrap_or_default().to_owned()).or_default().push(path);
             }
             listing
         })
@@ -112,7 +123,7 @@ impl Tree for Disk {
         let in_folder = |folder: &Path| {
             let path =
                 if spelled.contains('/') { paths::absolute(folder, spelled.as_ref()) } else { folder.join(&spelled) };
-            Some(path).filter(|path| path.as_os_str() != from.as_os_str() && path.is_file())
+            Some(path).filter(|path| path.as_os_str() != from.as_os_str() && self.is_file(path))
         };
         let beside = from.parent().filter(|_| is_quoted).and_then(in_folder);
         let from_build = match self.build.by_file.get(from) {
@@ -122,7 +133,7 @@ impl Tree for Disk {
         let by_flag = || {
             self.in_include_dirs.get_or((from_build.as_ptr().addr(), spelled.clone()), || {
                 let folders = self.include_dirs.iter().chain(from_build);
-                folders.map(|folder| paths::absolute(folder, Path::new(&spelled))).find(|path| path.is_file())
+                folders.map(|folder| paths::absolute(folder, Path::new(&spelled))).find(|path| self.is_file(path))
             })
         };
         // `<random>` is the standard library's, even if a program in the tree has that name.
@@ -140,6 +151,6 @@ impl Tree for Disk {
     }
 
     fn sources(&self) -> &[PathBuf] {
-        self.sources.get_or_init(|| (self.find_sources)(&self.root, &self.extensions))
+        self.sources.get_or_init(|| self.in_snapshot((self.find_sources)(&self.root, &self.extensions)))
     }
 }

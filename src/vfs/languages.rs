@@ -65,12 +65,12 @@ pub fn is_header(path: &Path) -> bool {
     !has_extension(generated(path), &UNITS)
 }
 
-/// The extensions that most sources have.
-pub fn extensions() -> impl Iterator<Item = &'static str> {
-    UNITS.into_iter().chain(HEADERS)
+/// Whether a walk takes it.
+pub fn is_linted(path: &Path, extensions: &[String]) -> bool {
+    is_source_with(path, extensions) || is_python(path)
 }
 
-/// Why a file that was asked for by name is skipped, if its language is known and not supported.
+/// Why a file is skipped, if its language is known and not supported.
 pub fn unsupported_language(path: &Path, extensions: &[String]) -> Option<String> {
     let output = generated(path);
     let language = match UNSUPPORTED.iter().find(|(_, list)| has_extension(output, list)) {

@@ -1,14 +1,20 @@
-//! The project's files: on disk, or as text that is not saved yet.
+//! The project's files: on disk, in git, or as text that is not saved yet.
 
 mod disk;
+mod git;
+mod history;
 mod languages;
+mod snapshot;
 
 use std::path::{Path, PathBuf};
 
 use crate::source::{Source, Span};
 
 pub use disk::Disk;
-pub use languages::{extensions, is_header, is_python, is_source, is_source_with, unsupported_language};
+pub use git::Git;
+pub use history::Base;
+pub use languages::{is_header, is_linted, is_python, is_source, is_source_with, unsupported_language};
+pub use snapshot::Snapshot;
 
 /// How many directories two paths start with alike.
 pub fn nearness(one: &Path, other: &Path) -> usize {

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, ensure};
 use rustc_hash::FxHashSet;
 
-use super::input::Input;
 use super::parts::Part;
 use crate::cli::args::Lint;
 use crate::cli::terminal;
@@ -14,7 +13,8 @@ use crate::fix;
 use crate::host::{Included, Project};
 use crate::output::text::counted;
 use crate::report::Report;
-use crate::report::baseline::{Baseline, Coverage, Outcome, Unusable};
+use crate::report::baseline::{Baseline, Outcome, Unusable};
+use crate::report::comparison::Coverage;
 
 const DEFAULT_NAME: &str = "cudacheck-baseline.json";
 
@@ -47,7 +47,7 @@ impl Gate {
 
     /// Accepts every finding of `report`, and returns their number.
     pub fn write(&mut self, report: &mut Report, covered: Covered) -> Result<usize> {
-        covered.with(&mut report.clone(), |coverage, report| self.baseline.rewrite(report, coverage));
+        covered.with(report, |coverage, report| self.baseline.rewrite(report, coverage));
         let count = report.retain(|_| false);
         let shown = self.save(&covered.parts[0].workspace)?;
         terminal::inform(&format!("Wrote {} to {shown}.", counted(count, "finding")));
@@ -93,7 +93,8 @@ fn read_to_extend(workspace: &Workspace, path: &Path) -> Result<Baseline> {
 pub struct Covered<'a> {
     pub parts: &'a [Part<'a>],
     pub project: &'a Project,
-    pub only_changes: bool,
+    /// Its settings lie below those of the run.
+    pub is_nested: bool,
 }
 
 impl Covered<'_> {
@@ -101,7 +102,7 @@ impl Covered<'_> {
         self.with(report, |coverage, report| baseline.subtract_from(report, coverage))
     }
 
-    fn with<T>(self, report: &mut Report, work: impl FnOnce(&Coverage, &mut Report) -> T) -> T {
+    pub fn with<T>(self, report: &mut Report, work: impl FnOnce(&Coverage, &mut Report) -> T) -> T {
         let outer = &self.parts[0].workspace;
         let failed: FxHashSet<PathBuf> = report.failures.iter().map(|failure| failure.path.clone()).collect();
         let linted: Vec<FxHashSet<&PathBuf>> = self.parts.iter().map(|it| it.input.paths().iter().collect()).collect();
@@ -112,12 +113,12 @@ impl Covered<'_> {
                 && !file.ancestors().any(|path| failed.contains(path))
                 && (owner.is_some() || is_gone())
         };
-        let is_stdin = self.parts.iter().any(|part| matches!(part.input, Input::Stdin { .. }));
+        let is_narrowed = self.parts.iter().any(|part| part.input.is_narrowed());
         let coverage = Coverage {
             root: outer.root(),
             project: &Included { project: self.project, excludes: &outer.config.excludes },
             includes: &includes,
-            is_whole_project: outer.paths == [outer.root()] && !self.only_changes && !is_stdin,
+            is_whole_project: outer.paths == [outer.root()] && !self.is_nested && !is_narrowed,
         };
         work(&coverage, report)
     }

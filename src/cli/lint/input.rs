@@ -4,6 +4,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use rustc_hash::FxHashSet;
 
 use crate::cli::args::Lint;
 use crate::cli::progress;
@@ -12,6 +13,7 @@ use crate::discover::Discovered;
 use crate::host::Project;
 use crate::report::{Failure, Report};
 use crate::source::Source;
+use crate::vfs::Snapshot;
 use crate::{limits, vfs};
 
 pub enum Input {
@@ -68,9 +70,32 @@ impl Input {
         }
     }
 
+    /// Leaves out all that is not at one of `named`.
+    pub fn narrow_to(&mut self, named: &[PathBuf]) {
+        let named: FxHashSet<&Path> = named.iter().map(PathBuf::as_path).collect();
+        self.retain(|file| named.contains(file));
+        if let Self::Files(Discovered { failures, skipped, is_narrowed, .. }) = self {
+            [failures, skipped].into_iter().for_each(|list| list.retain(|it| named.contains(it.path.as_path())));
+            *is_narrowed = true;
+        }
+    }
+
+    /// Leaves out what is untracked, and adds the `wanted` files that are staged but no longer on disk.
+    pub fn take_staged(&mut self, staged: &Snapshot, wanted: impl Fn(&Path) -> bool) {
+        if let Self::Files(Discovered { files, failures, skipped, .. }) = self {
+            *files = staged.adjust(std::mem::take(files), |path| !path.is_file() && wanted(path));
+            [failures, skipped].into_iter().for_each(|list| list.retain(|it| !staged.lacks(&it.path)));
+        }
+    }
+
+    /// Whether it is less than all that the paths stand for.
+    pub fn is_narrowed(&self) -> bool {
+        !matches!(self, Self::Files(Discovered { is_narrowed: false, .. }))
+    }
+
     pub fn lint(&mut self, project: &mut Project) -> Report {
         match self {
-            Self::Files(Discovered { files, failures, skipped, project_sources }) => {
+            Self::Files(Discovered { files, failures, skipped, project_sources, .. }) => {
                 // They are taken, since a fix may add a header before the next analysis.
                 project_sources.take().into_iter().for_each(|sources| project.know_sources(sources));
                 let mut report = progress::track(files.len(), |tick| project.lint(files, tick));

@@ -1,5 +1,6 @@
 //! `cudacheck lint`.
 
+mod change;
 mod fixing;
 mod gate;
 mod input;
@@ -7,9 +8,11 @@ mod parts;
 mod print;
 
 use std::mem::ManuallyDrop;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 
+use self::change::Change;
 use self::gate::{Covered, Gate};
 use self::input::Input;
 use self::parts::Part;
@@ -21,7 +24,6 @@ use crate::host::Project;
 use crate::output::LeftOut;
 use crate::report::Report;
 use crate::report::baseline::Outcome;
-use crate::report::changed::Changes;
 use crate::{fix, vfs};
 
 /// A fix can make way for another, as when a repaired macro becomes fit to use.
@@ -29,18 +31,30 @@ const MOST_ROUNDS: usize = 4;
 
 pub fn run(arguments: &Lint) -> Result<Exit> {
     let stdin_path = input::stdin_path(arguments)?;
-    let named_paths = stdin_path.map_or(&arguments.paths[..], std::slice::from_ref);
-    let workspace = Workspace::open(named_paths, &arguments.scope)?;
-    let gate = Gate::open(arguments, &workspace)?;
+    let (paths, hook_files) = paths_and_hook_files(arguments);
+    let workspace = Workspace::open(stdin_path.map_or(&paths[..], std::slice::from_ref), &arguments.scope)?;
+    let hook_files: Vec<_> = hook_files.iter().map(|file| workspace.absolute(file)).collect();
+    let (gate, change) = (Gate::open(arguments, &workspace)?, Change::open(arguments, &workspace, &hook_files)?);
     let pool = workspace.pool()?;
-    let mut lint_run = LintRun { arguments, gate, parts: parts::split(arguments, workspace, stdin_path)? };
+    let mut lint_run = LintRun { arguments, gate, change, parts: parts::split(arguments, workspace, stdin_path)? };
+    if arguments.hook {
+        lint_run.narrow_for_hook(&hook_files);
+    }
     lint_run.refuse_to_overwrite_inputs()?;
-    pool.install(|| lint_run.run())
+    let exit = pool.install(|| lint_run.run())?;
+    Ok(lint_run.tell_doubts(exit))
+}
+
+/// pre-commit names files of every kind, and a commit can bring a finding in any other. So a hook walks the tree.
+fn paths_and_hook_files(arguments: &Lint) -> (Vec<PathBuf>, Vec<PathBuf>) {
+    let (paths, files): (Vec<_>, _) = arguments.paths.iter().cloned().partition(|it| !arguments.hook || it.is_dir());
+    (if paths.is_empty() { vec![".".into()] } else { paths }, files)
 }
 
 struct LintRun<'a> {
     arguments: &'a Lint,
     gate: Option<Gate>,
+    change: Option<Change>,
     parts: Vec<Part<'a>>,
 }
 
@@ -63,10 +77,10 @@ impl LintRun<'_> {
         let arguments = self.arguments;
         let _lock = (arguments.fix && !arguments.diff).then(|| fix::lock(self.workspace().root()));
         // Freeing all that an analysis built takes time, and the process is about to end.
-        let mut pass = ManuallyDrop::new(self.analyse(true)?);
+        let mut pass = ManuallyDrop::new(self.analyse()?);
         if arguments.diff {
             let plans = fixing::plan(&self.parts, &pass, arguments.unsafe_fixes);
-            return Printer { arguments, workspace: self.workspace(), pass: &pass }.diff(&plans);
+            return self.printer(&pass).diff(&plans);
         }
         if arguments.fix {
             pass = ManuallyDrop::new(self.fix(ManuallyDrop::into_inner(pass))?);
@@ -75,7 +89,7 @@ impl LintRun<'_> {
             gate.prune(&mut pass.outcome, &self.parts[0].workspace)?;
         }
         pass.left_out.stale = pass.outcome.stale;
-        Printer { arguments, workspace: self.workspace(), pass: &pass }.report()
+        self.printer(&pass).report()
     }
 
     fn fix(&mut self, mut pass: Pass) -> Result<Pass> {
@@ -89,7 +103,7 @@ impl LintRun<'_> {
             }
             fixed += count;
             drop(pass);
-            pass = self.analyse(false)?;
+            pass = self.analyse()?;
         }
         for part in &self.parts {
             if let Input::Stdin { source, .. } = &part.input {
@@ -103,22 +117,27 @@ impl LintRun<'_> {
         Ok(pass)
     }
 
-    fn analyse(&mut self, is_first: bool) -> Result<Pass> {
-        let (arguments, changes) = (self.arguments, self.narrow_to_changes(is_first)?);
+    fn analyse(&mut self) -> Result<Pass> {
+        let arguments = self.arguments;
         let (mut projects, mut report, mut left_out) = (Vec::new(), Report::default(), LeftOut::default());
+        // Fixes are written to the work tree, so that is what they must be made from.
+        let staged = self.change.as_ref().and_then(|change| change.staged.clone()).filter(|_| !arguments.fix);
         for part in &mut self.parts {
-            let mut project = part.workspace.project();
+            let mut project = part.workspace.project_in(staged.clone().unwrap_or_default());
             let mut own = part.input.lint(&mut project);
+            if let Some(change) = &mut self.change {
+                change.mark_preexisting(part, &project, &mut own)?;
+            }
             if let Some(baseline) = &part.nested_baseline {
-                let covered = Covered { parts: std::slice::from_ref(part), project: &project, only_changes: true };
+                let covered = Covered { parts: std::slice::from_ref(part), project: &project, is_nested: true };
                 left_out.baselined += covered.subtract(baseline, &mut own).accepted;
             }
             report.merge(own);
             projects.push(project);
         }
 
-        // The baseline goes before the filters: it counts identical findings, on unchanged lines too.
-        let covered = Covered { parts: &self.parts, project: &projects[0], only_changes: changes.is_some() };
+        // The baseline goes before the filters: it counts identical findings, the preexisting ones too.
+        let covered = Covered { parts: &self.parts, project: &projects[0], is_nested: false };
         let mut outcome = Outcome::default();
         match &mut self.gate {
             Some(gate) if arguments.write_baseline.is_some() => outcome.accepted = gate.write(&mut report, covered)?,
@@ -126,24 +145,45 @@ impl LintRun<'_> {
             None => {}
         }
         left_out.baselined += outcome.accepted;
-        if let Some(changes) = &changes {
-            changes.filter(&mut report);
-        }
+        left_out.preexisting = report.retain(|finding| !finding.is_preexisting);
         left_out.below_minimum = report.retain(|finding| {
             Some(finding.level) >= arguments.min_level && Some(finding.rank.priority) >= arguments.min_priority
         });
         Ok(Pass { projects, report, left_out, outcome })
     }
 
-    fn narrow_to_changes(&mut self, tell_warnings: bool) -> Result<Option<Changes>> {
-        let Some(reference) = &self.arguments.changed_since else { return Ok(None) };
-        let files: Vec<_> = self.parts.iter().flat_map(|part| part.input.paths()).cloned().collect();
-        let changes = Changes::since(reference, self.workspace().root(), &files).context("--changed-since")?;
-        for warning in changes.warnings.iter().filter(|_| tell_warnings) {
-            terminal::warning(&format!("--changed-since: {warning}"));
+    fn narrow_for_hook(&mut self, hook_files: &[PathBuf]) {
+        let staged = self.change.as_ref().and_then(|change| change.staged.as_ref());
+        for (index, Part { workspace, input, .. }) in self.parts.iter_mut().enumerate() {
+            let is_missed = |path: &Path| {
+                (index, self.arguments.fix) == (0, false)
+                    && workspace.paths.iter().any(|directory| path.starts_with(directory))
+                    && vfs::is_linted(path, &workspace.config.settings.extensions)
+                    && !workspace.config.excludes.cover(path)
+            };
+            match staged {
+                Some(staged) => input.take_staged(staged, is_missed),
+                None => input.narrow_to(hook_files),
+            }
         }
-        self.parts.iter_mut().for_each(|part| part.input.retain(|file| changes.touch(file)));
-        Ok(Some(changes))
+    }
+
+    fn printer<'a>(&'a self, pass: &'a Pass) -> Printer<'a> {
+        let old_gaps = self.change.as_ref().map(|change| &change.old_gaps);
+        Printer { arguments: self.arguments, workspace: self.workspace(), pass, old_gaps }
+    }
+
+    /// Without the true base a run can pass, but it cannot blame the change.
+    fn tell_doubts(&self, exit: Exit) -> Exit {
+        let Some(Change { doubts, .. }) = self.change.as_ref().filter(|it| !it.doubts.is_empty()) else { return exit };
+        if exit == Exit::Clean {
+            doubts.iter().for_each(|doubt| terminal::warning(doubt));
+            return exit;
+        }
+        doubts
+            .iter()
+            .for_each(|doubt| terminal::error(&format!("cannot tell which of these findings are new: {doubt}")));
+        Exit::Trouble
     }
 
     /// `--write-baseline *.cu`, with the file name forgotten, would destroy a source.

@@ -1,7 +1,9 @@
 //! Prints the result of a run, and decides its exit code.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, Write};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
@@ -20,6 +22,8 @@ pub struct Printer<'a> {
     pub arguments: &'a Lint,
     pub workspace: &'a Workspace<'a>,
     pub pass: &'a Pass,
+    /// The files whose gaps in the analysis are older than the change that is judged.
+    pub old_gaps: Option<&'a BTreeSet<PathBuf>>,
 }
 
 impl Printer<'_> {
@@ -88,17 +92,9 @@ impl Printer<'_> {
         let misread = self.pass.projects.iter().flat_map(|project| project.misread_files());
         let mut warnings: Vec<Failure> = misread.filter(|misread| !failures.contains(misread)).collect();
         let mut errors = failures.to_vec();
-        if self.arguments.fail_on_unanalysed {
-            errors.extend(report.skipped_files.iter().cloned());
-            errors.extend(report.files.iter().flat_map(|file| {
-                file.skipped.iter().map(|site| Failure {
-                    path: file.source.path.clone(),
-                    line: Some(file.source.line_of(site.span.start)),
-                    message: format!("not analysed: {}", site.reason),
-                })
-            }));
-        } else {
-            warnings.extend(report.skipped_files.iter().cloned());
+        for gap in report.gaps() {
+            let is_old = self.old_gaps.is_some_and(|files| files.contains(&gap.path));
+            if self.arguments.fail_on_unanalysed && !is_old { errors.push(gap) } else { warnings.push(gap) }
         }
         warnings.iter().for_each(|warning| terminal::warning(&self.workspace.describe(warning)));
         errors.iter().for_each(|error| terminal::error(&self.workspace.describe(error)));

@@ -5,12 +5,13 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::Baseline;
+use crate::report::comparison::{Record, Traits};
 use crate::report::fingerprint::{Context, Identity};
 use crate::source::{ReadError, Source};
 
 const VERSION: u64 = 1;
 
-/// How one group of identical findings is stored.
+/// One finding. The first release wrote one entry for identical findings, with a context for each and no traits.
 #[derive(Serialize, Deserialize)]
 struct Entry {
     path: String,
@@ -20,6 +21,8 @@ struct Entry {
     count: usize,
     #[serde(default)]
     contexts: Vec<Context>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    traits: Option<Traits>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -57,22 +60,23 @@ impl Baseline {
             return Err(Unusable::Version(version));
         }
         let Body { accepted } = serde_json::from_str(&text).map_err(Unusable::Malformed)?;
-        let mut baseline = Self::default();
-        for Entry { path, function, rule, code, count, contexts } in accepted {
-            let accepted = baseline.0.entry(path).or_default().entry(Identity { function, rule, code }).or_default();
-            accepted.count = accepted.count.saturating_add(count);
-            accepted.contexts.extend(contexts);
+        let mut records = Vec::new();
+        for Entry { path, function, rule, code, count, mut contexts, traits } in accepted {
+            let record = Record { path, identity: Identity { function, rule, code }, context: None, traits, count: 1 };
+            contexts.truncate(count);
+            records.extend(contexts.iter().map(|&context| Record { context: Some(context), ..record.clone() }));
+            records.extend((count > contexts.len()).then(|| Record { count: count - contexts.len(), ..record }));
         }
-        Ok(baseline)
+        Ok(Self(records))
     }
 
-    /// Sorted and one group a line, so that it diffs and merges well.
+    /// Sorted and one finding a line, so that it diffs and merges well.
     pub fn to_json(&self) -> String {
-        let groups = self.0.iter().flat_map(|(path, groups)| groups.iter().map(move |group| (path, group)));
-        let lines = groups.filter(|(_, (_, accepted))| accepted.count > 0).map(|(path, (identity, accepted))| {
-            let Identity { function, rule, code } = identity.clone();
-            let (count, contexts) = (accepted.count, accepted.contexts.clone());
-            let entry = Entry { path: path.clone(), function, rule, code, count, contexts };
+        let mut records: Vec<&Record> = self.0.iter().filter(|record| record.count > 0).collect();
+        records.sort_by_key(|record| (&record.path, &record.identity));
+        let lines = records.into_iter().cloned().map(|Record { path, identity, context, traits, count }| {
+            let Identity { function, rule, code } = identity;
+            let entry = Entry { path, function, rule, code, count, contexts: Vec::from_iter(context), traits };
             format!("\n{}", serde_json::to_string(&entry).expect("an entry is strings and numbers"))
         });
         format!("{{\"version\":{VERSION},\"accepted\":[{}\n]}}\n", lines.collect::<Vec<_>>().join(","))

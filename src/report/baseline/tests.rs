@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Baseline, Coverage, Definitions};
+use super::Baseline;
+use crate::report::comparison::{self, Coverage, Definitions};
 use crate::report::sample::{ROOT, finding, report, source, spans};
 use crate::report::{Alias, Finding, Report};
 use crate::source::{Source, Span};
@@ -24,10 +25,14 @@ impl Definitions for Unmoved {
     fn definers(&self, _: &str) -> Vec<PathBuf> {
         Vec::new()
     }
+
+    fn exists(&self, _: &Path) -> bool {
+        true
+    }
 }
 
 fn baseline(report: &Report) -> Baseline {
-    Baseline::of(report, Path::new(ROOT))
+    Baseline(comparison::records(report, Path::new(ROOT), &Unmoved))
 }
 
 /// Accepts each `code` in `source` under `rule`.
@@ -107,12 +112,12 @@ fn a_moved_finding_is_stored_at_its_own_place() {
     let launch = alias(&header, spans(&header, LAUNCH)[0]);
     let found = report([(&file, vec![moved(spans(&file, CALL)[0], &[&launch])])]);
     let written = baseline(&found);
-    assert_eq!(written.to_json(), accepting(RULE, &file, CALL).to_json());
+    assert_eq!(written.to_json(), accepting(RULE, &file, CALL).to_json().replace("\"ways\":0", "\"ways\":1"));
     assert_eq!(new_lines(&written, found), [0; 0]);
 }
 
 #[test]
-fn only_a_sibling_rule_takes_over_an_entry() {
+fn only_a_sibling_rule_that_is_no_graver_takes_over_an_entry() {
     let file = source("a.cu", FREE);
     let rules =
         ["unchecked-call", "status-via-last-error", "unchecked-cleanup", "uncleared-error", "uncleared-early-exit"];
@@ -121,7 +126,7 @@ fn only_a_sibling_rule_takes_over_an_entry() {
         rules.into_iter().filter(|rule| new_lines(&accepting(stored, &file, FREE), found(rule)).is_empty()).collect()
     };
     let covered: [Vec<&str>; 5] = rules.map(covered_by);
-    assert_eq!(covered, [&rules[..2], &rules[..3], &rules[1..3], &rules[3..], &rules[3..]]);
+    assert_eq!(covered, [&rules[..2], &rules[1..2], &rules[1..3], &rules[3..], &rules[4..]]);
 }
 
 #[test]
