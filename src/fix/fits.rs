@@ -136,7 +136,7 @@ impl Fixer<'_> {
             || (wanted.family().last_error.is_none() && !swallows)
             || (reaction.hides_nothing() && !clears_by_reading && !may_be_caught())
             || (site.setting.is_always_read && self.habits().iter().any(reads_with_it))
-            || (!(swallows && wanted.takes_status()) && !self.is_read_later(site, false));
+            || !((swallows && wanted.takes_status()) || self.is_read_later(site, false));
         site.unfit.set(site.unfit.get().or((!keeps).then_some(HIDES_FAILURE)));
         keeps
     }
