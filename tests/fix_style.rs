@@ -299,3 +299,20 @@ fn an_example_adds_no_macro_to_a_public_header() {
     assert_eq!(tree.read("include/lib/api.h"), api);
     assert!(tree.read("examples/a.cu").contains("#define CUDA_CHECK_WARN("));
 }
+
+#[test]
+fn a_diff_shows_the_fixes_that_others_make_way_for() {
+    let twice =
+        "#define LOUD(call) do { if ((call) != cudaSuccess) { puts(cudaGetErrorName(call)); abort(); } } while (0)\n";
+    let source = "#include \"loud.h\"\nvoid f(void** p) { LOUD(cudaMalloc(p, 8)); k<<<1, 1>>>(); }\n";
+    let files = [("loud.h", twice), ("a.cu", source), ("b.cu", FAULTY)];
+    let [fixed, patched] = [(); 2].map(|()| Tree::committed(&files));
+    fixed.run("lint --fix --unsafe-fixes --exit-zero").exits(0);
+    patched.write("fixes.patch", patched.run("lint --diff --unsafe-fixes").exits(1).stdout);
+    patched.git("apply fixes.patch");
+    patched.run("lint --diff --unsafe-fixes").exits(0);
+    assert!(patched.read("a.cu").contains("LOUD(cudaGetLastError());"));
+    for path in ["loud.h", "a.cu", "b.cu", "cuda_check_warn.h"] {
+        assert_eq!(patched.read(path), fixed.read(path), "{path}");
+    }
+}

@@ -35,6 +35,22 @@ pub struct Plan {
     pub failures: Vec<Failure>,
 }
 
+impl Plan {
+    /// Adds a plan that was made from the texts which this one leaves.
+    pub fn follow_with(&mut self, later: Plan) {
+        let known: BTreeMap<PathBuf, usize> = self.changes.iter().map(|it| it.after.path.clone()).zip(0..).collect();
+        for change in later.changes {
+            match known.get(&change.after.path).map(|&at| &mut self.changes[at]) {
+                Some(first) => (first.after, first.fixed) = (change.after, first.fixed + change.fixed),
+                None => self.changes.push(change),
+            }
+        }
+        self.failures.extend(later.failures);
+        self.failures.sort();
+        self.failures.dedup();
+    }
+}
+
 /// All that is to be done to one file.
 #[derive(Default)]
 struct Work<'a> {

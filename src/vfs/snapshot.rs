@@ -37,6 +37,7 @@ enum Content {
     Absent,
     Blob(Arc<Git>, String),
     Link(PathBuf),
+    Text(Arc<Source>),
 }
 
 /// One record of a raw diff: a path, and its mode and object on the older side.
@@ -54,6 +55,16 @@ impl Snapshot {
 
     pub fn of_index(git: &Arc<Git>, root: &Path) -> Result<Self> {
         Self::of(git, None, root)
+    }
+
+    /// The disk as it would be with these files written.
+    pub fn with_texts(sources: impl Iterator<Item = Source>, root: &Path) -> Result<Self> {
+        let mut snapshot = Self { root: (root.to_owned(), root.canonicalize()?), ..Self::default() };
+        for source in sources {
+            let path = source.path.canonicalize().unwrap_or_else(|_| snapshot.real(&source.path));
+            snapshot.overlay.insert(path, Content::Text(source.into()));
+        }
+        Ok(snapshot)
     }
 
     fn of(git: &Arc<Git>, commit: Option<&str>, root: &Path) -> Result<Self> {
@@ -136,7 +147,7 @@ impl Snapshot {
     pub fn is_file(&self, path: &Path) -> bool {
         match self.through_links(path) {
             (path, None) => path.is_file(),
-            (_, Some(content)) => matches!(content, Content::Blob(..)),
+            (_, Some(content)) => matches!(content, Content::Blob(..) | Content::Text(_)),
         }
     }
 
@@ -150,6 +161,7 @@ impl Snapshot {
                 let note = |error: &io::Error| _ = self.lost.set(format!("{}: {error}", path.display()));
                 Source::decode(path.to_owned(), git.blob(object).inspect_err(note)?, encoding)
             }
+            (_, Some(Content::Text(source))) => Source::decode(path.to_owned(), source.bytes().to_vec(), encoding),
             _ => Err(io::Error::from(io::ErrorKind::NotFound).into()),
         }
     }

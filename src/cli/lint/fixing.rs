@@ -19,6 +19,18 @@ pub fn plan(parts: &[Part], pass: &Pass, unsafe_fixes: bool) -> Vec<Plan> {
     parts.iter().zip(&pass.projects).map(plan_part).collect()
 }
 
+/// Like [`apply`], but the changes go into `preview` and not to the disk.
+pub fn pretend(part: &mut Part, plan: Plan, preview: &mut Plan) -> usize {
+    if let Input::Stdin { source, .. } = &mut part.input
+        && let Some(change) = plan.changes.iter().find(|change| change.after.path == source.path)
+    {
+        *source = change.after.clone();
+    }
+    let fixed = plan.changes.iter().map(|change| change.fixed).sum();
+    preview.follow_with(plan);
+    fixed
+}
+
 /// Returns the number of findings fixed. The text of standard input is fixed in memory.
 pub fn apply(part: &mut Part, mut plan: Plan, failures: &mut Vec<Failure>) -> usize {
     let is_stdin =

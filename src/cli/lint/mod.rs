@@ -9,6 +9,7 @@ mod print;
 
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 
@@ -24,6 +25,7 @@ use crate::host::Project;
 use crate::output::LeftOut;
 use crate::report::Report;
 use crate::report::baseline::Outcome;
+use crate::vfs::Snapshot;
 use crate::{fix, vfs};
 
 /// A fix can make way for another, as when a repaired macro becomes fit to use.
@@ -77,10 +79,9 @@ impl LintRun<'_> {
         let arguments = self.arguments;
         let _lock = (arguments.fix && !arguments.diff).then(|| fix::lock(self.workspace().root()));
         // Freeing all that an analysis built takes time, and the process is about to end.
-        let mut pass = ManuallyDrop::new(self.analyse()?);
+        let mut pass = ManuallyDrop::new(self.analyse(None)?);
         if arguments.diff {
-            let plans = fixing::plan(&self.parts, &pass, arguments.unsafe_fixes);
-            return self.printer(&pass).diff(&plans);
+            return self.diff(ManuallyDrop::into_inner(pass));
         }
         if arguments.fix {
             pass = ManuallyDrop::new(self.fix(ManuallyDrop::into_inner(pass))?);
@@ -90,6 +91,23 @@ impl LintRun<'_> {
         }
         pass.left_out.stale = pass.outcome.stale;
         self.printer(&pass).report()
+    }
+
+    /// Goes through the rounds of [`Self::fix`] in memory.
+    fn diff(&mut self, mut pass: Pass) -> Result<Exit> {
+        let mut preview = fix::Plan::default();
+        for _ in 0..MOST_ROUNDS {
+            let plans = fixing::plan(&self.parts, &pass, self.arguments.unsafe_fixes);
+            let counts = self.parts.iter_mut().zip(plans).map(|(part, plan)| fixing::pretend(part, plan, &mut preview));
+            if counts.sum::<usize>() == 0 {
+                break;
+            }
+            let texts = preview.changes.iter().map(|change| change.after.clone());
+            let fixed = Snapshot::with_texts(texts, self.workspace().root())?;
+            drop(pass);
+            pass = self.analyse(Some(fixed.into()))?;
+        }
+        self.printer(&ManuallyDrop::new(pass)).diff(&[preview])
     }
 
     fn fix(&mut self, mut pass: Pass) -> Result<Pass> {
@@ -103,7 +121,7 @@ impl LintRun<'_> {
             }
             fixed += count;
             drop(pass);
-            pass = self.analyse()?;
+            pass = self.analyse(None)?;
         }
         for part in &self.parts {
             if let Input::Stdin { source, .. } = &part.input {
@@ -117,13 +135,14 @@ impl LintRun<'_> {
         Ok(pass)
     }
 
-    fn analyse(&mut self) -> Result<Pass> {
+    fn analyse(&mut self, fixed: Option<Arc<Snapshot>>) -> Result<Pass> {
         let arguments = self.arguments;
         let (mut projects, mut report, mut left_out) = (Vec::new(), Report::default(), LeftOut::default());
         // Fixes are written to the work tree, so that is what they must be made from.
-        let staged = self.change.as_ref().and_then(|change| change.staged.clone()).filter(|_| !arguments.fix);
+        let staged =
+            self.change.as_ref().and_then(|change| change.staged.clone()).filter(|_| !arguments.fix && !arguments.diff);
         for part in &mut self.parts {
-            let mut project = part.workspace.project_in(staged.clone().unwrap_or_default());
+            let mut project = part.workspace.project_in(fixed.clone().or(staged.clone()).unwrap_or_default());
             let mut own = part.input.lint(&mut project);
             if let Some(change) = &mut self.change {
                 change.mark_preexisting(part, &project, &mut own)?;
