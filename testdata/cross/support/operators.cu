@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #define ZERO(cells) do { cudaMemsetAsync(cells, 0, 16); } while (0)
-#define LOGGED(call) do { cudaError_t e = (call); if (e != cudaSuccess) fputs(cudaGetErrorName(e), stderr); } while (0)
 
 static const size_t too_much = size_t(1) << 46;
 int* nowhere = nullptr;
@@ -24,8 +23,6 @@ extern "C" void discards_before_a_free() {
   cudaFree(block);
 }
 
-extern "C" void logs_through_a_macro() { LOGGED(cudaMemset(nowhere, 0, 16)); }
-
 extern "C" void returns_early() {
   if (cudaMalloc(&block, too_much) != cudaSuccess) return;
   (void)cudaMemset(block, 0, 16);
@@ -38,3 +35,8 @@ extern "C" void falls_back() {
 }
 
 extern "C" void frees_a_bad_pointer() { cudaFree(nowhere + 4); }
+
+// It comes last, so that no fix above can take it for the project's check.
+#define LOGGED(call) do { cudaError_t e = (call); if (e != cudaSuccess) fputs(cudaGetErrorName(e), stderr); } while (0)
+
+extern "C" void logs_through_a_macro() { LOGGED(cudaMemset(nowhere, 0, 16)); }
