@@ -115,6 +115,10 @@ impl<K: Hash + Eq, V: Clone> Derived<K, V> {
         });
     }
 
+    pub fn clear(&self) {
+        self.0.update(|entries| entries.clear());
+    }
+
     pub fn forget(&mut self, outdated: Outdated) {
         match outdated {
             Outdated::All => self.0.clear(),

@@ -4,6 +4,7 @@ mod cache;
 mod cli;
 mod config;
 mod discover;
+mod execution;
 mod fix;
 #[cfg(fuzzing)]
 pub mod fuzzing;
@@ -11,7 +12,6 @@ mod host;
 mod index;
 mod ir;
 mod lang;
-mod lifetimes;
 mod limits;
 mod output;
 mod paths;

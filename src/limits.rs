@@ -25,6 +25,12 @@ pub const FIX_SCRIPTS: usize = 48;
 pub const FIX_SCRIPT_BYTES: u64 = 512 << 10;
 /// Symbolic links in a row, in a commit.
 pub const LINKS: usize = 40;
+/// Ways to spell a check that a fix looks at in its own file, on each side of it.
+pub const FIX_HABITS: usize = 128;
+/// Macros that only rename one another, followed from one use. One with several definitions counts twice.
+pub const MACRO_ALIASES: u8 = 8;
+/// The `return`s of the Python helpers that hand one status on to each other.
+pub const PYTHON_RETURNS: usize = 24;
 /// NUL characters in a text file.
 pub const STRAY_NULS: usize = 4;
 /// Nested brackets, statements and operators in a function.
@@ -39,12 +45,48 @@ pub const WRAPPER_DEPTH: u8 = 24;
 pub const SHORT_HELPER_NODES: usize = 200;
 /// Definitions of one name that are read in one file. For a macro, they are the last ones before its use.
 pub const DEFINITIONS: usize = 256;
-/// Functions that a pointer or handle is followed down through.
-pub const OWNERSHIP_DEPTH: u8 = 8;
 /// Definitions that one call may mean, if what it does with a pointer is to be read from them.
 pub const OVERLOADS: usize = 16;
 /// Functions and macros that name one field, if all its uses are to be read.
 pub const USERS_OF_A_NAME: usize = 200;
+/// Other fields that a field's value is followed into.
+pub const FIELD_COPIES: usize = 2;
+/// Fields of one class that are searched for one that is freed.
+pub const SIBLING_FIELDS: usize = 64;
+/// Functions above one, if all of them are to be read.
+pub const CALLERS_ABOVE: usize = 32;
+/// Helpers of a destructor that its first CUDA call is looked for in.
+pub const DESTRUCTOR_HELPERS: u8 = 3;
+/// Operands of one chain of arithmetic whose value is worked out.
+pub const COMPUTED_OPERANDS: usize = 16;
+/// Entries of a list in braces that are followed into their elements or fields.
+pub const LISTED_ENTRIES: usize = 32;
+/// Levels of fields, offsets and operations in a value. A deeper one is unknown.
+pub const TERM_DEPTH: u8 = 32;
+/// Paths that are kept apart at one event. More are merged, and what they disagree on is doubtful.
+pub const PATHS_APART: usize = 6;
+/// Branches in a row whose other arm may still rejoin the path.
+pub const OPEN_GUESSES: usize = 8;
+/// Copies, launches and event records that one path remembers as unfinished.
+pub const UNFINISHED_WORK: usize = 32;
+/// Events on the failing side of a check, if that side is to be passed over as one that only reports.
+pub const REPORTING_NODES: usize = 64;
+/// Entries that a path gains before those of dead variables are dropped. This changes no result.
+pub const UNTIDY_ENTRIES: usize = 48;
+/// Cases in a summary. More are merged.
+pub const SUMMARY_CASES: usize = 4;
+/// Uses, CUDA calls and conditions in one case, each.
+pub const SUMMARY_USES: usize = 12;
+/// Stores, releases and escapes in one case. Past this, an object is only said to have changed.
+pub const SUMMARY_EFFECTS: usize = 64;
+/// Tokens in a function without CUDA that is run for every caller. A longer one is run only if it is given a resource.
+pub const SHORT_FUNCTION_TOKENS: usize = 64;
+/// Steps of the executor for each event of a function.
+pub const EXECUTION_STEPS_PER_NODE: usize = 4_000;
+/// Events in the graphs that the lint of one file keeps of other functions. This changes no result.
+pub const NODES_AT_HAND: usize = 50_000;
+/// Events and places in the graphs of callers that are kept for other files. This changes no result.
+pub const CALLER_NODES: usize = 500_000;
 /// Events in one function's flow graph, with its macros expanded.
 pub const GRAPH_NODES: usize = 1_000_000;
 /// Events in one macro, with its own macros expanded.
@@ -64,6 +106,81 @@ pub const FILE_STEPS: usize = 3 * SOLVER_STEPS;
 pub const CONFIGURED_TOKENS: usize = 16_000_000;
 /// The stack that a thread needs to reach every nesting limit at once.
 pub const STACK_BYTES: usize = 24 << 20;
+
+// Reading the syntax
+
+/// Names and operators in one expression. A longer one is left opaque.
+pub const EXPRESSION_PIECES: usize = 2048;
+/// Containers and smart pointers around a class.
+pub const TYPE_DEPTH: usize = 8;
+/// Tokens in template arguments. This keeps a run of comparisons from being scanned once for each `<`.
+pub const TEMPLATE_TOKENS: usize = 512;
+/// Nested template arguments.
+pub const TEMPLATE_DEPTH: usize = 32;
+/// Bytes from a keyword to the name that it declares.
+pub const HEAD_BYTES: usize = 200;
+/// Bytes in a `typedef`.
+pub const TYPEDEF_BYTES: usize = 32 << 10;
+/// Levels of a table of functions.
+pub const TABLE_DEPTH: usize = 4;
+/// Functions that one variable may hold.
+pub const HELD_FUNCTIONS: usize = 1024;
+/// Events in which a macro builds the exception that it throws.
+pub const THROW_NODES: usize = 16;
+/// Pieces that a macro pastes into one name.
+pub const NAME_PIECES: usize = 16;
+/// Tokens in the template arguments of a class that qualifies a name.
+pub const QUALIFIER_TOKENS: usize = 48;
+/// Links of a chain like `a.b().c[0]` whose class is worked out.
+pub const RECEIVER_LINKS: usize = 12;
+/// Aliases, attributes, calls and imports that are followed from one Python name.
+pub const PYTHON_LINKS: usize = 128;
+/// The largest Python file. The parser's tree can take 250 times as much.
+pub const PYTHON_BYTES: usize = 2 << 20;
+/// Bytes that the Python lexer may look at. It reads a run of comment lines again for each of them.
+pub const PYTHON_BYTES_READ: usize = 256 << 20;
+/// Hundreds of steps that the Python parser may spend on errors, which takes far longer than parsing.
+pub const PYTHON_RECOVERY_REPORTS: usize = 2000;
+
+// Resolving names
+
+/// Files that may define one name and are read: those in the nearest directories.
+pub const DEFINERS: usize = 24;
+/// Classes of one name in sight, such as a template's specialisations. With more, none is read.
+pub const CLASS_NAMESAKES: usize = 4;
+/// Bases of one class.
+pub const ANCESTORS: usize = 64;
+/// Aliases between a name and its type.
+pub const TYPE_ALIASES: usize = 8;
+
+// Following statuses
+
+/// Times that a recursive function's summary changes. Past this it may do anything.
+pub const SUMMARY_CHANGES: u8 = 16;
+/// Outcomes of one status. More tell nothing new.
+pub const OUTCOMES: usize = 64;
+/// Macros and variables through which a function's callers are sought.
+pub const OTHER_NAMES: usize = 64;
+/// Parameters of one function that are tried as a switch for its launch.
+pub const SWITCHES: usize = 4;
+/// Functions above a launch that are searched for a check. One beyond them is no habit.
+pub const HABIT_FUNCTIONS: usize = 6;
+/// Releases after which a path counts as having carried on, wherever it ends.
+pub const CLEAN_UP_CALLS: usize = 48;
+/// Paths that agree on their state and are kept apart, for what else they know.
+pub const STATUS_PATHS_APART: usize = 8;
+/// Variables whose values a path knows. The oldest are forgotten.
+pub const KNOWN_VARIABLES: usize = 24;
+/// Codes that the tests of one status rule out.
+pub const EXCLUDED_CODES: usize = 8;
+/// Helpers between a check and its read of the last error.
+pub const CHECK_HELPERS: u8 = 3;
+/// Calls of unread code between a status and the test of its verdict.
+pub const DERIVATIONS: usize = 8;
+/// Copies that a status is followed through.
+pub const STATUS_COPIES: usize = 64;
+/// Events between a launch and the wait that belongs to it.
+pub const NODES_BEFORE_WAIT: usize = 8;
 
 /// A bound that a file or function went past.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]

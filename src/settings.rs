@@ -184,14 +184,6 @@ impl Settings {
         self.rocm_major_version.zip(changed_in).is_some_and(|(version, changed_in)| version < changed_in)
     }
 
-    pub fn acquired_by(&self, function: &str) -> Option<OwnResource> {
-        self.resource_of(function).filter(|it| it.resource.acquire.iter().any(|name| name == function))
-    }
-
-    pub fn released_by(&self, function: &str) -> Option<OwnResource> {
-        self.resource_of(function).filter(|it| it.resource.release.iter().any(|name| name == function))
-    }
-
     /// By the project's own entries, and then by `rules/allocators.toml`.
     pub fn resource_of(&self, function: &str) -> Option<OwnResource> {
         static WELL_KNOWN: LazyLock<BTreeMap<String, Vec<Resource>>> = LazyLock::new(|| {

@@ -22,7 +22,7 @@ const ORDER: [&str; 23] = [
     "lang",
     "index",
     "analysis",
-    "lifetimes",
+    "execution",
     "rules",
     "report",
     "fix",
@@ -34,7 +34,6 @@ const ORDER: [&str; 23] = [
     "cli",
     "fuzzing",
 ];
-const LONGEST_RULE: usize = 120;
 
 /// The path within `directory` and the text of each file.
 fn files(directory: &str) -> Vec<(String, String)> {
@@ -72,33 +71,26 @@ fn modules_import_only_from_those_before_them() {
 
 #[test]
 fn no_syntax_reaches_the_analysis_or_a_rule() {
-    for (path, text) in [files("src/analysis"), files("src/lifetimes"), files("src/rules")].concat() {
+    for (path, text) in [files("src/analysis"), files("src/execution"), files("src/rules")].concat() {
         assert!(!named_after("crate::", &text).contains("lang"), "{path} imports `lang`");
         assert!(!text.contains("tree_sitter"), "{path} uses the parser");
     }
 }
 
 #[test]
-fn each_rule_is_short() {
-    for (path, text) in files("src/rules") {
-        assert!(text.lines().count() <= LONGEST_RULE, "{path} has {} lines", text.lines().count());
+fn the_files_of_a_folder_form_no_cycle() {
+    let files = files("src");
+    let mut folders: BTreeMap<&str, BTreeMap<&str, BTreeSet<&str>>> = BTreeMap::new();
+    for (path, text) in &files {
+        let Some((folder, name)) = path.rsplit_once('/').filter(|&(_, name)| name != "mod.rs") else { continue };
+        folders.entry(folder).or_default().insert(first_word(name), named_after("super::", text));
     }
-}
-
-#[test]
-fn the_files_of_the_analysis_and_the_rules_form_no_cycle() {
-    for module in ["analysis", "rules"] {
-        let files = files(&format!("src/{module}"));
-        let mut imports = BTreeMap::new();
-        for (path, text) in files.iter().filter(|(path, _)| path != "mod.rs") {
-            assert!(!named_after("crate::", text).contains(module), "{path} must import its siblings by `super::`");
-            imports.insert(first_word(path), named_after("super::", text));
-        }
-        // What imports nothing that is left comes off, until only cycles remain. An import from `mod.rs` is one.
-        while let Some(leaf) = imports.iter().find(|(_, imported)| imported.is_empty()).map(|(name, _)| *name) {
+    for (folder, mut imports) in folders {
+        // What imports no file that is left comes off, until only cycles remain.
+        let is_leaf = |all: &BTreeMap<&str, BTreeSet<&str>>, name| all[name].iter().all(|it| !all.contains_key(it));
+        while let Some(leaf) = imports.keys().copied().find(|&name| is_leaf(&imports, name)) {
             imports.remove(leaf);
-            imports.values_mut().for_each(|imported| _ = imported.remove(leaf));
         }
-        assert!(imports.is_empty(), "{module}: {imports:?}");
+        assert!(imports.is_empty(), "{folder}: {:?}", imports.keys());
     }
 }

@@ -184,11 +184,37 @@ fn too_much_work_for_one_function() {
 }
 
 #[test]
-fn too_many_resources_cost_only_the_rules_on_lifetimes() {
+fn ten_thousand_leaks_in_one_loop_are_all_found() {
     let leaks = numbered(10_000, |i| format!("void* a{i}; (void)cudaMalloc(&a{i}, 4);\n"));
-    let tree = Tree::new(&[("huge.cu", &function(&format!("cudaSetDevice(0);\nwhile (n--) {{\n{leaks}}}")))]);
+    let tree = Tree::new(&[("huge.cu", &function(&format!("while (n--) {{\n{leaks}}}")))]);
+    assert_eq!(tree.findings(".").iter().filter(|finding| finding.ends_with("missing-free")).count(), 10_000);
+}
+
+#[test]
+fn too_many_resources_cost_only_the_rules_on_values() {
+    let leaks = numbered(10_000, |i| format!("void* a{i}; if (n == {i}) (void)cudaMalloc(&a{i}, 4);\n"));
+    let tree = Tree::new(&[("huge.cu", &function(&format!("cudaSetDevice(0);\n{leaks}")))]);
     assert_eq!(tree.findings("."), ["huge.cu:2 unchecked-call"]);
     tree.run("lint --statistics").exits(1).says("huge");
+}
+
+#[test]
+fn a_field_with_too_many_users_is_counted() {
+    let methods = numbered(210, |i| format!("void m{i}() {{ (void)cudaMemset(z, {i}, 4); }}\n"));
+    let class = format!("struct S {{ void* z; S() {{ (void)cudaMalloc(&z, 4); }} ~S() {{}}\n{methods}}};\n");
+    let report = Tree::new(&[("a.cu", &class)]).run("lint --format json").json();
+    assert_eq!(report["summary"]["limits_reached"], 1);
+}
+
+#[test]
+fn a_chain_of_aliases_is_followed_or_counted() {
+    let lint = |length: usize| {
+        let aliases = numbered(length, |i| format!("#define a{} a{i}\n", i + 1));
+        let text = format!("#define a0 cudaFree\n{aliases}void f(void* p) {{ a{length}(p); (void)cudaFree(0); }}\n");
+        let summary = &Tree::new(&[("a.cu", &text)]).run("lint --format json").json()["summary"];
+        ["findings", "limits_reached"].map(|count| summary[count].as_u64().unwrap())
+    };
+    assert_eq!([lint(8), lint(9)], [[1, 0], [0, 1]]);
 }
 
 #[test]

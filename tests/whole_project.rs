@@ -182,8 +182,19 @@ fn dump_shows_the_graph_and_the_callers() {
 
 #[test]
 fn dump_shows_the_uses_of_memory_in_any_function() {
-    let tree = Tree::new(&[("a.cu", "float first(float* cells) {\n  return cells[0];\n}\n")]);
-    let plain = tree.run("dump a.cu --function first").exits(0).stdout;
+    let tree = Tree::new(&[("a.cu", "void clear(float* cells) {\n  cells[0] = 0;\n}\n")]);
+    let plain = tree.run("dump a.cu --function clear").exits(0).stdout;
     assert!(!plain.contains("cells"), "{plain}");
-    tree.run("dump a.cu --function first --memory").exits(0).prints("cells");
+    tree.run("dump a.cu --function clear --memory").exits(0).prints("cells");
+}
+
+#[test]
+fn dump_shows_the_cases_of_each_function() {
+    let tree = Tree::new(&[("a.cu", include_str!("../testdata/summaries.cu"))]);
+    let dump = tree.run("dump a.cu").exits(0).stdout;
+    // The lines of the graph start with their number.
+    let lines: Vec<&str> = dump.lines().filter(|line| !line.trim_start().starts_with(char::is_numeric)).collect();
+    insta::with_settings!({snapshot_path => "summary_snapshots", prepend_module_to_snapshot => false, omit_expression => true}, {
+        insta::assert_snapshot!("cases", lines.join("\n"));
+    });
 }

@@ -2,9 +2,7 @@
 
 use super::facts::{Fact, Facts};
 use crate::ir::{Call, Constant, ENTRY, Event, Function, Graph, NOWHERE, Node, PlaceId, PlaceKind, Value};
-
-/// Only so many of a function's parameters are tried as a [`Switch`].
-const MOST_SWITCHES: usize = 4;
+use crate::limits;
 
 /// Whether a node that is `wanted` can run, given what `known` tells of the parameter at each position.
 pub fn can_reach(graph: &Graph, known: impl Fn(u32) -> Option<Fact>, wanted: impl Fn(&Node) -> bool) -> bool {
@@ -61,7 +59,7 @@ impl Switch {
             ref event => matches!(event, Event::Return(_)),
         };
         let can_fail = |node: &Node| node.event.call().is_some_and(|call| call.status().is_some());
-        let positions = tested_parameters(graph).into_iter().take(MOST_SWITCHES).map(|(_, position)| position);
+        let positions = tested_parameters(graph).into_iter().take(limits::SWITCHES).map(|(_, position)| position);
         let mut switches =
             positions.flat_map(|position| [true, false].map(|is_on_at_zero| Self { position, is_on_at_zero }));
         switches.find(|switch| {

@@ -15,13 +15,11 @@ use crate::index::{File, Symbol};
 use crate::ir::{
     BuildFlags, Call, CallContext, Callee, Event, Function, FunctionId, FunctionKind, Lookup, Name, NodeId, Value,
 };
-
-/// The macros and variables through which one function is followed.
-const MOST_OTHER_NAMES: usize = 64;
+use crate::limits;
 
 /// One thread's search. It keeps the callers that it has lowered, since neighbouring functions share theirs.
 pub struct Callers<'a> {
-    pub(super) summaries: &'a Summaries<'a>,
+    pub summaries: &'a Summaries<'a>,
     lowered: &'a boxcar::Vec<Arc<[Function]>>,
     bodies: Memo<FunctionId, Option<Rc<[Body<'a>]>>>,
 }
@@ -119,7 +117,7 @@ impl<'a> Callers<'a> {
                 units.extend(code.into_iter().filter(|&unit| seen.insert(unit)));
                 macros.into_iter().for_each(|name| words.extend((!words.contains(&name)).then_some(name)));
             }
-            if words.len() > MOST_OTHER_NAMES {
+            if words.len() > limits::OTHER_NAMES {
                 index.note_limit(function.id);
                 return None;
             }
@@ -133,7 +131,7 @@ impl<'a> Callers<'a> {
 
     pub(super) fn bodies(&self, unit: FunctionId) -> Option<Rc<[Body<'a>]>> {
         self.bodies.get_or(unit, || {
-            let functions = &self.lowered[self.lowered.push(self.summaries.lowered(unit, true)?)];
+            let functions = &self.lowered[self.lowered.push(self.summaries.lowered_caller(unit)?)];
             Some(functions.iter().map(|function| Body::new(function, self.summaries)).collect())
         })
     }

@@ -1,14 +1,13 @@
 //! The error codes that a failed status can still have on a path.
 
-/// Past this many, a further test rules nothing out.
-const MOST_EXCLUDED: usize = 8;
+use crate::limits;
 
 /// Zero is never among them: the value is a failure, or a valid handle.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Codes {
     pub only: Option<i64>,
     /// Zero marks a free slot.
-    excluded: [i32; MOST_EXCLUDED],
+    excluded: [i32; limits::EXCLUDED_CODES],
 }
 
 impl Codes {

@@ -3,9 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::ir::{Constant, Event, Graph, NodeId, PlaceId, Test, Value};
-
-/// Beyond this many, the oldest are forgotten.
-const MOST_FACTS: usize = 24;
+use crate::limits;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fact {
@@ -47,7 +45,7 @@ impl Facts {
             (Err(index), Some(fact)) => self.known.insert(index, (place, fact)),
             (Err(_), None) => {}
         }
-        if self.known.len() > MOST_FACTS
+        if self.known.len() > limits::KNOWN_VARIABLES
             && let Some(oldest) = self.known.iter().position(|&(_, fact)| fact != Fact::Subject)
         {
             self.known.remove(oldest);
@@ -105,23 +103,15 @@ impl Facts {
         match graph[node].event {
             Event::Call(ref call) => {
                 call.results.iter().copied().chain(call.written_handle()).for_each(|written| self.set(written, None));
-                for &value in call.arguments.iter().filter(|_| graph.follows_memory) {
-                    if let Value::AddressOf(place) = value
-                        && !self.is_subject(place)
-                    {
-                        self.set(place, None);
-                    }
-                }
                 if let Some((status, _)) = call.status().filter(|_| calls_succeed) {
                     self.set(status, Some(Fact::Is(Constant::ZERO)));
                 }
             }
             Event::Store { to, value } => {
                 let fact = match value {
-                    Value::Unknown | Value::AddressOf(_) => None,
+                    Value::Unknown | Value::AddressOf(_) | Value::Computed(_) => None,
                     Value::Constant(constant) => Some(Fact::Is(constant)),
                     Value::Place(from) => self.get(from),
-                    Value::Within(from) => self.get(from).filter(|&fact| fact == Fact::Subject),
                 };
                 self.set(to, fact.filter(|&fact| fact == Fact::Subject || !graph[to].is_aliased));
             }
@@ -137,9 +127,7 @@ impl Facts {
                     self.set(to, Some(Fact::Is(Constant::Number(i64::from(on_equal == (edge == 0))))));
                 }
             }
-            Event::HostAllocate(place, _) | Event::Fork(place) | Event::Derive { to: place, .. } => {
-                self.set(place, None)
-            }
+            Event::Fork(place) | Event::Derive { to: place, .. } => self.set(place, None),
             _ => {}
         }
     }

@@ -8,10 +8,8 @@ use super::summary::StatusHandling;
 use super::typestate::{Action, Exit, Next, Outcome, Start, Step, Typestate};
 use crate::api::Role;
 use crate::ir::{Call, CallContext, Constant, NodeId, PlaceId};
+use crate::limits;
 use crate::vfs::{FileId, Location};
-
-/// In calls. After so many releases a path counts as having carried on, wherever it ends.
-const LONGEST_CLEAN_UP: usize = 48;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
@@ -202,7 +200,7 @@ impl Failing<'_> {
     fn carry_on(&mut self, node: NodeId, state: &mut FailureState, is_release: bool) {
         if state.test.is_some() && !state.is_cleared && (node == self.origin || !self.is_failing(node, state)) {
             self.releases += 1;
-            let is_clean_up = is_release && self.releases <= LONGEST_CLEAN_UP;
+            let is_clean_up = is_release && self.releases <= limits::CLEAN_UP_CALLS;
             state.progress = state.progress.max(if is_clean_up { Progress::Releases } else { Progress::Work });
         }
     }

@@ -137,11 +137,6 @@ impl<'a> Flow<'a> {
         edges.filter(move |&(edge, next)| next != NOWHERE && is_expected(edge)).map(|(_, next)| next)
     }
 
-    /// Whether every path to `node` has found `place` to be null.
-    pub fn is_null_at(&self, node: NodeId, place: PlaceId) -> bool {
-        self.expectation(node).is_some_and(|known| known.facts.get(place) == Some(Fact::Is(Constant::ZERO)))
-    }
-
     pub fn is_reachable(&self, node: NodeId) -> bool {
         self.expectation(node).is_some()
     }

@@ -16,12 +16,11 @@ use super::callers::Callers;
 use super::facts::Fact;
 use super::solver::Budget;
 use crate::ir::{Event, Node};
+use crate::limits;
 use crate::vfs::Location;
 
 /// How many of the calls between a finding and its launch the trace shows.
 const LONGEST_TRACE: usize = 8;
-/// A check that lies beyond so many nearer functions is no habit either.
-const WIDEST_HABIT: usize = 6;
 /// Where more calls than this lack the check, and they are the majority, one check at the launch is the better fix.
 const MOST_CARELESS_CALLS: usize = 8;
 
@@ -57,7 +56,7 @@ impl Callers<'_> {
             checked += calls.iter().filter(|call| call.checks()).count();
             for call in calls.iter().filter(|call| call.misses() && call.link == Link::Certain) {
                 let is_left = call.passes_up();
-                if !budget.spend(WIDEST_HABIT)
+                if !budget.spend(limits::HABIT_FUNCTIONS)
                     || !self.can_launch(function, call)
                     || (is_left && !self.has_unchecked_chain(call.within, budget))
                 {
@@ -142,7 +141,7 @@ impl Callers<'_> {
     /// Straight after the `launcher`, one check may serve several launches.
     fn habit(&self, function: Head, is_launcher: bool) -> Option<Location> {
         let (mut pending, mut seen) = (VecDeque::from([function]), FxHashSet::from_iter([function.id]));
-        for round in 0..WIDEST_HABIT {
+        for round in 0..limits::HABIT_FUNCTIONS {
             let callers = self.of(pending.pop_front()?).unwrap_or_default();
             let is_prompt = |caller: &Caller| !caller.next.passes_launch || (is_launcher && round == 0);
             let shows_habit = |caller: &&Caller| {

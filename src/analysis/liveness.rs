@@ -15,7 +15,7 @@ impl<'a> Liveness<'a> {
         let mut first_known = vec![0; graph.places.len()];
         for (id, node) in graph.iter().rev() {
             match node.event {
-                Event::Test(Test { place, .. }) | Event::Store { to: place, .. } | Event::HostAllocate(place, _)
+                Event::Test(Test { place, .. }) | Event::Store { to: place, .. }
                     if !graph[place].is_tracked && !matches!(graph[place].kind, PlaceKind::Parameter(_)) =>
                 {
                     first_known[place.0 as usize] = id + 1
@@ -39,33 +39,23 @@ impl Problem for Liveness<'_> {
                 call.read_handle()
             }
             Event::Store { to, value } => {
-                let is_seen = live.remove(to) || graph[to].escapes() || graph[to].shape.is_instance;
-                value.pointer().filter(|_| is_seen)
+                let is_seen = live.remove(to) || graph[to].escapes();
+                value.place().filter(|_| is_seen)
             }
             Event::Test(ref test) => test.verdict.is_none_or(|(to, _)| live.remove(to)).then_some(test.place),
             Event::Discard { place, how: Dropped::OnPurpose } if graph[place].kind != PlaceKind::Temporary => {
                 Some(place)
             }
-            Event::Use { place, .. }
-            | Event::HostRelease(place, _)
-            | Event::Return(Value::Place(place) | Value::Within(place))
-            | Event::End(Value::Place(place)) => Some(place),
-            Event::HostAllocate(place, _) | Event::Derive { to: place, .. } => {
+            Event::Use { place, .. } | Event::Return(Value::Place(place)) | Event::End(Value::Place(place)) => {
+                Some(place)
+            }
+            Event::Derive { to: place, .. } => {
                 live.remove(place);
                 None
             }
             _ => None,
         };
         read.into_iter().for_each(|place| live.insert(place));
-        // There, an argument has no event of its own. The place that a call acquires into is kept, to tell of its loss.
-        if graph.follows_memory && matches!(graph[node].event, Event::Call(_) | Event::Launch(_)) {
-            let is_result = |place| graph[node].event.call().is_some_and(|call| call.results.contains(&place));
-            graph.each_place(&graph[node].event, |place| {
-                if !is_result(place) {
-                    live.insert(place)
-                }
-            });
-        }
         live.thin_out(|place| node < self.first_known[place.0 as usize]);
         Some(live)
     }

@@ -5,9 +5,7 @@ use smallvec::SmallVec;
 use super::codes::Codes;
 use super::facts::Facts;
 use crate::ir::NodeId;
-
-/// Paths that agree on their state are kept apart up to this many, for what else they know.
-const MOST_APART: usize = 8;
+use crate::limits;
 
 /// Each node at which the state changed, with the new state. It is the story that a finding tells.
 pub type Witness<S> = SmallVec<[(NodeId, S); 3]>;
@@ -53,7 +51,7 @@ pub fn merge_exactly<S: Copy + Eq>(paths: &mut Vec<Path<S>>) {
 
 /// What must go on from a node that the `seen` paths have passed already: `path`, a merger with it, or nothing.
 pub fn admit<S: Copy + Eq>(seen: &mut Vec<Path<S>>, mut path: Path<S>) -> Option<Path<S>> {
-    let is_crowded = seen.iter().filter(|known| known.agrees_with(&path)).count() >= MOST_APART;
+    let is_crowded = seen.iter().filter(|known| known.agrees_with(&path)).count() >= limits::STATUS_PATHS_APART;
     if seen.iter().any(|known| known.covers(&path) && (is_crowded || path.facts.is_partial || !known.facts.is_partial))
     {
         return None;

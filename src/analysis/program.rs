@@ -1,6 +1,7 @@
 //! The results that hold for the whole project, which all threads share.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 
 use super::caller::Caller;
 use super::later::Later;
@@ -21,8 +22,11 @@ pub struct Program {
     pub index: Index,
     pub(super) summaries: Derived<FunctionId, Summary>,
     pub(super) targets: Derived<(Callee, bool), Arc<Targets>>,
-    /// The definitions that are needed again and again, by where they start: callers, and those with lambdas.
+    /// The callers that were lowered lately, by where they start, and how many events and places they have.
     pub(super) lowered: Derived<FunctionId, Arc<[Function]>>,
+    pub(super) lowered_size: AtomicUsize,
+    /// The functions and lambdas of each definition.
+    pub(super) contents: Derived<FunctionId, Option<Arc<[FunctionId]>>>,
     pub(super) onward: Derived<FunctionId, Arc<Onward>>,
     /// By the wrapper's address. The entry keeps the wrapper, so that no other gets that address.
     pub(super) handlings: Derived<(usize, u32), (StatusHandling, Arc<Wrapper>)>,
@@ -39,7 +43,20 @@ impl Program {
     pub fn new(index: Index) -> Self {
         let (summaries, targets, lowered, onward, handlings, callers, first_missing, laters, read_by_callers) =
             Default::default();
-        Self { index, summaries, targets, lowered, onward, handlings, callers, first_missing, laters, read_by_callers }
+        Self {
+            index,
+            lowered_size: AtomicUsize::new(0),
+            contents: Derived::default(),
+            summaries,
+            targets,
+            lowered,
+            onward,
+            handlings,
+            callers,
+            first_missing,
+            laters,
+            read_by_callers,
+        }
     }
 
     /// Lets go of texts and graphs. Summaries are small and costly, so they stay.
@@ -52,6 +69,7 @@ impl Program {
     pub fn replace(&mut self, source: Source) -> Outdated {
         let outdated = self.index.replace(source);
         self.summaries.forget(outdated);
+        self.contents.forget(outdated);
         self.forget_graphs(outdated);
         outdated
     }

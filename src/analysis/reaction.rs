@@ -9,9 +9,7 @@ use super::summaries::Summaries;
 use super::summary::StatusHandling;
 use crate::api::{FamilyId, Role};
 use crate::ir::{BuildFlags, Callee, Evaluation, Event, Graph, NodeId, Wrapper};
-
-/// Helpers between a check and its read of the last error.
-const DEEPEST_HELPER: u8 = 3;
+use crate::limits;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Reaction {
@@ -136,7 +134,7 @@ impl Summaries<'_> {
     }
 
     fn reaction_in_callee(&self, callee: &Callee, depth: u8) -> Option<Reaction> {
-        let summary = Some(self.of_callee(callee)).filter(|_| depth <= DEEPEST_HELPER)?;
+        let summary = Some(self.of_callee(callee)).filter(|_| depth <= limits::CHECK_HELPERS)?;
         if !summary.checks_last_error.is_certain()
             || summary.check_needs != BuildFlags::NONE
             || summary.only_returns_last_error
@@ -144,7 +142,7 @@ impl Summaries<'_> {
             return None;
         }
         let Some(&(id, _)) = self.targets(callee, true).bodies.first() else { return Some(Reaction::unknown(false)) };
-        let functions = self.lowered(id, false)?;
+        let functions = self.status_views(id)?;
         self.reaction_to_last_error(&functions.iter().find(|function| function.id == id)?.graph, false, depth)
     }
 }

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::flow::Flow;
 use super::summary::{Effect, Summary};
 use crate::ir::{Call, Dropped, Event, Lookup, NodeId, PlaceId, PlaceKind, Value};
+use crate::limits;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum StatusUse {
@@ -108,9 +109,8 @@ impl Flow<'_> {
 
     /// The first branch on what unread code made of `status`. Which side means failure is not known.
     pub fn unread_test_of(&self, status: PlaceId) -> Option<NodeId> {
-        const MOST_DERIVATIONS: usize = 8;
         let mut source = status;
-        for round in 0..MOST_DERIVATIONS {
+        for round in 0..limits::DERIVATIONS {
             let uses = self.uses_of(source, |_| true).into_iter();
             let is_branch =
                 |&node: &NodeId| matches!(&self.graph[node].event, Event::Test(test) if test.verdict.is_none());

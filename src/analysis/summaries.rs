@@ -1,14 +1,17 @@
 //! Summarises a function after all that it calls, in any file and at any depth.
 //!
-//! Functions that call each other form a cycle, found by Tarjan's algorithm. Its members start with no effect and are
+//! Functions that call each other form a cycle. Its members start with no effect and are
 //! summarised in rounds, each from the results of the last, until nothing changes. So the outcome is the same whichever
 //! member was asked for, and on whichever thread.
 
+use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::cycles;
 use super::guess::{Evidence, declared, guess};
 use super::handling::failure_behaviour;
 use super::program::Program;
@@ -17,12 +20,9 @@ use super::summary::{Basis, Callees, Effect, StatusHandling, Summary};
 use crate::api::Hints;
 use crate::cache::{Memo, watch};
 use crate::index::{Scope, Targets, built_in};
-use crate::ir::{BuildFlags, Call, CallContext, Callee, Detail, Function, FunctionId, Lookup, Name, Wrapper};
-
+use crate::ir::{BuildFlags, Call, CallContext, Callee, Function, FunctionId, Lookup, Name, Wrapper};
+use crate::limits;
 use crate::vfs::FileId;
-
-/// A member of a cycle whose summary changes more often than this may do anything.
-const MOST_CHANGES: u8 = 16;
 
 /// One thread's way into the [`Program`], for the time that it works on one file.
 pub struct Summaries<'a> {
@@ -30,11 +30,30 @@ pub struct Summaries<'a> {
     scopes: Memo<FileId, Rc<Scope<'a>>>,
     read_targets: Memo<Callee, Arc<Targets>>,
     of_callees: Memo<(Callee, Evidence), Summary>,
+    at_hand: Rc<AtHand>,
+}
+
+/// The definitions that were lowered for one file.
+#[derive(Default)]
+struct AtHand {
+    /// By where they start.
+    functions: Memo<FunctionId, Arc<[Function]>>,
+    /// The events in those of other files.
+    nodes: Cell<usize>,
 }
 
 impl<'a> Summaries<'a> {
     pub fn new(program: &'a Program) -> Self {
-        Self { program, scopes: Memo::default(), read_targets: Memo::default(), of_callees: Memo::default() }
+        let (scopes, read_targets, of_callees, at_hand) = Default::default();
+        Self { program, scopes, read_targets, of_callees, at_hand }
+    }
+
+    /// Another one that shares the lowered definitions, and may live for a shorter time.
+    pub fn twin<'b>(&self) -> Summaries<'b>
+    where
+        'a: 'b,
+    {
+        Summaries { at_hand: self.at_hand.clone(), ..Summaries::new(self.program) }
     }
 
     pub fn scope(&self, file: FileId) -> Rc<Scope<'a>> {
@@ -51,7 +70,7 @@ impl<'a> Summaries<'a> {
 
     pub fn of_function(&self, id: FunctionId) -> Summary {
         self.program.summaries.get(&id).unwrap_or_else(|| {
-            Search { summaries: self, stack: Vec::new(), positions: FxHashMap::default() }.run(id);
+            cycles::search(id, |id| self.program.summaries.has(&id), |id| self.open(id), |members| self.close(members));
             self.program.summaries.get(&id).unwrap_or_default()
         })
     }
@@ -117,19 +136,59 @@ impl<'a> Summaries<'a> {
         }
     }
 
+    /// Spares the definitions of the file that is being linted a second lowering.
+    pub fn adopt(&self, definitions: &[Arc<[Function]>]) {
+        for functions in definitions.iter().filter(|all| all.first().is_some_and(|it| it.is_standalone)) {
+            self.at_hand.functions.insert(self.start_of(functions[0].id), functions.clone());
+        }
+    }
+
+    fn start_of(&self, id: FunctionId) -> FunctionId {
+        let holder = self.program.index.file(id.file).outline().holding(id.at);
+        FunctionId { at: holder.map_or(id.at, |holder| holder.span.start), ..id }
+    }
+
     /// The definition that holds `id`, lowered. `None` if it is past a limit.
-    pub(super) fn lowered(&self, id: FunctionId, is_worth_keeping: bool) -> Option<Arc<[Function]>> {
-        let scope = self.scope(id.file);
-        let key =
-            FunctionId { at: scope.file.outline().holding(id.at).map_or(id.at, |holder| holder.span.start), ..id };
-        self.program.lowered.get(&key).or_else(|| {
-            let (functions, depends_on_unsaved) = watch(|| scope.functions_at(id.at, Detail::Statuses));
-            let functions: Arc<[Function]> = functions.ok()?.into();
-            let has_lambdas = functions.iter().any(|function| function.id != functions[0].id);
-            Some(match is_worth_keeping || has_lambdas {
-                true => self.program.lowered.insert(key, (functions, depends_on_unsaved)),
-                false => functions,
-            })
+    pub fn lowered(&self, id: FunctionId) -> Option<Arc<[Function]>> {
+        let key = self.start_of(id);
+        self.at_hand.functions.get(&key).or_else(|| {
+            let functions: Arc<[Function]> = self.scope(id.file).functions_at(id.at).ok()?.into();
+            let nodes = self.at_hand.nodes.get() + functions.iter().map(|it| it.whole().nodes.len()).sum::<usize>();
+            // A definition is asked for again by each of its lambdas.
+            if nodes <= limits::NODES_AT_HAND || functions.iter().any(|function| function.id != functions[0].id) {
+                self.at_hand.nodes.set(nodes);
+                self.at_hand.functions.insert(key, functions.clone());
+            }
+            Some(functions)
+        })
+    }
+
+    /// The same for those who read only the status views.
+    pub fn status_views(&self, id: FunctionId) -> Option<Arc<[Function]>> {
+        self.program.lowered.get(&self.start_of(id)).or_else(|| self.lowered(id))
+    }
+
+    /// The status views of a caller, which other files are likely to ask for too.
+    pub fn lowered_caller(&self, id: FunctionId) -> Option<Arc<[Function]>> {
+        let (key, program) = (self.start_of(id), self.program);
+        self.at_hand.functions.get(&key).or_else(|| program.lowered.get(&key)).or_else(|| {
+            let (functions, depends_on_unsaved) = watch(|| self.lowered(id));
+            let status_view = |it: &Function| Function { graph: it.graph.clone(), whole: None, ..*it };
+            let functions: Arc<[Function]> = functions?.iter().map(status_view).collect();
+            let size = functions.iter().map(|it| it.graph.nodes.len() + it.graph.places.len()).sum();
+            if program.lowered_size.fetch_add(size, Ordering::Relaxed) > limits::CALLER_NODES {
+                program.lowered_size.store(size, Ordering::Relaxed);
+                program.lowered.clear();
+            }
+            Some(program.lowered.insert(key, (functions, depends_on_unsaved)))
+        })
+    }
+
+    /// The host functions and lambdas of the definition that holds `id`. `None` if it is past a limit.
+    pub fn functions_in(&self, id: FunctionId) -> Option<Arc<[FunctionId]>> {
+        self.program.contents.get_or(self.start_of(id), || {
+            let mut seen = FxHashSet::default();
+            Some(self.lowered(id)?.iter().filter(|it| !it.is_device && seen.insert(it.id)).map(|it| it.id).collect())
         })
     }
 }
@@ -161,10 +220,6 @@ struct Open {
     id: FunctionId,
     lowered: Option<Arc<[Function]>>,
     callees: Vec<FunctionId>,
-    /// How many of them were visited.
-    visited: usize,
-    /// The lowest position on the stack that it is known to call into.
-    lowest: usize,
     depends_on_unsaved: bool,
 }
 
@@ -175,78 +230,41 @@ impl Open {
     }
 }
 
-/// A depth-first search with a stack of its own, so that a chain of calls can have any length.
-struct Search<'s, 'a> {
-    summaries: &'s Summaries<'a>,
-    stack: Vec<Open>,
-    positions: FxHashMap<FunctionId, usize>,
-}
-
-impl Search<'_, '_> {
-    fn run(mut self, root: FunctionId) {
-        let mut path = vec![self.open(root)];
-        while let Some(&position) = path.last() {
-            let open = &mut self.stack[position];
-            let Some(&callee) = open.callees.get(open.visited) else {
-                let lowest = open.lowest;
-                path.pop();
-                match path.last() {
-                    Some(&caller) if lowest < position => {
-                        self.stack[caller].lowest = self.stack[caller].lowest.min(lowest)
-                    }
-                    _ => self.close(position),
-                }
-                continue;
-            };
-            open.visited += 1;
-            match self.positions.get(&callee) {
-                Some(&on_stack) => open.lowest = open.lowest.min(on_stack),
-                None if !self.summaries.program.summaries.has(&callee) => path.push(self.open(callee)),
-                None => {}
-            }
-        }
-    }
-
-    fn open(&mut self, id: FunctionId) -> usize {
-        let position = self.stack.len();
-        let (mut open, depends_on_unsaved) = watch(|| {
-            let lowered = self.summaries.lowered(id, false);
-            let mut open =
-                Open { id, lowered, callees: Vec::new(), visited: 0, lowest: position, depends_on_unsaved: false };
+impl Summaries<'_> {
+    fn open(&self, id: FunctionId) -> (Open, Vec<FunctionId>) {
+        let (open, depends_on_unsaved) = watch(|| {
+            let mut open = Open { id, lowered: self.status_views(id), callees: Vec::new(), depends_on_unsaved: false };
             for callee in &callees_of(open.variants()) {
-                open.callees.extend(self.summaries.read_targets(callee).bodies.iter().map(|&(body, _)| body));
+                open.callees.extend(self.read_targets(callee).bodies.iter().map(|&(body, _)| body));
             }
             open
         });
-        open.depends_on_unsaved = depends_on_unsaved;
-        self.positions.insert(id, position);
-        self.stack.push(open);
-        position
+        let callees = open.callees.clone();
+        (Open { depends_on_unsaved, ..open }, callees)
     }
 
-    /// Summarises the cycle that lies on the stack from `first` on. Most often that is one function.
-    fn close(&mut self, first: usize) {
-        let members = self.stack.split_off(first);
+    fn close(&self, members: Vec<(FunctionId, Open)>) {
+        let members: Vec<Open> = members.into_iter().map(|(_, open)| open).collect();
         let (summaries, has_read_unsaved) = watch(|| self.settle(&members));
         let depends_on_unsaved = has_read_unsaved || members.iter().any(|open| open.depends_on_unsaved);
-        self.summaries.program.summaries.insert_all(summaries, depends_on_unsaved);
+        self.program.summaries.insert_all(summaries, depends_on_unsaved);
     }
 
-    fn settle(&mut self, members: &[Open]) -> FxHashMap<FunctionId, Summary> {
+    fn settle(&self, members: &[Open]) -> FxHashMap<FunctionId, Summary> {
         let mut current: FxHashMap<FunctionId, Summary> =
             members.iter().map(|open| (open.id, Summary::default())).collect();
         let mut callers: FxHashMap<FunctionId, Vec<usize>> = FxHashMap::default();
         for (position, open) in members.iter().enumerate() {
-            self.positions.remove(&open.id);
             for callee in open.callees.iter().filter(|callee| current.contains_key(callee)) {
                 callers.entry(*callee).or_default().push(position);
             }
         }
         let (mut stale, mut changes): (Vec<usize>, _) = ((0..members.len()).collect(), vec![0; members.len()]);
         while !stale.is_empty() {
-            let round = Round { summaries: self.summaries, current: &current, of_callees: Memo::default() };
-            let next =
-                |position: usize| (position, round.summarise(&members[position], changes[position] < MOST_CHANGES));
+            let round = Round { summaries: self, current: &current, of_callees: Memo::default() };
+            let next = |position: usize| {
+                (position, round.summarise(&members[position], changes[position] < limits::SUMMARY_CHANGES))
+            };
             let results: Vec<_> = stale.drain(..).map(next).collect();
             for (position, summary) in results {
                 if current.insert(members[position].id, summary) != Some(summary) {

@@ -79,7 +79,7 @@ impl Typestate for Throws<'_> {
         };
         match step.action {
             Action::IsTested(_) => *state = State::Tested,
-            Action::Branch(_) if Some(step.node) == self.unread_test => *state = State::JustJudged,
+            Action::Branch if Some(step.node) == self.unread_test => *state = State::JustJudged,
             Action::Exit(Exit::Throw) => return throw(*state),
             Action::Opaque | Action::Exit(_) => return Next::Stop,
             // The throw that an unread test leads to is part of the same statement or macro.

@@ -14,9 +14,7 @@ use super::flow::Flow;
 use super::paths::{self, Path, Witness};
 
 use crate::ir::{ArgumentUse, Call, Constant, Event, NOWHERE, NodeId, PlaceId, Test, Usage, Value, Wrapper};
-
-/// More outcomes than this tell nothing new of one value.
-const MOST_OUTCOMES: usize = 64;
+use crate::limits;
 
 pub trait Typestate {
     /// There must be few: paths in different states are never merged.
@@ -34,16 +32,6 @@ pub trait Typestate {
     fn assumes_zero(&self, _node: NodeId, _place: PlaceId) -> bool {
         false
     }
-
-    /// Whether the call that the walk starts after may have failed.
-    fn forgets_status(&self) -> bool {
-        false
-    }
-
-    /// Whether a path may take this edge, beyond what its facts say.
-    fn allows(&self, _node: NodeId, _edge: usize) -> bool {
-        true
-    }
 }
 
 pub enum Next<V> {
@@ -52,8 +40,6 @@ pub enum Next<V> {
     Stop,
     /// The path ends with an outcome.
     End(V),
-    /// The path gives an outcome and goes on.
-    Note(V),
 }
 
 /// What a node means for the subject.
@@ -72,7 +58,7 @@ pub enum Action<'a> {
     /// The outcome of a test of some status is given to such code.
     VerdictIsHandedOver,
     /// A test of another place.
-    Branch(&'a Test),
+    Branch,
 
     Call(&'a Call),
     Launch,
@@ -112,14 +98,6 @@ impl<S> Step<'_, S> {
     /// Whether no place that is still looked at holds the subject.
     pub fn is_subject_lost(&self) -> bool {
         !self.path.facts.has_subject()
-    }
-
-    pub fn holders(&self) -> impl Iterator<Item = PlaceId> {
-        self.path.facts.holders()
-    }
-
-    pub fn knows(&self, test: &Test) -> bool {
-        self.path.facts.decide(test).is_some()
     }
 }
 
@@ -161,7 +139,7 @@ impl<'a> Flow<'a> {
     /// The outcomes of the paths from `start`, those nearest to it first.
     pub fn follow<T: Typestate>(&self, start: Start<T::State>, rule: &mut T) -> Outcomes<T> {
         let mut facts = self.expectation(start.node).map(|known| known.facts.clone()).unwrap_or_default();
-        facts.apply(self.graph, start.node, 0, !rule.forgets_status());
+        facts.apply(self.graph, start.node, 0, true);
         start.subject.into_iter().for_each(|subject| facts.set(subject, Some(Fact::Subject)));
         let path = Path { state: start.state, facts, codes: start.codes, is_doubtful: false, witness: Witness::new() };
         let mut walk = Walk { flow: self, rule, waiting: BTreeMap::new(), outcomes: Vec::new() };
@@ -185,7 +163,7 @@ impl<'a> Flow<'a> {
         let (graph, holds) = (self.graph, |place| path.facts.is_subject(place));
         match graph[node].event {
             Event::Test(ref test) if holds(test.place) => Action::IsTested(test),
-            Event::Test(ref test) => Action::Branch(test),
+            Event::Test(_) => Action::Branch,
             Event::Use { place, usage: Usage::Escape } if holds(place) => Action::IsHandedOver,
             Event::Use { place, usage: Usage::Compare } if holds(place) => Action::IsCompared,
             Event::Use { place, .. } if holds(place) => Action::IsRead,
@@ -205,7 +183,7 @@ impl<'a> Flow<'a> {
             Event::Argument { how: ArgumentUse::Statement(_), .. } => Action::RunArgument,
             Event::Closure(_) => Action::MakeClosure,
             Event::Opaque => Action::Opaque,
-            Event::Return(value) | Event::End(value) if value.pointer().is_some_and(holds) => {
+            Event::Return(value) | Event::End(value) if value.place().is_some_and(holds) => {
                 Action::Exit(Exit::WithSubject)
             }
             Event::Return(_) => Action::Exit(Exit::Return),
@@ -226,11 +204,6 @@ impl<'a> Flow<'a> {
                 && !self.graph.has(|event| matches!(event, Event::Jump(_)))
         };
         self.graph[to].escapes() && !is_kept_for_test()
-    }
-
-    pub fn is_tested_before(&self, place: PlaceId, node: NodeId) -> bool {
-        let is_test = |earlier: NodeId| earlier < node && matches!(self.graph[earlier].event, Event::Test(_));
-        self.uses_of(place, |_| false).into_iter().any(is_test)
     }
 }
 
@@ -281,20 +254,18 @@ impl<T: Typestate> Walk<'_, T> {
         if std::mem::replace(&mut path.state, state) != state {
             path.witness.push((node, state));
         }
-        if let Next::End(verdict) | Next::Note(verdict) = next {
+        if let Next::End(verdict) = next {
             let (codes, is_sure) = (path.codes, !path.is_doubtful);
             let is_same = |known: &Outcome<_, _>| {
                 (known.verdict, known.at, known.state, known.codes) == (verdict, node, state, codes)
                     && known.is_sure >= is_sure
             };
-            if (self.outcomes.len() < MOST_OUTCOMES || matches!(next, Next::Note(_)))
-                && !self.outcomes.iter().rev().take(MOST_OUTCOMES).any(is_same)
-            {
+            if self.outcomes.len() < limits::OUTCOMES && !self.outcomes.iter().any(is_same) {
                 self.flow.budget.has_undecided_path.update(|has| has || !is_sure);
                 self.outcomes.push(Outcome { verdict, at: node, state, codes, is_sure, witness: path.witness.clone() });
             }
         }
-        matches!(next, Next::Go | Next::Note(_))
+        matches!(next, Next::Go)
     }
 
     /// Returns whether the path can take this edge.
@@ -315,7 +286,7 @@ impl<T: Typestate> Walk<'_, T> {
             Event::Unlikely => edge == 0,
             _ => true,
         };
-        if !is_feasible || !self.rule.allows(node, edge) {
+        if !is_feasible {
             return false;
         }
         let status = graph[node].event.call().and_then(Call::status);

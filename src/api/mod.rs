@@ -133,15 +133,6 @@ impl Function {
     pub fn read_handle(&self) -> Option<usize> {
         self.position(Argument::Released).or(self.is(Role::SetsDevice).then_some(0))
     }
-
-    pub fn is_asynchronous_copy(&self) -> bool {
-        self.position(Argument::Stream).is_some() && self.arguments.iter().any(|argument| argument.is_copied())
-    }
-
-    /// Whether a function that calls it can change what its own caller holds or may touch.
-    pub fn bears_on_lifetimes(&self) -> bool {
-        self.acquires.is_some() || self.is(Role::Releases) || self.is(Role::ReleasesAll) || self.is_asynchronous_copy()
-    }
 }
 
 #[derive(Debug)]
@@ -158,6 +149,9 @@ pub enum Word {
     /// An enumerator such as a copy's direction.
     Constant,
 }
+
+/// Each function that takes a callback has one of these in its name.
+pub const CALLBACK_TAKERS: [&str; 3] = ["LaunchHostFunc", "StreamAddCallback", "UserObjectCreate"];
 
 pub struct Api {
     families: Vec<Family>,
@@ -225,11 +219,6 @@ impl Api {
     /// The name and family of the status type in a namespace such as `cutlass`.
     pub fn status_type_in(&self, namespace: &str) -> Option<(&'static str, FamilyId)> {
         self.scoped_types.iter().find(|&&(known, ..)| known == namespace).map(|&(_, name, family)| (name, family))
-    }
-
-    /// Whether `text` names a namespace that has a status type.
-    pub fn names_status_namespace(&self, text: &str) -> bool {
-        self.scoped_types.iter().any(|(namespace, ..)| text.contains(namespace))
     }
 
     /// The entries that list a method of this name.

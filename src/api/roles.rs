@@ -33,6 +33,10 @@ pub enum Role {
     StartsGroup,
     EndsGroup,
     RecordsEvent,
+    /// It makes one stream wait for another's work.
+    OrdersStreams,
+    /// It runs a graph, which may allocate again what was freed.
+    RunsGraph,
     MeasuresTime,
     Unregisters,
     /// Refused in a stream callback, and in a child forked after CUDA started.

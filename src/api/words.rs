@@ -26,7 +26,6 @@ pub enum Hint {
     Conversion,
     Negation,
     Guard,
-    Resource,
     Unfinished,
     Platform,
     Debugging,

@@ -48,7 +48,7 @@ pub enum Command {
         /// Print only the functions and macros of this name
         #[arg(long, value_name = "NAME")]
         function: Option<String>,
-        /// Print the fuller graphs that the rules about lifetimes see
+        /// Print the fuller graphs that the rules on values see
         #[arg(long)]
         memory: bool,
         #[command(flatten)]

@@ -7,13 +7,11 @@ use anyhow::{Result, anyhow, ensure};
 use super::args::Scope;
 use super::workspace::Workspace;
 use super::{Exit, terminal};
-use crate::ir::Detail;
 use crate::output::text::inert;
 
 pub fn run(file: &PathBuf, function: Option<&str>, shows_memory: bool, scope: &Scope) -> Result<Exit> {
     let workspace = Workspace::open(std::slice::from_ref(file), scope)?;
-    let detail = if shows_memory { Detail::Memory } else { Detail::Statuses };
-    let dump = || workspace.project().dump(&workspace.absolute(file), function, detail);
+    let dump = || workspace.project().dump(&workspace.absolute(file), function, shows_memory);
     let (lines, failures) = workspace.in_pool(|| dump().map_err(|failure| anyhow!(workspace.describe(&failure))))?;
     if let Some(name) = function {
         ensure!(

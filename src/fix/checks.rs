@@ -4,12 +4,28 @@ use rustc_hash::FxHashMap;
 
 use super::Fixer;
 use super::site::Site;
-use super::warn::Choice;
 use crate::analysis::Reaction;
 use crate::api::FamilyId;
 use crate::ir::Name;
 use crate::lang::cpp::edit::{self, CheckUse, Checked, Fit};
 use crate::lang::cpp::syntax::{UnitKind, is_upper_case};
+use crate::limits;
+use crate::report::Edit;
+use crate::report::GeneratedMacro;
+use std::sync::Arc;
+
+/// A check, and what must be added for it to be defined.
+pub struct Choice {
+    pub check: Check,
+    pub include: Option<Edit>,
+    pub needs: Option<Arc<GeneratedMacro>>,
+}
+
+impl From<Check> for Choice {
+    fn from(check: Check) -> Self {
+        Self { check, include: None, needs: None }
+    }
+}
 
 /// On each side of a site, only so many uses of one check are looked at.
 const NEAREST_USES: usize = 8;
@@ -89,7 +105,10 @@ impl Fixer<'_> {
             let position = habit.partition_point(|used| used.path.start < at);
             habit[position.saturating_sub(NEAREST_USES)..habit.len().min(position + NEAREST_USES)].to_vec()
         };
-        let mut uses: Vec<CheckUse> = self.habits().iter().filter(is_wanted).flat_map(nearest).collect();
+        let middle = self.habits().partition_point(|habit| habit[0].path.start < at);
+        let habits = &self.habits()
+            [middle.saturating_sub(limits::FIX_HABITS)..self.habits().len().min(middle + limits::FIX_HABITS)];
+        let mut uses: Vec<CheckUse> = habits.iter().filter(is_wanted).flat_map(nearest).collect();
         uses.sort_unstable_by_key(|used| {
             (!site.around.callable.contains(used.path), used.path.start.abs_diff(at), used.path)
         });

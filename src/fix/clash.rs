@@ -75,9 +75,8 @@ impl Fixer<'_> {
                     && in_unit("takes a name of the system header", &|file| takes_a_name(file, header, macros))
             })
         };
-        self.style.clashing_files.get_or(file.id, || {
-            index.with_includers(file).iter().take(limits::FIX_INCLUDERS).any(|&id| breaks(index.file(id)))
-        })
+        let units = index.nearest_includers(file, limits::FIX_INCLUDERS);
+        units.into_iter().any(|id| self.style.clashing_files.get_or(id, || breaks(index.file(id))))
     }
 }
 

@@ -1,9 +1,8 @@
 //! The macros that the settings name. The settings vouch for the names that they use, but not for their way out.
 
-use super::checks::{Check, Wanted};
+use super::checks::{Check, Choice, Wanted};
 use super::fits::HIDES_FAILURE;
 use super::site::Site;
-use super::warn::Choice;
 use super::{Fixer, Refusal};
 use crate::analysis::Reaction;
 use crate::api::FamilyId;

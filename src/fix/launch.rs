@@ -1,9 +1,8 @@
 //! Adds a check of the last error after a launch.
 
-use super::checks::{Check, Wanted};
+use super::checks::{Check, Choice, Wanted};
 use super::layout::lines_at;
 use super::site::Site;
-use super::warn::Choice;
 use super::{Fixer, Refusal, insert};
 use crate::api::FamilyId;
 use crate::index::{File, Question};

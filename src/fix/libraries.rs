@@ -6,9 +6,8 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use super::Fixer;
-use super::checks::Wanted;
+use super::checks::{Choice, Wanted};
 use super::site::Site;
-use super::warn::Choice;
 use crate::index::{File, Question, built_in};
 use crate::ir::Name;
 use crate::lang::cpp::syntax::Include;
@@ -82,12 +81,18 @@ impl Fixer<'_> {
             .any(|(path, _)| library.except.iter().any(|it| path.starts_with(it)))
     }
 
+    fn leads_to(&self, file: &File, library: &Library) -> bool {
+        let position = TABLE.libraries.element_offset(library).unwrap_or(0);
+        let names_it = |file: &File| file.skim.listing.includes.iter().any(|(path, _)| library.has(path));
+        self.style.library_users.get_or((file.id, position), || {
+            let question = Question("includes the library", position as u64);
+            names_it(file) || self.scope.index.included_where(file, question, names_it).next().is_some()
+        })
+    }
+
     /// Before `end`, directly or through headers of the project's, in every build of the fixed file's code at `at`.
     fn has_included(&self, file: &File, library: &Library, end: u32, at: u32) -> bool {
-        let question = Question("includes the library", TABLE.libraries.element_offset(library).unwrap_or(0) as u64);
-        let names_it = |file: &File| file.skim.listing.includes.iter().any(|(path, _)| library.has(path));
-        let leads_to_it =
-            |file: &File| names_it(file) || self.scope.index.included_where(file, question, names_it).next().is_some();
+        let leads_to_it = |file: &File| self.leads_to(file, library);
         let holds = |include: &&Include| {
             let conditions = include.conditions.iter().flat_map(|all| all.iter());
             self.holds_at(conditions.map(|&(it, holds)| (it.text(), holds)), at)
@@ -116,6 +121,6 @@ impl Fixer<'_> {
             let line = includer.outline().includes.iter().find(|it| is_ours(&it.path));
             line.is_some_and(|line| self.has_included(includer, library, line.end - 1, at))
         };
-        !includers.is_empty() && includers.iter().all(has_it_first)
+        !includers.is_empty() && includers.iter().all(|it| self.leads_to(it, library) && has_it_first(it))
     }
 }

@@ -59,7 +59,10 @@ pub struct ProjectStyle {
     folders: Cache<PathBuf, Arc<build::Folder>>,
     /// Why no fix may change the file, if none may.
     foreign_files: Cache<FileId, Option<Refusal>>,
+    /// Whether the file, as a unit of its own, would clash.
     clashing_files: Cache<FileId, bool>,
+    /// Whether the file includes the library at this position of the table.
+    library_users: Cache<(FileId, usize), bool>,
     namespaces: Cache<FileId, Arc<[(Name, Span)]>>,
     fragments: Cache<FileId, bool>,
     /// Whether the file itself is included inside something.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::checks::{Check, Wanted};
+use super::checks::{Check, Choice, Wanted};
 use super::header::{ALTERNATE_PREFIX, Form, MARK};
 use super::site::Site;
 use super::{Fixer, Refusal};
@@ -11,24 +11,11 @@ use crate::index::File;
 use crate::ir::Name;
 use crate::lang::cpp::edit::{self, Fit, Parallel};
 use crate::lang::cpp::syntax::{Definition, UnitKind};
-use crate::report::{Edit, GeneratedMacro};
+use crate::report::GeneratedMacro;
 use crate::rules::Called;
 
 const CLASH: Refusal =
     "the code gives its own meaning to a name of `<stdio.h>` or `<errno.h>`, which a generated macro needs";
-
-/// A check, and what must be added for it to be defined.
-pub struct Choice {
-    pub check: Check,
-    pub include: Option<Edit>,
-    pub needs: Option<Arc<GeneratedMacro>>,
-}
-
-impl From<Check> for Choice {
-    fn from(check: Check) -> Self {
-        Self { check, include: None, needs: None }
-    }
-}
 
 impl Fixer<'_> {
     /// One that also clears the error, as only a failed release may be.

@@ -1,8 +1,7 @@
 //! Gives a discarded status to a check, or to another check than the one that it has.
 
-use super::checks::Wanted;
+use super::checks::{Choice, Wanted};
 use super::site::Site;
-use super::warn::Choice;
 use super::{Fixer, Refusal, insert};
 use crate::api;
 use crate::ir::Dropped;

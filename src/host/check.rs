@@ -1,18 +1,15 @@
 //! Runs the rules on one file.
 
-use rustc_hash::FxHashSet;
-
-use super::findings::Linter;
 use super::reconcile::{self, Claim};
 use crate::analysis::{Body, Callers, FileAnalysis, Summaries};
-use crate::index::{File, Index, Scope};
-use crate::ir::{FileFacts, Function, FunctionId};
+use crate::execution::{AllFacts, Fields, Query};
+use crate::index::{File, Scope};
+use crate::ir::{FileFacts, Function};
 use crate::lang::cpp::syntax::Parsed;
-use crate::lang::cpp::{self, Facts, Refusal, Resolver, Translation, Wanted};
-use crate::lifetimes::{Answers, Lifetimes, Tracked};
+use crate::lang::cpp::{self, Facts, Refusal, Translation};
 use crate::limits::{self, Limit};
 use crate::report::{Failure, SkippedSite};
-use crate::rules::{Check, Context, Rule};
+use crate::rules::{Check, Context, FileRun, Rule};
 use crate::source::Span;
 
 pub struct Checked {
@@ -43,32 +40,39 @@ pub fn parse(file: &File) -> Result<Parsed, Failure> {
     Ok(parsed)
 }
 
-pub fn scope<'a>(index: &'a Index, file: &'a File, parsed: &Parsed) -> Scope<'a> {
-    Scope::new(index, file).with_managed_globals(cpp::managed_globals(file.text(), parsed))
+pub fn translate(scope: &Scope, parsed: &Parsed, is_for_rules: bool) -> Result<Translation, Failure> {
+    cpp::translate(scope.file.text(), parsed, scope, is_for_rules).map_err(|limit| file_refusal(scope.file, limit))
 }
 
-pub fn translate(scope: &Scope, parsed: &Parsed, wanted: Wanted) -> Result<Translation, Failure> {
-    cpp::translate(scope.file.text(), parsed, scope, wanted).map_err(|limit| file_refusal(scope.file, limit))
-}
-
-pub fn check(linter: Linter, scope: &Scope, parsed: &Parsed, rules: &[&'static Rule]) -> Result<Checked, Failure> {
-    let wanted = if has_lifetime_rule(rules) { Wanted::StatusesAndLifetimes } else { Wanted::Statuses };
-    run_rules(linter, scope, &Facts::new(scope.file.text(), parsed), translate(scope, parsed, wanted)?, rules)
-}
-
-fn has_lifetime_rule(rules: &[&Rule]) -> bool {
-    rules.iter().any(|rule| matches!(rule.check, Check::Lifetimes(_)))
+pub fn check(
+    all_facts: &AllFacts,
+    summaries: &Summaries,
+    scope: &Scope,
+    parsed: &Parsed,
+    rules: &[&'static Rule],
+) -> Result<Checked, Failure> {
+    run_rules(
+        all_facts,
+        summaries,
+        scope,
+        &Facts::new(scope.file.text(), parsed),
+        translate(scope, parsed, true)?,
+        rules,
+    )
 }
 
 pub fn run_rules(
-    linter: Linter,
+    all_facts: &AllFacts,
+    summaries: &Summaries,
     scope: &Scope,
     facts: &dyn FileFacts,
-    Translation { functions, mut refusals, with_lifetimes, sites, runtime }: Translation,
+    Translation { definitions, mut refusals, sites, runtime }: Translation,
     rules: &[&'static Rule],
 ) -> Result<Checked, Failure> {
     let file = scope.file;
-    let summaries = &Summaries::new(linter.program);
+    let summaries = &summaries.twin();
+    summaries.adopt(&definitions);
+    let functions: Vec<&Function> = definitions.iter().flat_map(|all| all.iter()).collect();
     let bodies: Vec<Body> = functions.iter().map(|function| Body::new(function, summaries)).collect();
     let lowered_callers = boxcar::Vec::new();
     let callers = Callers::new(summaries, &lowered_callers);
@@ -97,18 +101,14 @@ pub fn run_rules(
     let mut claims = reconcile::across_arms(claims, &functions, |function, at| {
         facts.is_in_configuration(function.configuration, at)
     });
-    if has_lifetime_rule(rules) {
-        // Other files read this one's functions without its managed globals, so their answers could differ.
-        let own_answers = scope.has_managed_globals().then(Answers::default);
-        let answers = own_answers.as_ref().unwrap_or(&linter.learned.lifetimes);
-        let lifetimes = Lifetimes::new(summaries, answers, scope, &with_lifetimes);
-        let mut seen = FxHashSet::default();
-        let start = |id: FunctionId| file.outline().holding(id.at).map_or(id.at, |holder| holder.span.start);
-        for &id in with_lifetimes.iter().filter(|&&id| seen.insert(start(id))) {
-            match steps <= limits::FILE_STEPS {
-                true => claims.extend(check_lifetimes(&context, &lifetimes, id, rules, &mut steps)),
-                false => scope.index.note_limit(id),
-            }
+    if rules.iter().any(|rule| matches!(rule.check, Check::Values(_))) {
+        let query = Query::new(summaries, all_facts);
+        let fields = Fields::new(&query, scope);
+        let run = FileRun::new(&fields, functions.iter().copied());
+        for (ran, &rule) in run.each().flat_map(|ran| rules.iter().map(move |rule| (ran, rule))) {
+            let Check::Values(check) = rule.check else { continue };
+            check(&context, ran, &mut drafts);
+            claims.extend(drafts.drain(..).map(|draft| Claim { rule, draft, function: ran.function.name }));
         }
     }
     Ok(Checked {
@@ -117,35 +117,6 @@ pub fn run_rules(
         skipped: skipped(&sites, &refusals),
         failures: refusals.iter().map(|refusal| function_refusal(file, refusal)).collect(),
     })
-}
-
-/// Runs the rules about lifetimes on one definition. Past a limit they stay silent, and the function is counted.
-fn check_lifetimes(
-    context: &Context,
-    lifetimes: &Lifetimes,
-    id: FunctionId,
-    rules: &[&'static Rule],
-    steps: &mut usize,
-) -> Vec<Claim> {
-    let Some(functions) = lifetimes.functions(id) else { return Vec::new() };
-    let (mut claims, mut drafts) = (Vec::new(), Vec::new());
-    for (position, function) in functions.iter().enumerate().filter(|(_, function)| !function.is_device) {
-        let (first, tracked) = (claims.len(), Tracked::new(function, lifetimes, 0));
-        for &rule in rules {
-            let Check::Lifetimes(check) = rule.check else { continue };
-            check(context, &tracked, &mut drafts);
-            claims.extend(drafts.drain(..).map(|draft| (position, Claim { rule, draft, function: function.name })));
-        }
-        *steps += tracked.flow.steps();
-        if tracked.flow.is_exhausted() {
-            claims.truncate(first);
-        }
-        if tracked.flow.is_exhausted() || tracked.flow.has_undecided_path() {
-            context.scope.index.note_limit(function.id);
-        }
-    }
-    let holds = |function: &Function, at: u32| function.graph.nodes.iter().any(|node| node.span.start == at);
-    reconcile::across_arms(claims, &functions, holds)
 }
 
 /// The sites that no rule looked at.

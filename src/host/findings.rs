@@ -7,9 +7,9 @@ use super::check::{self, Checked};
 use super::python;
 use super::reconcile::Claim;
 use crate::analysis::{Callers, Program, Summaries};
+use crate::execution::AllFacts;
 use crate::fix::{Fixer, ProjectStyle, PythonFixer, Refusal};
 use crate::index::{File, Scope};
-use crate::lifetimes::Answers;
 use crate::report::{Alias, Failure, FileReport, Finding, Fix, Label, Report, RootCause, SkippedSite, Step, suppress};
 use crate::rules::{Moved, RULES, Remedy, Root, Rule};
 use crate::source::Span;
@@ -42,7 +42,7 @@ pub struct Linted {
 #[derive(Default)]
 pub struct Learned {
     pub style: ProjectStyle,
-    pub lifetimes: Answers,
+    pub facts: AllFacts,
 }
 
 #[derive(Clone, Copy)]
@@ -59,17 +59,18 @@ impl<'a> Linter<'a> {
             .iter()
             .filter(|rule| wanted(rule) && index.settings.is_enabled(rule.name, &file.source.path))
             .collect();
+        let summaries = Summaries::new(self.program);
+        let scope = Scope::new(index, file);
         if file.is_python() {
             let module = python::parse(file)?;
-            let checked = python::check(self, &Scope::new(index, file), &rules)?;
+            let checked = python::check(&self.learned.facts, &summaries, &scope, &rules)?;
             let fixer = PythonFixer::new(index, module);
             return Ok(self.findings(file, checked, &module.comments, &|remedy| fixer.fix(remedy)));
         }
         let parsed = check::parse(file)?;
-        let (scope, summaries) = (check::scope(index, file, &parsed), Summaries::new(self.program));
         let lowered_callers = boxcar::Vec::new();
         let callers = Callers::new(&summaries, &lowered_callers);
-        let mut checked = check::check(self, &scope, &parsed, &rules)?;
+        let mut checked = check::check(&self.learned.facts, &summaries, &scope, &parsed, &rules)?;
         let built_calls = super::templates::built_calls(&file.source);
         checked.sites += built_calls.len();
         checked.skipped.extend(built_calls);
@@ -121,7 +122,7 @@ impl<'a> Linter<'a> {
     pub fn receive(self, linted: &mut Linted, moves: Vec<Move>) -> Result<(), Failure> {
         let file = self.program.index.file(linted.file);
         let parsed = check::parse(file)?;
-        let (scope, summaries) = (check::scope(&self.program.index, file, &parsed), Summaries::new(self.program));
+        let (scope, summaries) = (Scope::new(&self.program.index, file), Summaries::new(self.program));
         let lowered_callers = boxcar::Vec::new();
         let callers = Callers::new(&summaries, &lowered_callers);
         let fixer = Fixer::new(&summaries, &callers, &scope, &parsed, &self.learned.style);

@@ -20,9 +20,7 @@ use rayon::prelude::*;
 use crate::analysis::Program;
 use crate::discover;
 use crate::fix::{self, Plan};
-use crate::index::{Index, skim};
-use crate::ir::Detail;
-use crate::lang::cpp::Wanted;
+use crate::index::{Index, Scope, skim};
 use crate::lang::cpp::syntax::Parsed;
 use crate::report::{Failure, Report, WrapperReport};
 use crate::settings::Settings;
@@ -71,7 +69,7 @@ impl Project {
     /// From now on `source` is its file's text, wherever the project's other files include or call it.
     pub fn replace(&mut self, source: Source) {
         let outdated = self.program.replace(source);
-        self.learned.lifetimes.forget(outdated);
+        self.learned.facts.forget(outdated);
         self.learned.style = Default::default();
     }
 
@@ -113,7 +111,7 @@ impl Project {
         let faults = |source: &Source| {
             let file = self.index().add(Arc::new(source.clone()), skim(source));
             let parsed = check::parse(file)?;
-            let translation = check::translate(&check::scope(self.index(), file, &parsed), &parsed, Wanted::Statuses)?;
+            let translation = check::translate(&Scope::new(self.index(), file), &parsed, true)?;
             Ok((check::skipped(&translation.sites, &translation.refusals).len(), parsed.strays()))
         };
         let (skipped, strays) = faults(after)?;
@@ -145,11 +143,11 @@ impl Project {
         &self,
         path: &Path,
         only: Option<&str>,
-        detail: Detail,
+        is_whole: bool,
     ) -> Result<(Vec<String>, Vec<Failure>), Failure> {
         guarded(path, || {
             let (source, skim) = self.opener().read(path)?;
-            dump::dump(&self.program, self.index().keep(source, skim), only, detail)
+            dump::dump(self.linter(), self.index().keep(source, skim), only, is_whole)
         })
     }
 }

@@ -1,9 +1,9 @@
 //! Lints a Python file.
 
 use super::check::{self, Checked};
-use super::findings::Linter;
+use crate::analysis::Summaries;
+use crate::execution::AllFacts;
 use crate::index::{File, Scope};
-use crate::ir::{Event, Function};
 use crate::lang::cpp::{self, Refusal};
 use crate::lang::python::{self, Facts, Module, Translation, Unreadable};
 use crate::report::{Failure, SkippedSite};
@@ -23,12 +23,10 @@ pub fn parse(file: &File) -> Result<&Module, Failure> {
 pub fn translate(scope: &Scope) -> Result<(cpp::Translation, Vec<SkippedSite>), Failure> {
     let Translation { functions, refusals, sites, skipped } =
         python::translate(parse(scope.file)?, scope.index).map_err(|limit| check::file_refusal(scope.file, limit))?;
-    let forks = |function: &&Function| function.graph.has(|event| matches!(event, Event::Fork(_)));
     let mut sites: Vec<_> = sites.into_iter().map(|name| (name, true)).collect();
     sites.sort_unstable();
     let translation = cpp::Translation {
-        with_lifetimes: functions.iter().filter(forks).map(|function| function.id).collect(),
-        functions,
+        definitions: functions.into_iter().map(|function| [function].into()).collect(),
         refusals: refusals.into_iter().map(|(name, span, limit)| Refusal { name, span, limit }).collect(),
         sites,
         runtime: None,
@@ -36,10 +34,15 @@ pub fn translate(scope: &Scope) -> Result<(cpp::Translation, Vec<SkippedSite>), 
     Ok((translation, skipped.into_iter().map(|(span, reason)| SkippedSite { span, reason }).collect()))
 }
 
-pub fn check(linter: Linter, scope: &Scope, rules: &[&'static Rule]) -> Result<Checked, Failure> {
+pub fn check(
+    all_facts: &AllFacts,
+    summaries: &Summaries,
+    scope: &Scope,
+    rules: &[&'static Rule],
+) -> Result<Checked, Failure> {
     let (translation, unread) = translate(scope)?;
     let rules: Vec<_> = rules.iter().copied().filter(|rule| rule.runs_on_python()).collect();
-    let mut checked = check::run_rules(linter, scope, &Facts(parse(scope.file)?), translation, &rules)?;
+    let mut checked = check::run_rules(all_facts, summaries, scope, &Facts(parse(scope.file)?), translation, &rules)?;
     checked.sites += unread.len();
     checked.skipped.extend(unread);
     checked.skipped.sort_by_key(|site| site.span);

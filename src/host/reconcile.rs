@@ -14,7 +14,7 @@ pub struct Claim {
 /// Each claim comes with the index of its function. `holds` tells whether a variant of a function has the code at an offset.
 pub fn across_arms(
     mut claims: Vec<(usize, Claim)>,
-    functions: &[Function],
+    functions: &[&Function],
     holds: impl Fn(&Function, u32) -> bool,
 ) -> Vec<Claim> {
     claims.sort_by_cached_key(|(body, claim)| (claim.draft.span.start, rank(claim.rule), *body));
@@ -55,6 +55,7 @@ fn betters(rule: &str) -> &'static [&'static str] {
         "uncleared-error" => &["call-in-assert", "inverted-status", "error-as-not-ready"],
         "uncleared-early-exit" => &["call-in-assert", "inverted-status", "error-as-not-ready", "uncleared-error"],
         "missing-free" | "leak-on-failure" => &["inverted-status"],
+        "member-not-freed" => &["missing-free"],
         "pageable-copy-in-flight" => &["copy-in-flight", "wrong-memory-space"],
         _ => &[],
     }

@@ -13,7 +13,7 @@ pub fn wrappers(program: &Program, file: &File) -> Result<Vec<WrapperReport>, Fa
         return Ok(Vec::new());
     }
     let parsed = check::parse(file)?;
-    let (scope, summaries) = (check::scope(&program.index, file, &parsed), Summaries::new(program));
+    let (scope, summaries) = (Scope::new(&program.index, file), Summaries::new(program));
     let uses = cpp::wrapped_calls(file.text(), &parsed, file.id).into_iter();
     let uses = uses.filter(|(callee, ..)| api::get().word(callee.name.text()).is_none());
     let mut reports: Vec<_> =

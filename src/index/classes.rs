@@ -1,22 +1,16 @@
 //! Classes with their bases and fields, and the types of variables, as one file sees them.
 
-use std::rc::Rc;
 use std::sync::Arc;
 
 use super::file::File;
+use super::kept::Ancestry;
 use super::project::Found;
 use super::scope::Scope;
 use crate::ir::{Callee, Name, name_key};
+use crate::lang::cpp::Global;
 use crate::lang::cpp::syntax::{ClassBody, Definition, Kind, Type, UnitKind, with_code};
+use crate::limits;
 use crate::source::Span;
-
-/// With more definitions of one name in sight, as for a template's specialisations, none of them is read.
-const MOST_NAMESAKES: usize = 4;
-const MOST_ANCESTORS: usize = 64;
-const MOST_ALIASES: usize = 8;
-
-/// A class and then its bases, nearest first, each with the definitions of its name.
-pub type Ancestry = Rc<[(Name, Vec<Arc<ClassBody>>)]>;
 
 impl<'a> Scope<'a> {
     fn named_kind(&self, name: Name, wanted: impl Fn(&Definition) -> bool) -> Found<'a> {
@@ -33,7 +27,7 @@ impl<'a> Scope<'a> {
         self.ancestries.get_or(class, || {
             let mut ancestry = vec![(class, self.class_bodies(class))];
             let mut index = 0;
-            while index < ancestry.len().min(MOST_ANCESTORS) {
+            while index < ancestry.len().min(limits::ANCESTORS) {
                 let bases: Vec<Name> = ancestry[index].1.iter().flat_map(|body| body.bases.iter().copied()).collect();
                 for base in bases.into_iter().map(|base| self.global_alias(base).map_or(base, |it| it.class)) {
                     if !base.is_none() && ancestry.iter().all(|(known, _)| *known != base) {
@@ -48,14 +42,14 @@ impl<'a> Scope<'a> {
 
     fn class_bodies(&self, class: Name) -> Vec<Arc<ClassBody>> {
         let mut found = self.class_definitions(class);
-        if found.len() > MOST_NAMESAKES {
+        if found.len() > limits::CLASS_NAMESAKES {
             found.retain(|(file, _)| file.id == self.file.id);
         }
         let read = |&(file, definition): &(&File, &Definition)| {
             let key = (file.id, definition.span.start);
             self.index.classes.get_or(key, || Arc::new(ClassBody::read(file.text(), definition.span)))
         };
-        found.iter().filter(|_| found.len() <= MOST_NAMESAKES).map(read).collect()
+        found.iter().filter(|_| found.len() <= limits::CLASS_NAMESAKES).map(read).collect()
     }
 
     /// The nearest member of this name, with the class that declares it.
@@ -76,27 +70,54 @@ impl<'a> Scope<'a> {
     }
 
     pub(super) fn find_variable(&self, scope: Name, name: Name) -> Option<Type> {
-        self.find_field(scope, name).or_else(|| self.global(name, false))
+        self.find_field(scope, name).or_else(|| Some(self.find_global(name, false)?.declared))
     }
 
     fn global_alias(&self, name: Name) -> Option<Type> {
-        self.global(name, true)
+        Some(self.find_global(name, true)?.declared)
     }
 
-    fn global(&self, name: Name, is_alias: bool) -> Option<Type> {
+    pub(super) fn find_global(&self, name: Name, is_alias: bool) -> Option<Global> {
         self.globals.get_or((name, is_alias), || {
             let found = self.named_kind(name, |it| it.kind == UnitKind::Declaration && it.is_alias == is_alias);
-            agreed(found.iter().take(MOST_NAMESAKES).filter_map(|(file, definition)| {
+            let declared = agreed(found.iter().take(limits::CLASS_NAMESAKES).filter_map(|(file, definition)| {
                 with_code(file.text(), definition.span, |code| {
                     let mut declared = code.declared(code.all()).into_iter();
                     declared.find(|it| code.tokens[it.name].span == definition.name).map(|it| code.type_of(&it))
                 })
-            }))
+            }))?;
+            let (file, _) = found.iter().find(|(file, _)| file.is_header()).or(found.first())?;
+            let is_managed = found.iter().any(|(file, it)| file.source.slice(it.span).contains("__managed__"));
+            Some(Global { declared, file: file.id, is_managed })
+        })
+    }
+
+    /// Whether the class, its bases and the objects in it are all in sight and have no destructor.
+    pub(super) fn frees_nothing(&self, class: Name) -> bool {
+        self.plain_structs.get_or(class, || {
+            let (mut classes, mut position) = (vec![class], 0);
+            while let Some(&class) = classes.get(position) {
+                position += 1;
+                for (ancestor, bodies) in self.ancestry(class).iter() {
+                    if bodies.is_empty() || position > limits::ANCESTORS || !self.destructors(*ancestor).is_empty() {
+                        return false;
+                    }
+                    for &(_, field) in
+                        bodies.iter().flat_map(|body| &body.fields).filter(|(_, it)| !it.has_plain_pointer)
+                    {
+                        let held = self.resolve_aliases(*ancestor, field);
+                        let is_new = !held.has_plain_pointer && !classes.contains(&held.class);
+                        classes
+                            .extend((is_new && !self.class_definitions(held.class).is_empty()).then_some(held.class));
+                    }
+                }
+            }
+            true
         })
     }
 
     pub(super) fn resolve_aliases(&self, scope: Name, mut spelled: Type) -> Type {
-        for _ in 0..MOST_ALIASES {
+        for _ in 0..limits::TYPE_ALIASES {
             let own = self.member(scope, spelled.class, |body| &body.aliases).map(|(_, meant)| meant);
             match own.or_else(|| self.global_alias(spelled.class)) {
                 Some(meant) if meant.class != spelled.class => spelled = meant.within(spelled.layers),
@@ -108,7 +129,7 @@ impl<'a> Scope<'a> {
 
     pub(super) fn find_result_type(&self, callee: &Callee) -> Type {
         let declarations = self.declarations(callee);
-        let types = declarations.iter().take(MOST_NAMESAKES).map(|(file, definition)| {
+        let types = declarations.iter().take(limits::CLASS_NAMESAKES).map(|(file, definition)| {
             let head = Span { start: definition.span.start, end: definition.name.start };
             let spelled = with_code(file.text(), head, |code| {
                 // The `Owner::` of a method's name is no part of its type.
@@ -132,7 +153,7 @@ impl<'a> Scope<'a> {
     /// Whether the class's destructor is `noexcept(false)`: by its own word, or through a base or a field.
     pub fn destructor_may_throw(&self, class: Name) -> bool {
         let (mut classes, mut index) = (vec![class], 0);
-        while let Some(&class) = classes.get(index).filter(|_| index < MOST_ANCESTORS) {
+        while let Some(&class) = classes.get(index).filter(|_| index < limits::ANCESTORS) {
             for (ancestor, bodies) in self.ancestry(class).iter() {
                 if self.destructors(*ancestor).iter().any(|(_, destructor)| destructor.is_declared_to_throw) {
                     return true;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
-use super::expansion::Expansion;
+use super::kept::Expansion;
 use super::project::Index;
 use crate::api;
 use crate::ir::Wrapper;

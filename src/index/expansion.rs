@@ -3,37 +3,16 @@
 use std::sync::Arc;
 
 use super::file::File;
+use super::kept::{Expansion, Key};
 use super::project::Index;
 use super::scope::Scope;
 use super::wrapper::{self, Variant};
 use crate::api::{self, Word};
-use crate::ir::{BuildFlags, Detail, Function, FunctionId, Name, Wrapper};
+use crate::ir::{BuildFlags, Function, FunctionId, Name, Wrapper};
 use crate::lang::cpp::lower::{self, Input};
 use crate::lang::cpp::syntax::{Code, Definition, Kind, MacroBody, Parsed, Unit, UnitKind};
 use crate::lang::cpp::translate_definition;
 use crate::limits::{self, Limit};
-use crate::vfs::FileId;
-
-/// The depth is part of the key, so that a wrapper does not depend on who asked first, even in a cycle.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Key {
-    file: FileId,
-    offset: u32,
-    /// A macro's number of arguments, or the position of a helper's status.
-    variant: Option<u32>,
-    is_surely_status: bool,
-    depth: u8,
-}
-
-#[derive(Clone)]
-pub enum Expansion {
-    Wrapper(Arc<Wrapper>),
-    /// A macro that is one name.
-    Alias(Name),
-    TooLarge,
-    /// It does not fit the use, or is a fragment.
-    Unusable,
-}
 
 impl Index {
     pub fn macro_expansion(
@@ -68,7 +47,6 @@ impl Index {
                 macro_parameters,
                 subject: None,
                 most_nodes: limits::MACRO_NODES,
-                detail: Detail::Statuses,
             };
             match lower::lower(input, Vec::new(), &Scope::new(self, file).at_depth(depth + 1)) {
                 Ok(lowered) if !lowered.graph.is_truncated => {
@@ -113,15 +91,8 @@ impl Index {
                 let is_check = is_surely_status || unit.body.indices().any(is_code);
                 let most_nodes = if is_check { limits::MACRO_NODES } else { 8 * limits::SHORT_HELPER_NODES };
                 let conditionals = Some(&parsed.conditionals);
-                let input = Input {
-                    code,
-                    unit,
-                    conditionals,
-                    macro_parameters: &[],
-                    subject: Some(position),
-                    most_nodes,
-                    detail: Detail::Statuses,
-                };
+                let input =
+                    Input { code, unit, conditionals, macro_parameters: &[], subject: Some(position), most_nodes };
                 match lower::lower(input, Vec::new(), &scope) {
                     Ok(lowered) if is_check || lowered.graph.nodes.len() <= limits::SHORT_HELPER_NODES => {
                         let defaults = parameters.iter().map(|it| lower::literal(code, it.default?)).collect();
@@ -149,14 +120,14 @@ impl Index {
 
 impl Scope<'_> {
     /// The function or initializer of this file that holds `offset`, with its lambdas.
-    pub fn functions_at(&self, offset: u32, detail: Detail) -> Result<Vec<Function>, Limit> {
+    pub fn functions_at(&self, offset: u32) -> Result<Vec<Function>, Limit> {
         if self.file.is_python() {
             return self.python_function_at(offset);
         }
         let Some(definition) = self.file.outline().holding(offset).filter(|found| found.kind != UnitKind::Macro) else {
             return Ok(Vec::new());
         };
-        translate_definition(self.file.text(), definition, self, detail)
+        translate_definition(self.file.text(), definition, self)
             .inspect_err(|_| self.index.note_limit(FunctionId { file: self.file.id, at: definition.name.start }))
     }
 }

@@ -39,6 +39,7 @@ struct Read {
     outline: OnceLock<Outline>,
     searches: AtomicU32,
     words: OnceLock<WordFilter>,
+    names_callback_function: OnceLock<bool>,
     python_module: OnceLock<Box<Result<Module, Unreadable>>>,
 }
 
@@ -91,6 +92,11 @@ impl File {
     /// Spares the outline a second parse.
     pub fn adopt(&self, parsed: &Parsed) {
         self.read().outline.get_or_init(|| Outline::of(self.text(), parsed));
+    }
+
+    pub(super) fn names_callback_function(&self) -> bool {
+        let find = || api::CALLBACK_TAKERS.iter().any(|ending| self.text().contains(ending));
+        *self.read().names_callback_function.get_or_init(find)
     }
 
     /// Whether it is worth searching for `word`.

@@ -150,8 +150,9 @@ impl<'a> Scope<'a> {
         }
     }
 
-    pub fn is_method(&self, callee: &Callee) -> bool {
-        self.declarations(callee).iter().any(|(_, definition)| definition.is_member)
+    /// `None` unless it is a method.
+    pub fn class_of_method(&self, callee: &Callee) -> Option<Name> {
+        self.declarations(callee).iter().find(|(_, it)| it.is_member).map(|found| Name::of(scope_of(found)))
     }
 
     /// What a name means that is no macro. `None` if nothing in sight has it.

@@ -10,13 +10,10 @@ use rustc_hash::FxHashMap;
 
 use super::file::File;
 use super::file_set::{FileSet, Word, files_in, word_of};
+use super::kept::Question;
 use super::project::Index;
 use crate::lang::cpp::syntax::Skim;
 use crate::vfs::FileId;
-
-/// Names a test of a file whose answer is the same whoever asks. The number tells tests of one kind apart.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Question(pub &'static str, pub u64);
 
 /// A file on the path of the search for cycles.
 struct Visit {
@@ -46,10 +43,10 @@ impl Index {
 
     /// Whether `file` shows any CUDA, or includes one that does.
     pub fn reaches_cuda(&self, file: &File) -> bool {
-        file.skim.mentions_cuda || self.leads_to_cuda(self.includes(file))
+        file.skim.mentions_cuda || self.includes_cuda(self.includes(file))
     }
 
-    pub(super) fn leads_to_cuda(&self, includes: &[Option<FileId>]) -> bool {
+    pub(super) fn includes_cuda(&self, includes: &[Option<FileId>]) -> bool {
         includes.iter().flatten().any(|&id| {
             let (file, shows_cuda) = (self.file(id), |file: &File| file.skim.mentions_cuda);
             shows_cuda(file) || self.included_where(file, Question("shows CUDA", 0), shows_cuda).next().is_some()

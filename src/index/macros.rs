@@ -1,15 +1,16 @@
 //! Resolves a name: by the settings, the file's includes, the built-in table, then the whole project.
 
 use super::declared::built_in;
-use super::expansion::Expansion;
 use super::file::File;
+use super::kept::Expansion;
 use super::project::Found;
 use super::scope::Scope;
 use super::wrapper::{self, Variant};
 use crate::api::{self, Hints, Word};
-use crate::ir::{Callee, Constant, Event, Lookup, Name, Usage, Wrapper, name_key};
+use crate::ir::{Callee, Constant, Event, FunctionId, Lookup, Name, Usage, Wrapper, name_key};
 use crate::lang::cpp::syntax::{Definition, Kind, MacroBody, UnitKind};
 use crate::lang::cpp::{Meaning, lower};
+use crate::limits;
 use crate::settings::Role;
 use crate::source::Span;
 
@@ -91,17 +92,21 @@ impl<'a> Scope<'a> {
                 Expansion::Wrapper(wrapper) => Meaning::Wrapper(wrapper),
                 Expansion::Alias(target) => match api::get().function(target.text()) {
                     Some(function) => Meaning::Alias(function, false),
-                    None if hops < 4 => {
+                    None if target == callee.name => Meaning::Unknown,
+                    None if hops < limits::MACRO_ALIASES => {
                         let callee =
                             Callee { file: file.id, name: target, lookup: Lookup::InScope(Name::NONE), ..*callee };
                         Scope::new(self.index, file).at_depth(self.depth).resolve(
                             &callee,
                             definition.span.end,
                             false,
-                            hops + 1,
+                            hops + 1 + u8::from(definitions.len() > 1),
                         )
                     }
-                    None => Meaning::Unknown,
+                    None => {
+                        self.index.note_limit(FunctionId { file: file.id, at: definition.name.start });
+                        Meaning::Unknown
+                    }
                 },
                 Expansion::TooLarge => return Some(Meaning::TooLarge),
                 Expansion::Unusable => Meaning::Unknown,

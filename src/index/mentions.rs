@@ -3,13 +3,14 @@
 //! Code can only use a function that it sees declared. So the search for its name covers the files that declare it, and
 //! all that include one of those.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use memchr::memmem::Finder;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::file::File;
+use super::kept::Includers;
 use super::names::file_name_key;
 use super::project::Index;
 use super::scope::Scope;
@@ -17,9 +18,6 @@ use crate::ir::{Callee, FunctionId, Lookup, Name};
 use crate::lang::cpp::syntax::{Definition, UnitKind, is_name_byte, lex_directive};
 use crate::source::Span;
 use crate::vfs::FileId;
-
-/// For one file name: each path that it resolves to, and the files that include that.
-pub type Includers = FxHashMap<PathBuf, Vec<PathBuf>>;
 
 /// A named function, as its users know it.
 #[derive(Clone, Copy)]
@@ -65,6 +63,27 @@ impl Index {
 
     /// The files that can see `symbol`, sorted by path.
     pub fn files_seeing(&self, symbol: Symbol) -> Vec<&File> {
+        let mut seen: FxHashSet<FileId> = FxHashSet::default();
+        let all = self.files_declaring(symbol).into_iter().flat_map(|file| self.with_includers(file).iter());
+        let mut all: Vec<&File> = all.filter(|&&id| seen.insert(id)).map(|&id| self.file(id)).collect();
+        all.sort_unstable_by_key(|file| file.source.path.as_os_str());
+        all
+    }
+
+    /// Whether a file that can see the function has the name of one that takes a callback.
+    pub fn may_be_callback(&self, function: FunctionId) -> bool {
+        let Some(symbol) = self.symbol(function) else { return true };
+        let at_or_above = |file: &File| {
+            self.above_callbacks
+                .get_or(file.id, || self.with_includers(file).iter().any(|&id| self.file(id).names_callback_function()))
+        };
+        self.files_declaring(symbol).into_iter().any(|file| {
+            // Many headers have one includer, whose answer serves for all of them.
+            file.names_callback_function() || self.direct_includers(file).into_iter().any(at_or_above)
+        })
+    }
+
+    fn files_declaring(&self, symbol: Symbol) -> Vec<&File> {
         let home = self.file(symbol.id.file);
         let is_private =
             !home.is_header() && home.outline().holding(symbol.id.at).is_some_and(|it| it.is_static && !it.is_member);
@@ -89,24 +108,24 @@ impl Index {
             };
             files.extend(candidates.filter(declares));
         }
-        let mut seen: FxHashSet<FileId> = FxHashSet::default();
-        let all = files.into_iter().flat_map(|file| self.with_includers(file).iter());
-        let mut all: Vec<&File> = all.filter(|&&id| seen.insert(id)).map(|&id| self.file(id)).collect();
-        all.sort_unstable_by_key(|file| file.source.path.as_os_str());
-        all
+        files
     }
 
     /// `file`, and all that include it, directly or not.
     pub fn with_includers<'a>(&'a self, file: &'a File) -> &'a [FileId] {
-        file.includers.get_or_init(|| {
-            let (mut found, mut seen, mut index) = (vec![file.id], FxHashSet::from_iter([file.id]), 0);
-            while let Some(&included) = found.get(index) {
-                let direct = self.direct_includers(self.file(included)).into_iter();
-                found.extend(direct.map(|includer| includer.id).filter(|&id| seen.insert(id)));
-                index += 1;
-            }
-            found
-        })
+        file.includers.get_or_init(|| self.nearest_includers(file, usize::MAX))
+    }
+
+    /// The first `most` of those.
+    pub fn nearest_includers(&self, file: &File, most: usize) -> Vec<FileId> {
+        let (mut found, mut seen, mut index) = (vec![file.id], FxHashSet::from_iter([file.id]), 0);
+        while let Some(path) = found.get(index).filter(|_| found.len() < most).map(|&id| &self.file(id).source.path) {
+            let includers = self.includers_by_name(path);
+            let direct = includers.get(path).into_iter().flatten().filter_map(|includer| self.load(includer));
+            found.extend(direct.map(|includer| includer.id).filter(|&id| seen.insert(id)).take(most - found.len()));
+            index += 1;
+        }
+        found
     }
 
     pub fn direct_includers(&self, file: &File) -> Vec<&File> {
@@ -156,7 +175,7 @@ impl File {
         self.whole_words(word).filter_map(holder).filter(|(holder, at)| holder.name.start != *at).collect()
     }
 
-    fn whole_words<'a>(&'a self, word: &'a Finder) -> impl Iterator<Item = usize> {
+    pub(super) fn whole_words<'a>(&'a self, word: &'a Finder) -> impl Iterator<Item = usize> {
         let bytes = if self.may_hold(word.needle()) { self.text().as_bytes() } else { &[] };
         let is_edge = |at: usize| bytes.get(at).is_none_or(|&byte| !is_name_byte(byte));
         word.find_iter(bytes).filter(move |&at| is_edge(at.wrapping_sub(1)) && is_edge(at + word.needle().len()))
@@ -166,7 +185,7 @@ impl File {
     pub(super) fn mentioning_where(
         &self,
         word: &Finder,
-        counts: impl Fn(&Definition, usize) -> bool,
+        mut counts: impl FnMut(&Definition, usize) -> bool,
     ) -> (Vec<Name>, Vec<FunctionId>) {
         let (mut macros, mut code) = (Vec::new(), Vec::new());
         for at in self.whole_words(word) {

@@ -1,9 +1,12 @@
 //! The objects of a class: who can name a field, which objects are static, and which members end with their owner.
 
+use std::rc::Rc;
+
 use memchr::memmem::Finder;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::file::File;
+use super::kept::Mentions;
 use super::scope::Scope;
 use crate::ir::{FunctionId, Name, Owner};
 use crate::lang::cpp::syntax::{Code, Definition, Kind, Run, Type, UnitKind, with_code};
@@ -39,29 +42,53 @@ impl<'a> Scope<'a> {
     /// The code that names a field or a global, also through macros. `None` if there is too much of it to read.
     pub fn code_naming(&self, owner: Owner, name: Name) -> Option<Vec<FunctionId>> {
         match owner {
-            Owner::Class(class) => units_naming_where(&self.files_knowing(class), name, |file, holder, at| {
-                self.may_name_field_of(class, file, holder, at)
-            }),
-            _ => units_naming(&self.files_knowing(name), name),
+            Owner::Class(class) => self.units_naming(&self.files_knowing(class), name, Some(class)),
+            _ => self.units_naming(&self.files_knowing(name), name, None),
         }
     }
 
-    /// A bare name means a field only in a method of its class, or of one derived from that.
-    fn may_name_field_of(&self, class: Name, file: &File, holder: &Definition, at: usize) -> bool {
-        let is_bare = !file.text()[..at].trim_end().ends_with(['.', '>', ':', '/']);
-        let inherits = || {
-            let own = Name::of(file.source.slice(holder.scope));
-            let ancestry =
-                if file.id == self.file.id { self.ancestry(own) } else { Scope::new(self.index, file).ancestry(own) };
-            ancestry.iter().any(|(ancestor, _)| *ancestor == class)
-        };
-        !is_bare || holder.kind != UnitKind::Function || (holder.is_member && inherits())
+    /// With `class`, a bare `name` counts only in the methods of that class, and of those derived from it.
+    fn units_naming(&self, files: &[&File], name: Name, class: Option<Name>) -> Option<Vec<FunctionId>> {
+        let (mut words, mut searched) = (vec![name], 0);
+        let (mut units, mut seen) = (Vec::new(), FxHashSet::default());
+        while let Some(&word) = words.get(searched) {
+            let (class, finder) = (class.filter(|_| searched == 0), Finder::new(word.text()));
+            searched += 1;
+            for file in files.iter().filter(|file| file.whole_words(&finder).next().is_some()) {
+                let mentions = self.mentions.get_or((file.id, word, class.is_some()), || {
+                    Rc::new(self.sort_mentions(file, &finder, class.is_some()))
+                });
+                let of_class = class.and_then(|class| mentions.in_methods.get(&class)).into_iter().flatten();
+                units.extend(of_class.chain(&mentions.elsewhere).filter(|&&unit| seen.insert(unit)));
+                mentions.macros.iter().for_each(|name| words.extend((!words.contains(name)).then_some(*name)));
+                if units.len() + words.len() > limits::USERS_OF_A_NAME {
+                    units.first().into_iter().for_each(|&unit| self.index.note_limit(unit));
+                    return None;
+                }
+            }
+        }
+        Some(units)
+    }
+
+    fn sort_mentions(&self, file: &File, word: &Finder, is_field: bool) -> Mentions {
+        let other = (file.id != self.file.id).then(|| Scope::new(self.index, file));
+        let mut in_methods: FxHashMap<Name, Vec<FunctionId>> = FxHashMap::default();
+        let (macros, elsewhere) = file.mentioning_where(word, |holder, at| {
+            let is_bare = is_field && !file.text()[..at].trim_end().ends_with(['.', '>', ':', '/']);
+            if is_bare && holder.kind == UnitKind::Function && holder.is_member {
+                let ancestry = other.as_ref().unwrap_or(self).ancestry(Name::of(file.source.slice(holder.scope)));
+                let unit = FunctionId { file: file.id, at: holder.span.start };
+                ancestry.iter().for_each(|(class, _)| in_methods.entry(*class).or_default().push(unit));
+            }
+            !is_bare || holder.kind != UnitKind::Function
+        });
+        Mentions { macros, in_methods, elsewhere }
     }
 
     /// The code that names a function, or `None` if there is too much of it.
     pub fn code_naming_function(&self, function: FunctionId) -> Option<Vec<FunctionId>> {
         let symbol = self.index.symbol(function)?;
-        units_naming(&self.index.files_seeing(symbol), symbol.word())
+        self.units_naming(&self.index.files_seeing(symbol), symbol.word(), None)
     }
 
     pub fn declares_destructor(&self, class: Name) -> bool {
@@ -98,7 +125,7 @@ impl<'a> Scope<'a> {
 
     pub fn static_objects(&self, class: Name) -> Vec<StaticObject> {
         let mut found = Vec::new();
-        for unit in units_naming(&self.files_knowing(class), class).unwrap_or_default() {
+        for unit in self.units_naming(&self.files_knowing(class), class, None).unwrap_or_default() {
             let file = self.index.file(unit.file);
             let Some(holder) = file.outline().holding(unit.at) else { continue };
             let within = (holder.kind == UnitKind::Function).then_some(unit);
@@ -123,30 +150,4 @@ fn object_declared(code: Code, start: usize, class: Name) -> Option<Span> {
     let mut variables =
         declaration.declarators.iter().filter(|it| start > 0 || code.kind(it.name + 1) != Kind::OpenParen);
     variables.find(|it| is_object(code.declared_type(declaration.specifiers, it))).map(|it| code.tokens[it.name].span)
-}
-
-fn units_naming(files: &[&File], name: Name) -> Option<Vec<FunctionId>> {
-    units_naming_where(files, name, |_, _, _| true)
-}
-
-/// `counts` sifts the mentions of `name` itself, but not those of the macros that hold it.
-fn units_naming_where(
-    files: &[&File],
-    name: Name,
-    counts: impl Fn(&File, &Definition, usize) -> bool,
-) -> Option<Vec<FunctionId>> {
-    let (mut words, mut searched) = (vec![name], 0);
-    let (mut units, mut seen) = (Vec::new(), FxHashSet::default());
-    while let Some(word) = words.get(searched).map(|word| Finder::new(word.text())) {
-        searched += 1;
-        for file in files {
-            let (macros, code) = file.mentioning_where(&word, |holder, at| searched > 1 || counts(file, holder, at));
-            units.extend(code.into_iter().filter(|&unit| seen.insert(unit)));
-            macros.into_iter().for_each(|name| words.extend((!words.contains(&name)).then_some(name)));
-            if units.len() + words.len() > limits::USERS_OF_A_NAME {
-                return None;
-            }
-        }
-    }
-    Some(units)
 }

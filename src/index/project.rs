@@ -6,13 +6,10 @@ use std::sync::atomic::Ordering;
 
 use smallvec::SmallVec;
 
-use super::expansion::{Expansion, Key};
 use super::file::File;
 use super::file_set::word_of;
-use super::includes::Question;
-use super::mentions::Includers;
+use super::kept::{Expansion, Includers, Key, Lead, Mentioned, Question};
 use super::names::ProjectNames;
-use super::resources::{Called, Leads};
 use super::text::{Store, Text};
 use crate::cache::{Cache, Derived};
 use crate::ir::{FunctionId, Wrapper};
@@ -21,9 +18,6 @@ use crate::limits;
 use crate::settings::{Declared, Settings};
 use crate::source::Source;
 use crate::vfs::{FileId, Tree};
-
-/// Of the files that may define one name, only so many are read: those in the nearest directories.
-const MOST_DEFINERS: usize = 24;
 
 pub type Found<'a> = SmallVec<[(&'a File, &'a Definition); 2]>;
 
@@ -44,9 +38,11 @@ pub struct Index {
     pub(super) classes: Derived<(FileId, u32), Arc<ClassBody>>,
     pub(super) models: Cache<(Declared, u32), Option<Arc<Wrapper>>>,
     /// By file and offset.
-    pub(super) called: Derived<(FileId, u32), Arc<Called>>,
-    /// By file, offset and depth.
-    pub(super) lead_to_resources: Derived<(FileId, u32, u8), Leads>,
+    pub(super) mentioned: Derived<(FileId, u32), Arc<Mentioned>>,
+    /// Whether each leads to CUDA.
+    pub(super) leads: Derived<Lead, bool>,
+    /// Whether each, or a file that includes it, may queue a callback.
+    pub(super) above_callbacks: Derived<FileId, bool>,
     /// By a module's path: its file, and whether that names a CUDA function.
     pub(super) python_files: Cache<PathBuf, Option<(PathBuf, bool)>>,
     pub(super) limits_reached: Cache<FunctionId, ()>,
@@ -68,9 +64,10 @@ impl Index {
             classes: Derived::default(),
             limits_reached: Cache::default(),
             models: Cache::default(),
-            called: Derived::default(),
+            mentioned: Derived::default(),
             python_files: Cache::default(),
-            lead_to_resources: Derived::default(),
+            leads: Derived::default(),
+            above_callbacks: Derived::default(),
         }
     }
 
@@ -140,7 +137,7 @@ impl Index {
     /// Like [`Self::keep`], for a file that shows no CUDA: it is dropped unless it includes one that does.
     pub fn keep_if_it_includes_cuda(&self, source: Source, skim: Skim) -> Option<&File> {
         let includes = self.resolve_all(&source.path, &skim);
-        let file = self.leads_to_cuda(&includes).then(|| self.keep(source, skim))?;
+        let file = self.includes_cuda(&includes).then(|| self.keep(source, skim))?;
         file.includes.get_or_init(|| includes);
         Some(file)
     }
@@ -235,13 +232,13 @@ impl Index {
             start.push(u8::MAX);
             &definers[first..before(&start)]
         };
-        let nearest = match definers.len() <= MOST_DEFINERS {
+        let nearest = match definers.len() <= limits::DEFINERS {
             true => &definers[..],
             false => from
                 .ancestors()
                 .skip(1)
                 .map(under)
-                .take_while(|paths| paths.len() <= MOST_DEFINERS)
+                .take_while(|paths| paths.len() <= limits::DEFINERS)
                 .last()
                 .unwrap_or_default(),
         };

@@ -1,20 +1,17 @@
 //! Answers lowering's questions about the names in sight from one file, and remembers the answers.
 
 use std::cell::OnceCell;
+use std::rc::Rc;
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
-
-use super::classes::Ancestry;
 use super::file::File;
-use super::includes::Question;
+use super::kept::{Ancestry, Lead, Mentions, Question};
 use super::project::{Found, Index};
-use super::resources::Leads;
 use crate::api::{self, FamilyId};
 use crate::cache::Memo;
 use crate::ir::{BuildFlags, Callee, Constant, Name, Wrapper, name_key};
 use crate::lang::cpp::syntax::{Definition, Type, UnitKind, is_upper_case, needed_flags};
-use crate::lang::cpp::{Meaning, Resolver};
+use crate::lang::cpp::{Global, Meaning, Resolver};
 use crate::settings::Settings;
 use crate::source::Span;
 use crate::vfs::FileId;
@@ -24,46 +21,43 @@ pub struct Scope<'a> {
     pub file: &'a File,
     /// How many wrappers lie between a function and this code.
     pub(super) depth: u8,
-    managed_globals: FxHashSet<u64>,
     meanings: Memo<(Callee, bool), Meaning>,
     functions: Memo<Callee, bool>,
-    involve_cuda: Memo<u64, bool>,
+    pub(super) plain_structs: Memo<Name, bool>,
     /// For a class, whether it has a destructor.
     classes: Memo<Name, Option<bool>>,
     types: Memo<(Name, Name), Type>,
     pub(super) ancestries: Memo<Name, Ancestry>,
-    pub(super) globals: Memo<(Name, bool), Option<Type>>,
-    pub(super) leads: Memo<(Name, u8), Leads>,
+    pub(super) globals: Memo<(Name, bool), Option<Global>>,
+    pub(super) leads: Memo<Name, Rc<[Lead]>>,
+    /// By file, word, and whether that is a field's name.
+    pub(super) mentions: Memo<(FileId, Name, bool), Rc<Mentions>>,
     families_with_legacy_header: OnceCell<Vec<FamilyId>>,
 }
 
 impl<'a> Scope<'a> {
     pub fn new(index: &'a Index, file: &'a File) -> Self {
-        let (meanings, functions, involve_cuda, classes, types, ancestries, globals) = Default::default();
-        let (managed_globals, families_with_legacy_header) = Default::default();
+        let (meanings, functions, plain_structs, classes, types, ancestries, globals) = Default::default();
+        let families_with_legacy_header = OnceCell::new();
         Self {
             index,
             file,
             depth: 0,
-            managed_globals,
             meanings,
             functions,
-            involve_cuda,
+            plain_structs,
             classes,
             types,
             ancestries,
             globals,
             leads: Memo::default(),
+            mentions: Memo::default(),
             families_with_legacy_header,
         }
     }
 
     pub(super) fn at_depth(self, depth: u8) -> Self {
         Self { depth, ..self }
-    }
-
-    pub fn with_managed_globals(self, managed_globals: FxHashSet<u64>) -> Self {
-        Self { managed_globals, ..self }
     }
 
     /// Whether this file, or one that it includes, passes `test`.
@@ -160,32 +154,8 @@ impl Resolver for Scope<'_> {
         self.file.outline().named(name_key(self.file.source.slice(name).as_bytes())).any(|found| found.name == name)
     }
 
-    /// A file that shows no CUDA defines nothing that does.
-    fn may_involve_cuda(&self, name: &str) -> bool {
-        let key = name_key(name.as_bytes());
-        self.involve_cuda.get_or(key, || {
-            let found = self.index.visible(self.file, key, u32::MAX, |file| file.skim.mentions_cuda);
-            let is_pointer = |kind| {
-                kind == UnitKind::Declaration
-                    && self
-                        .variable(Name::NONE, Name::of(name))
-                        .is_some_and(|it| self.without_aliases(Name::NONE, it).callable.is_some())
-            };
-            found.iter().any(|(_, it)| it.kind == UnitKind::Macro || it.returns.is_some() || is_pointer(it.kind))
-        })
-    }
-
-    fn may_handle_resources(&self, name: Name) -> bool {
-        let leads = self.leads(name);
-        leads.to_resources || leads.to_fork
-    }
-
     fn is_declared_allocator(&self, name: Name) -> bool {
         self.index.settings.resource_of(name.text()).is_some()
-    }
-
-    fn has_managed_globals(&self) -> bool {
-        !self.managed_globals.is_empty()
     }
 
     fn field_owner(&self, class: Name, name: Name) -> Option<Name> {
@@ -204,16 +174,32 @@ impl Resolver for Scope<'_> {
         self.word_marks_device(self.file.source.slice(word), word.start, 0)
     }
 
-    fn is_managed_global(&self, key: u64) -> bool {
-        self.managed_globals.contains(&key)
-    }
-
     fn is_class(&self, name: Name) -> bool {
         self.class(name).is_some()
     }
 
     fn has_destructor(&self, class: Name) -> bool {
         self.class(class) == Some(true)
+    }
+
+    fn is_plain_struct(&self, class: Name) -> bool {
+        self.frees_nothing(class)
+    }
+
+    fn fields_in_order(&self, class: Name) -> Vec<Name> {
+        match &*self.ancestry(class) {
+            [(_, bodies)]
+                if let [body] = &bodies[..]
+                    && body.is_filled_in_order =>
+            {
+                self.field_names(class)
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn global(&self, name: Name) -> Option<Global> {
+        self.find_global(name, false)
     }
 
     fn field(&self, class: Name, name: Name) -> Option<Type> {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::file::File;
 use super::project::Index;
 use super::text::Text;
+use crate::cache::Derived;
 use crate::cache::Outdated;
 use crate::lang::cpp::syntax::Skim;
 use crate::source::Source;
@@ -83,8 +84,9 @@ impl Index {
         self.answers.clear();
         self.expansions.forget(outdated);
         self.classes.forget(outdated);
-        self.called.forget(outdated);
-        self.lead_to_resources.forget(outdated);
+        self.mentioned.forget(outdated);
+        self.leads.forget(outdated);
+        self.above_callbacks = Derived::default();
     }
 
     fn for_each_file(&mut self, mut change: impl FnMut(&mut File)) {

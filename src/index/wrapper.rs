@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use crate::api::Hints;
 use crate::ir::{
     ArgumentUse, BuildFlags, Call, CallContext, Constant, Event, Graph, NOWHERE, NodeId, Parameter, PlaceId, PlaceKind,
-    Usage, Uses, Value, Wrapper,
+    Touch, Usage, Uses, Value, Wrapper,
 };
 use crate::lang::cpp::lower::Lowered;
 use crate::lang::cpp::syntax::{Definition, Unit, UnitKind};
@@ -15,7 +15,7 @@ use crate::vfs::{FileId, Location};
 
 /// `defaults` has an entry for each argument.
 pub fn describe(
-    Lowered { graph, spelling, .. }: Lowered,
+    Lowered { graph, whole, spelling, .. }: Lowered,
     file: FileId,
     unit: &Unit,
     defaults: Vec<Option<Constant>>,
@@ -37,9 +37,11 @@ pub fn describe(
     let decides = decides(&graph);
     // Without its branches, a call that only some paths make would run on all.
     let is_inert = only_reports && (!decides || graph.calls().next().is_none());
+    let only_logs = is_inert && !decides && !whole.has(|event| handles_memory(&whole, event));
     let graph = if is_inert && !decides { flatten(graph) } else { graph };
     Wrapper {
         graph,
+        whole: (is_macro && !only_logs).then_some(whole),
         is_macro,
         defined_at: Location { file, span: unit.name },
         parameters,
@@ -74,6 +76,21 @@ fn is_inert(graph: &Graph, event: &Event) -> bool {
         Event::Store { to, value } => !graph[to].escapes() || (value == Value::Unknown && !graph[to].carries_status),
         Event::Call(ref call) => call.family.is_none() && builds_message(call),
         _ => false,
+    }
+}
+
+/// Whether a macro yields a value, or writes or frees something of its user's.
+fn handles_memory(whole: &Graph, event: &Event) -> bool {
+    match *event {
+        Event::Store { to, .. } => whole[to].kind.is_outside() || matches!(whole[to].kind, PlaceKind::Argument(_)),
+        Event::Call(ref call) => {
+            !call.callee().is_some_and(|it| Hints::of(it.name.text()).only_logs())
+                && call.context != CallContext::Message
+                && !whole.has(|it| matches!(it, Event::Print))
+        }
+        Event::End(value) => value != Value::Unknown,
+        Event::Touch { how, .. } => how == Touch::CopyTo,
+        ref event => matches!(event, Event::HostRelease(..) | Event::HostAllocate(..)),
     }
 }
 
@@ -244,7 +261,7 @@ pub fn merge(variants: &[Variant]) -> Option<Arc<Wrapper>> {
     let is_missing_in_release = |has: fn(&Variant) -> bool| in_release().next().is_some() && !in_release().any(has);
     let (lacks_check, lacks_wait) =
         (is_missing_in_release(|it| it.may_check_launch()), is_missing_in_release(|it| it.may_wait()));
-    for node in &mut merged.graph.nodes {
+    for node in merged.graph.nodes.iter_mut().chain(merged.whole.iter_mut().flat_map(|whole| &mut whole.nodes)) {
         if let Event::Call(call) = &mut node.event
             && (lacks_check || (lacks_wait && call.may_wait()))
         {

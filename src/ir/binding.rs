@@ -1,6 +1,6 @@
 //! How Python reaches CUDA, and what can go wrong with the results that it gets.
 
-use super::graph::NodeId;
+use super::ids::NodeId;
 use crate::source::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

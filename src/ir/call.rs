@@ -2,9 +2,9 @@
 
 use smallvec::SmallVec;
 
-use super::function::FunctionId;
+use super::ids::{FunctionId, PlaceId};
 use super::name::{Name, name_key};
-use super::place::{Constant, PlaceId, Value};
+use super::value::{Constant, Value};
 use crate::api::{self, Argument, ConstantMeaning, FamilyId, Role};
 use crate::source::Span;
 use crate::vfs::{FileId, Location};
@@ -85,8 +85,10 @@ pub struct Call {
     /// The name as written at the node's place: for spliced code, the macro's.
     pub name: Span,
     pub arguments: SmallVec<[Value; 4]>,
-    /// What a method is called on, at [`Detail::Memory`](super::Detail).
+    /// The object of a method, a constructor or a destructor, or the variable that is called.
     pub object: Option<PlaceId>,
+    /// Where the result goes if the analysis of statuses does not follow it.
+    pub yields: Option<PlaceId>,
     /// Empty where nothing follows the result. A language with tuples gives each part a place, the status first.
     pub results: SmallVec<[PlaceId; 1]>,
     /// Set if the first result is a status.
@@ -175,7 +177,13 @@ pub struct Launch {
     /// Where it is written, which may be a macro's body.
     pub written: Location,
     pub arguments: SmallVec<[Value; 4]>,
-    /// Zero where it names none.
-    pub stream: Value,
+    /// The grid, the block, the bytes of shared memory and the stream. Those that are left out are zero.
+    pub configuration: [Value; 4],
     pub needs: BuildFlags,
+}
+
+impl Launch {
+    pub fn stream(&self) -> Value {
+        self.configuration[3]
+    }
 }

@@ -1,23 +1,11 @@
 //! A function with its graph, and what only its file can tell.
 
 use super::graph::Graph;
+use super::ids::FunctionId;
 use super::name::Name;
+use super::place::PlaceKind;
 use crate::api::FamilyId;
 use crate::source::Span;
-use crate::vfs::{FileId, Location};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct FunctionId {
-    pub file: FileId,
-    /// The offset of its name or, for a lambda or an initializer, of its start.
-    pub at: u32,
-}
-
-impl From<FunctionId> for Location {
-    fn from(FunctionId { file, at }: FunctionId) -> Self {
-        Self { file, span: Span::at(at) }
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FunctionKind {
@@ -26,15 +14,6 @@ pub enum FunctionKind {
     Macro,
     /// Code outside any function.
     Initializer,
-}
-
-/// How much of a function its graph shows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Detail {
-    /// Calls, and each use of a status.
-    Statuses,
-    /// Also each use of anything that may be a pointer or a handle. A call's arguments stand for their own uses.
-    Memory,
 }
 
 /// Why an exception must not leave a function.
@@ -72,10 +51,28 @@ pub struct Function {
     pub no_throw: Option<NoThrow>,
     /// The family of the statuses that its file gives it as its first argument.
     pub given_family: Option<FamilyId>,
+    /// It returns a reference through which its caller can write.
+    pub returns_reference: bool,
+    /// Lowering its definition alone gives this same graph: nothing else in its file has shaped it.
+    pub is_standalone: bool,
+    /// The [`status_view`](super::status_view) of the whole graph.
     pub graph: Graph,
+    /// `None` where that leaves nothing out.
+    pub whole: Option<Graph>,
 }
 
 impl Function {
+    /// With every read, write and operand.
+    pub fn whole(&self) -> &Graph {
+        self.whole.as_ref().unwrap_or(&self.graph)
+    }
+
+    /// Whether it has the signature of a stream callback or of a host function.
+    pub fn may_be_callback(&self) -> bool {
+        let takes_more = || self.graph.places.iter().any(|place| matches!(place.kind, PlaceKind::Parameter(1..)));
+        self.is_stream_callback || (self.takes_void_pointer && !takes_more())
+    }
+
     pub fn is_main(&self) -> bool {
         self.kind == FunctionKind::Function
             && !self.is_member

@@ -3,18 +3,38 @@
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
+use super::argument::Parameter;
+use super::argument::{ArgumentUse, BuiltName, Evaluation, Piece, RiskyArgument};
 use super::binding::{Binding, ConstantTest};
-use super::call::{Call, Callee, Launch};
-use super::function::FunctionId;
+use super::call::{Call, CallContext, Callee, Launch};
+use super::ids::{ComputationId, FunctionId, NOWHERE, NodeId, PlaceId};
 use super::name::Name;
-use super::place::{Constant, Place, PlaceId, Value};
-use super::wrapper::{ArgumentUse, BuiltName, Evaluation, RiskyArgument, Wrapper};
+use super::path::{Computation, Home, Projection};
+use super::place::Place;
+use super::value::{Constant, Value};
 use crate::api::FamilyId;
 use crate::source::Span;
+use crate::vfs::Location;
 
-pub type NodeId = u32;
-pub const ENTRY: NodeId = 0;
-pub const NOWHERE: NodeId = NodeId::MAX;
+// Threads count their references to it all the time, which must not evict its fields from each other's caches.
+#[repr(align(64))]
+#[derive(Clone, Debug)]
+pub struct Wrapper {
+    /// What it does with statuses.
+    pub graph: Graph,
+    /// For a macro that does more than to log, its whole graph.
+    pub whole: Option<Graph>,
+    pub is_macro: bool,
+    /// Its name in its definition.
+    pub defined_at: Location,
+    pub parameters: Vec<Parameter>,
+    /// For a macro that only spells a name, like `cuda##word`.
+    pub spelling: Option<Box<[Piece]>>,
+    /// Other definitions expect another family or yield something else.
+    pub varies: bool,
+    /// A macro that at most computes and prints, so its users need no copy of its branches.
+    pub is_inert: bool,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Usage {
@@ -22,22 +42,35 @@ pub enum Usage {
     Read,
     /// Compared with something that is not a constant.
     Compare,
-    /// The host reads what it points to.
+    /// A field or an element of it is named.
     Access,
-    /// The host names a member of what it points to. For an array that reads nothing.
-    Member,
-    /// The host writes what it points to.
-    Write,
     /// Turned into text as a status of this family.
     Decode(FamilyId),
     /// Handed to code that may do anything with it.
     Escape,
 }
 
-impl Usage {
-    pub fn touches_memory(self) -> bool {
-        matches!(self, Usage::Access | Usage::Member | Usage::Write)
-    }
+/// What host code does with a value that goes into no place, call or test.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Touch {
+    Read,
+    /// Code that the graph does not show may keep it, or write to the place that holds it.
+    Escape,
+    /// What it points to is copied, as by `memcpy`.
+    CopyFrom,
+    CopyTo,
+    /// It is the function's result. The clean-ups and the `Return` follow.
+    Return,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Timing {
+    #[default]
+    InOrder,
+    /// It decides whether a loop has another round.
+    LoopTest,
+    /// It may run later, or only once: the code of a guard macro, or the initializer of a `static`.
+    Deferred,
 }
 
 /// An `if` whose whole condition is one test.
@@ -101,11 +134,23 @@ pub enum Event {
         to: PlaceId,
         value: Value,
     },
+    /// A local begins its life with this value. A reference is bound to it.
+    Declare {
+        to: PlaceId,
+        value: Value,
+    },
+    /// Tells the analysis of statuses that code which has the place's address may write to it.
+    Forget(PlaceId),
+    Touch {
+        value: Value,
+        how: Touch,
+    },
     /// Code that the graph does not show computes `to` from the status in `from`.
     Derive {
         to: PlaceId,
         from: PlaceId,
     },
+    /// Only of a tracked place.
     Use {
         place: PlaceId,
         usage: Usage,
@@ -116,7 +161,7 @@ pub enum Event {
     },
     Test(Test),
     HostAllocate(PlaceId, HostHeap),
-    HostRelease(PlaceId, HostHeap),
+    HostRelease(Value, HostHeap),
     /// The process forks, and the place is zero in the child.
     Fork(PlaceId),
     /// A macro evaluates one of its arguments, or a name that it builds of them.
@@ -168,6 +213,7 @@ pub struct Node {
     /// A block holds the statement, so another can be put after it.
     pub in_block: bool,
     pub is_spliced: bool,
+    pub timing: Timing,
     pub next: [NodeId; 2],
 }
 
@@ -187,6 +233,11 @@ pub struct Graph {
     /// In the order of the source.
     pub nodes: Vec<Node>,
     pub places: Vec<Place>,
+    pub computations: Vec<Computation>,
+    /// The locals that each lambda names.
+    pub captures: Vec<(FunctionId, PlaceId)>,
+    /// In a macro, the variables and fields whose names depend on its arguments.
+    pub pasted_names: Vec<(PlaceId, Box<[Piece]>)>,
     pub risky_arguments: Vec<RiskyArgument>,
     pub constant_tests: Vec<ConstantTest>,
     /// For a macro, what the macros that it uses do to each of its arguments.
@@ -199,13 +250,26 @@ pub struct Graph {
     pub has_own_managed_rules: bool,
     /// A macro hands an argument to another that is past the limits.
     pub is_truncated: bool,
-    /// It has [`Detail::Memory`](super::Detail).
-    pub follows_memory: bool,
-    /// A macro's value is what its last call returns.
-    pub yields_last_call: bool,
 }
 
 impl Graph {
+    /// A copy with other nodes.
+    pub(super) fn with_nodes(&self, nodes: Vec<Node>) -> Self {
+        Self {
+            nodes,
+            places: self.places.clone(),
+            computations: self.computations.clone(),
+            captures: Vec::new(),
+            pasted_names: self.pasted_names.clone(),
+            risky_arguments: self.risky_arguments.clone(),
+            constant_tests: self.constant_tests.clone(),
+            evaluations: self.evaluations.clone(),
+            portable_uses: self.portable_uses.clone(),
+            stored_functions: self.stored_functions.clone(),
+            ..*self
+        }
+    }
+
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (NodeId, &Node)> {
         self.nodes.iter().enumerate().map(|(id, node)| (id as NodeId, node))
     }
@@ -232,6 +296,13 @@ impl Graph {
         self.nodes.get(self[node].next[0] as usize)
     }
 
+    /// Whether only the end of the function comes after `node`.
+    pub fn is_last_statement(&self, node: NodeId) -> bool {
+        self.nodes[node as usize + 1..].iter().all(|later| {
+            later.event.leaves() || later.event.call().is_some_and(|it| it.context == CallContext::ScopeExit)
+        })
+    }
+
     /// Whether the next thing after `node` is a branch on `place`.
     pub fn is_tested_next(&self, node: NodeId, place: PlaceId) -> bool {
         matches!(self.after(node).map(|next| &next.event), Some(Event::Test(test)) if test.place == place && test.verdict.is_none())
@@ -248,37 +319,55 @@ impl Graph {
         self[status].declared.or_else(|| uses.iter().find_map(taken_for))
     }
 
-    /// Visits each place that the event reads or writes. An address names all that it lies in.
-    pub fn each_place(&self, event: &Event, mut visit: impl FnMut(PlaceId)) {
-        let mut value = |value: Value| match value {
-            Value::AddressOf(place) => self.bases(place).for_each(&mut visit),
-            value => value.pointer().into_iter().for_each(&mut visit),
-        };
+    /// Visits each place that the event reads or writes, with those that it is a part of or is indexed by.
+    pub fn each_place(&self, event: &Event, visit: &mut impl FnMut(PlaceId)) {
+        let mut value = |value: Value| self.each_place_in(value, visit);
         match *event {
             Event::Call(ref call) => {
-                call.arguments.iter().copied().chain(call.results.iter().map(|&it| Value::Place(it))).for_each(value)
+                let others = call.results.iter().chain(&call.object).chain(&call.yields);
+                call.arguments.iter().copied().chain(others.map(|&it| Value::Place(it))).for_each(value)
             }
-            Event::Launch(ref launch) => launch.arguments.iter().copied().chain([launch.stream]).for_each(value),
-            Event::Store { to, value: from } => [Value::Place(to), from].into_iter().for_each(value),
-            Event::Return(returned) | Event::End(returned) => value(returned),
-            Event::Use { place, .. }
-            | Event::Test(Test { place, .. })
-            | Event::HostAllocate(place, _)
-            | Event::HostRelease(place, _)
-            | Event::Fork(place) => value(Value::Place(place)),
+            Event::Launch(ref launch) => launch.arguments.iter().chain(&launch.configuration).copied().for_each(value),
+            Event::Store { to, value: from } | Event::Declare { to, value: from } => {
+                [Value::Place(to), from].into_iter().for_each(value)
+            }
+            Event::Derive { to, from } => [to, from].map(Value::Place).into_iter().for_each(value),
+            Event::Touch { value: touched, .. } | Event::HostRelease(touched, _) => value(touched),
+            Event::Test(Test { place, .. }) | Event::HostAllocate(place, _) | Event::Fork(place) => {
+                value(Value::Place(place))
+            }
             _ => {}
         }
     }
 
-    /// `place`, and each place that it is a part of: `a->b[i]`, `a->b`, `a`.
-    pub fn bases(&self, place: PlaceId) -> impl Iterator<Item = PlaceId> {
-        const LONGEST_CHAIN: usize = 16;
-        std::iter::successors(Some(place), |&part| self[part].shape.base).take(LONGEST_CHAIN)
+    pub fn each_place_in(&self, value: Value, visit: &mut impl FnMut(PlaceId)) {
+        let place = match value {
+            Value::Unknown | Value::Constant(_) => return,
+            Value::Place(place) | Value::AddressOf(place) => place,
+            Value::Computed(id) => match self[id] {
+                Computation::Copy(place) | Computation::Address(place) => place,
+                Computation::Binary(_, left, right) => {
+                    return [left, right].into_iter().for_each(|side| self.each_place_in(side, visit));
+                }
+                Computation::Closure(lambda) => return self.captured_by(lambda).for_each(visit),
+            },
+        };
+        for part in self.bases(place) {
+            visit(part);
+            if let Home::Part(_, Projection::Index(index)) = self[part].home {
+                self.each_place_in(index, visit);
+            }
+        }
     }
 
-    /// Whether a change of `other` makes the spelling of `place` mean something else.
-    pub fn depends_on(&self, place: PlaceId, other: PlaceId) -> bool {
-        self[place].shape.spelled_with.contains(&other) || self.bases(place).skip(1).any(|base| base == other)
+    pub fn captured_by(&self, lambda: FunctionId) -> impl Iterator<Item = PlaceId> {
+        self.captures.iter().filter(move |&&(by, _)| by == lambda).map(|&(_, place)| place)
+    }
+
+    /// `place`, and each place that it is reached from: `a.b[i]`, `a.b`, `a`.
+    pub fn bases(&self, place: PlaceId) -> impl Iterator<Item = PlaceId> {
+        let base = |&part: &PlaceId| if let Home::Part(base, _) = self[part].home { Some(base) } else { None };
+        std::iter::successors(Some(place), base)
     }
 
     pub fn place_ids(&self) -> impl Iterator<Item = PlaceId> + use<> {
@@ -305,6 +394,14 @@ impl Index<PlaceId> for Graph {
 
     fn index(&self, id: PlaceId) -> &Place {
         &self.places[id.0 as usize]
+    }
+}
+
+impl Index<ComputationId> for Graph {
+    type Output = Computation;
+
+    fn index(&self, id: ComputationId) -> &Computation {
+        &self.computations[id.0 as usize]
     }
 }
 

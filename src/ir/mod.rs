@@ -1,23 +1,32 @@
 //! The graph that every language lowers to. Rules and analyses see this, and never a token.
 
+mod argument;
 mod binding;
 mod call;
 mod function;
 mod graph;
+mod ids;
 mod name;
+mod path;
 mod place;
 mod print;
-mod shape;
+mod skips;
+mod status_view;
 mod uses;
+mod value;
 mod wrapper;
 
+pub use argument::{ArgumentUse, BuiltName, Evaluation, Parameter, Piece, RiskyArgument};
 pub use binding::{Binding, ConstantTest, Mistake};
 pub use call::{BuildFlags, Call, CallContext, Callee, Launch, Lookup, Target};
-pub use function::{Detail, FileFacts, Function, FunctionId, FunctionKind, NoThrow};
-pub use graph::{Branch, Dropped, ENTRY, Event, Graph, HostHeap, Jump, NOWHERE, Node, NodeId, Test, Usage};
+pub use function::{FileFacts, Function, FunctionKind, NoThrow};
+pub use graph::{Branch, Dropped, Event, Graph, HostHeap, Jump, Node, Test, Timing, Touch, Usage, Wrapper};
+pub use ids::{ComputationId, ENTRY, FunctionId, NOWHERE, NodeId, PlaceId};
 pub use name::{Name, name_key};
-pub use place::{Constant, Place, PlaceId, PlaceKind, Value};
+pub use path::{Computation, Home, Operator, Owner, Projection};
+pub use place::{Place, PlaceKind};
 pub use print::print;
-pub use shape::{Owner, Shape};
+pub use skips::without_empty_nodes;
+pub use status_view::status_view;
 pub use uses::Uses;
-pub use wrapper::{ArgumentUse, BuiltName, Evaluation, Parameter, Piece, RiskyArgument, Wrapper};
+pub use value::{Constant, Value};

@@ -2,12 +2,9 @@
 
 use super::binding::Binding;
 use super::name::Name;
-use super::shape::Shape;
+use super::path::{Home, Owner, Shape};
 use crate::api::FamilyId;
 use crate::source::Span;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct PlaceId(pub u32);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum PlaceKind {
@@ -18,12 +15,10 @@ pub enum PlaceKind {
     Parameter(u32),
     /// What a macro is given.
     Argument(u32),
-    /// A name that is declared neither in the function nor, as far as is known, in its class.
+    /// A name that the function does not declare: a global, a field of its class, or a captured local.
     Global,
-    /// `a.b` or `a->b`, with the place that it starts from. Without one, a field of `this`.
-    Field(Option<PlaceId>),
-    /// `p[i]` or `*p`.
-    Element,
+    /// `a.b`, `a->b`, `p[i]` or `*p`.
+    Part,
     /// The truth of a condition that is known only by its spelling.
     Condition,
 }
@@ -31,7 +26,7 @@ pub enum PlaceKind {
 impl PlaceKind {
     /// Whether it outlives the function.
     pub fn is_outside(self) -> bool {
-        matches!(self, PlaceKind::Global | PlaceKind::Field(_) | PlaceKind::Element)
+        matches!(self, PlaceKind::Global | PlaceKind::Part)
     }
 
     pub fn position(self) -> Option<u32> {
@@ -39,11 +34,11 @@ impl PlaceKind {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Place {
     pub kind: PlaceKind,
-    /// Equal for the same field or global in two functions.
-    pub key: u64,
+    pub home: Home,
+    pub owner: Owner,
     /// For `a->b[i]`, `b`.
     pub name: Name,
     /// Its declaration, or its first mention.
@@ -54,12 +49,11 @@ pub struct Place {
     pub carries_status: bool,
     /// It may hold a test of a status.
     pub is_verdict: bool,
-    pub is_managed: bool,
     /// It holds whether the device allows concurrent access to managed memory.
     pub is_concurrency_flag: bool,
     /// It is a template's `bool` parameter.
     pub is_template_flag: bool,
-    /// Every use of it is an event.
+    /// Every use of it is an event that the analysis of statuses sees.
     pub is_tracked: bool,
     /// Code that the graph does not show can reach it.
     pub is_aliased: bool,
@@ -80,67 +74,5 @@ impl Place {
     /// Whether a value stored here leaves the analysis's sight.
     pub fn escapes(&self) -> bool {
         self.is_aliased || self.kind.is_outside() || matches!(self.kind, PlaceKind::Argument(_))
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Constant {
-    Number(i64),
-    Code(FamilyId, i64),
-    /// An enumerator or macro, known only by its spelling.
-    Symbol(u64),
-}
-
-impl Constant {
-    pub const ZERO: Self = Constant::Number(0);
-
-    pub fn number(self) -> Option<i64> {
-        match self {
-            Constant::Number(number) | Constant::Code(_, number) => Some(number),
-            Constant::Symbol(_) => None,
-        }
-    }
-
-    pub fn is_not_ready(self) -> bool {
-        matches!(self, Constant::Code(family, number) if family.not_ready_code() == Some(number))
-    }
-
-    pub fn is_unloading(self) -> bool {
-        matches!(self, Constant::Code(family, number) if family.unloading_code() == Some(number))
-    }
-
-    /// `None` for a symbol and a number, which may or may not be equal.
-    pub fn equals(self, other: Self) -> Option<bool> {
-        match (self.number(), other.number()) {
-            (Some(ours), Some(theirs)) => Some(ours == theirs),
-            (None, None) => Some(self == other),
-            _ => None,
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Value {
-    Unknown,
-    Constant(Constant),
-    Place(PlaceId),
-    /// Only as a call's argument. An address that is kept makes its place aliased instead.
-    AddressOf(PlaceId),
-    /// A pointer into what the place points to, such as `p + n`. Only at [`Detail::Memory`](super::Detail).
-    Within(PlaceId),
-}
-
-impl Value {
-    pub fn place(self) -> Option<PlaceId> {
-        if let Value::Place(place) = self { Some(place) } else { None }
-    }
-
-    /// The place that it is, or points into.
-    pub fn pointer(self) -> Option<PlaceId> {
-        if let Value::Place(place) | Value::Within(place) = self { Some(place) } else { None }
-    }
-
-    pub fn named_place(self) -> Option<PlaceId> {
-        if let Value::AddressOf(place) = self { Some(place) } else { self.pointer() }
     }
 }

@@ -1,8 +1,11 @@
 //! The printed form of a graph, for `cudacheck dump`.
 
 use super::call::{BuildFlags, Call, CallContext, Callee, Lookup, Target};
-use super::graph::{Event, Graph, NOWHERE, Node, NodeId};
-use super::place::{Constant, PlaceId, PlaceKind, Value};
+use super::graph::{Event, Graph, Node};
+use super::ids::{NOWHERE, NodeId, PlaceId};
+use super::path::{Computation, Home, Operator, Projection};
+use super::place::PlaceKind;
+use super::value::{Constant, Value};
 use crate::source::Source;
 
 /// One line for each named place that an event mentions, then one for each node.
@@ -20,11 +23,7 @@ struct Printer<'a> {
 
 impl Printer<'_> {
     fn declaration(&self, id: PlaceId) -> String {
-        let kind = match self.graph[id].kind {
-            PlaceKind::Field(Some(object)) => format!("field of {}", self.place(object)),
-            PlaceKind::Field(None) => "field".to_owned(),
-            kind => format!("{kind:?}").to_lowercase(),
-        };
+        let kind = format!("{:?}", self.graph[id].kind).to_lowercase();
         format!("{}: {kind}{}", self.place(id), if self.graph[id].is_aliased { ", aliased" } else { "" })
     }
 
@@ -44,6 +43,9 @@ impl Printer<'_> {
         match *event {
             Event::Call(ref call) => self.call(call),
             Event::Launch(ref launch) => format!("launch({}){}", self.values(&launch.arguments), flags(launch.needs)),
+            Event::Declare { to, value } => format!("declare {} = {}", self.place(to), self.value(value)),
+            Event::Forget(place) => format!("forget {}", self.place(place)),
+            Event::Touch { value, how } => format!("{} {}", format!("{how:?}").to_lowercase(), self.value(value)),
             Event::Closure(lambda) => format!("make the lambda on line {}", self.source.line_of(lambda.at)),
             Event::Store { to, value } => format!("{} = {}", self.place(to), self.value(value)),
             Event::Derive { to, from } => format!("{} depends on {}", self.place(to), self.place(from)),
@@ -59,7 +61,7 @@ impl Printer<'_> {
                 }
             }
             Event::HostAllocate(place, heap) => format!("{} = allocate with {heap:?}", self.place(place)),
-            Event::HostRelease(place, heap) => format!("release {} from {heap:?}", self.place(place)),
+            Event::HostRelease(value, heap) => format!("release {} from {heap:?}", self.value(value)),
             Event::Fork(place) => format!("{} = fork", self.place(place)),
             Event::Argument { place, .. } => format!("evaluate {}", self.place(place)),
             Event::Delegate { place, .. } => format!("give {} to a wrapper", self.place(place)),
@@ -72,14 +74,16 @@ impl Printer<'_> {
     }
 
     fn call(&self, call: &Call) -> String {
-        let results: String = call.results.iter().map(|&result| format!("{} = ", self.place(result))).collect();
+        let results: String =
+            call.results.iter().chain(&call.yields).map(|&result| format!("{} = ", self.place(result))).collect();
         let name = match call.target {
             Target::Api(function) => function.name.to_owned(),
             Target::Project(target) => callee(target),
         };
         let others: String = call.may_run.iter().map(|&other| format!(", may run {}", callee(other))).collect();
         let when = if call.context == CallContext::ScopeExit { ", as its scope ends" } else { "" };
-        format!("{results}{name}({}){others}{when}{}", self.values(&call.arguments), flags(call.needs))
+        let object = call.object.map_or(String::new(), |object| format!(" on {}", self.place(object)));
+        format!("{results}{name}({}){object}{others}{when}{}", self.values(&call.arguments), flags(call.needs))
     }
 
     fn values(&self, values: &[Value]) -> String {
@@ -91,13 +95,36 @@ impl Printer<'_> {
             Value::Unknown => "?".to_owned(),
             Value::Constant(value) => constant(value),
             Value::Place(place) => self.place(place),
-            Value::Within(place) => format!("{} + ?", self.place(place)),
+            Value::Computed(id) => self.computation(self.graph[id]),
             Value::AddressOf(place) => format!("&{}", self.place(place)),
         }
     }
 
+    fn computation(&self, computation: Computation) -> String {
+        match computation {
+            Computation::Copy(place) => self.place(place),
+            Computation::Address(place) => format!("&{}", self.place(place)),
+            Computation::Closure(lambda) => format!("the lambda on line {}", self.source.line_of(lambda.at)),
+            Computation::Binary(operator, left, right) => {
+                let sign = match operator {
+                    Operator::Add => '+',
+                    Operator::Subtract => '-',
+                    Operator::Less => '<',
+                    Operator::Equal => '=',
+                    Operator::Mask => '&',
+                    Operator::Other(first) => char::from(first),
+                };
+                format!("({} {sign} {})", self.value(left), self.value(right))
+            }
+        }
+    }
+
     fn place(&self, id: PlaceId) -> String {
-        format!("{}%{}", self.graph[id].name, id.0)
+        match self.graph[id].home {
+            Home::Part(base, Projection::Field(name)) => format!("{}.{name}", self.place(base)),
+            Home::Part(base, Projection::Index(index)) => format!("{}[{}]", self.place(base), self.value(index)),
+            _ => format!("{}%{}", self.graph[id].name, id.0),
+        }
     }
 }
 

@@ -2,11 +2,10 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::graph::{Event, Graph, NodeId};
-use super::place::PlaceId;
+use super::graph::{Event, Graph};
+use super::ids::{NodeId, PlaceId};
 
-/// A value is not followed through more copies than this.
-const MOST_COPIES: usize = 64;
+use crate::limits;
 
 /// Sorted by place.
 pub struct Uses(Vec<(PlaceId, NodeId)>);
@@ -14,7 +13,7 @@ pub struct Uses(Vec<(PlaceId, NodeId)>);
 impl Uses {
     pub fn of(graph: &Graph) -> Self {
         let taken = |event: &Event| match *event {
-            Event::Store { value, .. } | Event::Return(value) | Event::End(value) => value.pointer(),
+            Event::Store { value, .. } | Event::Return(value) | Event::End(value) => value.place(),
             Event::Discard { place, .. } | Event::Use { place, .. } | Event::Derive { from: place, .. } => Some(place),
             Event::Test(ref test) => Some(test.place),
             _ => None,
@@ -44,7 +43,9 @@ impl Uses {
                     _ => None,
                 };
                 places.extend(
-                    copy.filter(|&copy| places.len() < MOST_COPIES && !places.contains(&copy) && follows(copy)),
+                    copy.filter(|&copy| {
+                        places.len() < limits::STATUS_COPIES && !places.contains(&copy) && follows(copy)
+                    }),
                 );
             }
             index += 1;

@@ -35,6 +35,10 @@ impl<'a> Context<'a> {
         self.scope.file.is_python()
     }
 
+    pub fn location(&self, span: Span) -> Location {
+        Location { file: self.scope.file.id, span }
+    }
+
     /// Source text, for messages alone.
     pub fn text(&self, span: Span) -> &'a str {
         self.scope.file.source.slice(span)

@@ -1,34 +1,74 @@
+use rustc_hash::FxHashSet;
+
 use super::context::Context;
 use super::draft::Draft;
+use super::ran::Ran;
 use super::story;
-use crate::lifetimes::{Release, ReuseKind, Tracked};
+use crate::execution::{Fault, Field, FieldUse, Released, Subject};
+use crate::ir::FunctionId;
+use crate::source::Span;
+use crate::vfs::Location;
 
-pub fn check(context: &Context, tracked: &Tracked, drafts: &mut Vec<Draft>) {
-    for &(release, reuse) in tracked.reuses().iter().filter(|(_, reuse)| reuse.kind == ReuseKind::Release) {
-        let name = story::name(context, tracked, release.place);
-        let draft = Draft::at(&tracked.graph[reuse.node], format!("{name} is released twice"));
-        let draft = draft.released(tracked, release).through(tracked, reuse.node, reuse.at, "released again here");
-        drafts.push(draft.help("release it once, or set it to null after the first release"));
+pub fn check(context: &Context, ran: Ran, drafts: &mut Vec<Draft>) {
+    // One misplaced release, or one macro with several, is one cause.
+    let (mut causes, mut names) = (FxHashSet::default(), FxHashSet::default());
+    for fault in &ran.facts.faults {
+        match *fault {
+            Fault::DoubleFree(ref reuse) if !story::is_in_one_build(context, reuse) => {}
+            Fault::DoubleFree(ref reuse) if causes.insert(reuse.released.site.span) && names.insert(reuse.subject) => {
+                let name = story::name(context, reuse.subject);
+                let is_in_loop = reuse.again.site.span == reuse.released.site.span;
+                let message =
+                    format!("{name} is released {}", if is_in_loop { "in every round of the loop" } else { "twice" });
+                let draft = Draft::of_site(reuse.again.site, message).released(context, reuse, "released here");
+                let draft = draft.through(context, reuse.again, "released again here");
+                drafts.push(draft.help("release it once, or set it to null after the first release"));
+            }
+            Fault::FreedBeforeOwner(reuse) => {
+                drafts.push(again_by_owner(context, reuse.subject, reuse.released, None, reuse.again.at))
+            }
+            Fault::FreedField { subject, released, field, getter } => {
+                let by_owner =
+                    ran.fields.release_by_destructor(field).map(|it| it.at).filter(|&at| at != released.deallocator.at);
+                let by_owner = by_owner.filter(|_| getter.is_some() || is_left_for_destructor(ran, field));
+                drafts.extend(
+                    by_owner.map(|at| again_by_owner(context, subject, released, getter.map(|it| (it, field)), at)),
+                );
+            }
+            _ => {}
+        }
     }
-    drafts.extend(tracked.releases().iter().filter_map(|&release| borrowed(context, tracked, release)));
 }
 
-/// A release of what an object still holds, and releases in its destructor.
-fn borrowed(context: &Context, tracked: &Tracked, release: Release) -> Option<Draft> {
-    let borrowed = tracked.borrowed(release)?;
-    let name = story::name(context, tracked, release.place);
-    let mut draft = Draft::at(
-        &tracked.graph[release.node],
-        format!("{name} is released here, and again by its owner's destructor"),
-    );
-    if let Some(getter) = borrowed.getter {
-        draft = draft.label(
-            tracked.graph[getter].span,
-            format!("this gives the field `{}`, which the object keeps", borrowed.field),
-        );
+fn again_by_owner(
+    context: &Context,
+    subject: Subject,
+    released: Released,
+    getter: Option<(Span, Field)>,
+    by_owner: Location,
+) -> Draft {
+    let message = format!("{} is released here, and again by its owner's destructor", story::name(context, subject));
+    let mut draft = Draft::of_site(released.site, message);
+    if let Some((call, field)) = getter {
+        draft = draft.label(call, format!("this gives the field `{}`, which the object keeps", field.name));
     }
-    let draft = draft
-        .through(tracked, release.node, release.deallocator.at, "released here")
-        .step(borrowed.by_owner, "released again here");
-    Some(draft.help("leave the release to the owner, or set its field to null"))
+    let draft = draft.through(context, released.trail(), "released here").step(by_owner, "released again here");
+    draft.help("leave the release to the owner, or set its field to null")
+}
+
+/// Whether nothing can fill the field again between this method and the destructor.
+fn is_left_for_destructor(ran: Ran, field: Field) -> bool {
+    let (index, class) = (ran.fields.query.index(), ran.function.scope);
+    let is_constructor = |id: FunctionId| index.symbol(id).is_some_and(|it| it.name == class);
+    let is_other_method = |id: FunctionId| {
+        id != ran.function.id
+            && index.symbol(id).is_some_and(|it| it.class == Some(class) && !it.name.text().starts_with('~'))
+    };
+    let refills =
+        |user, _, usage: &FieldUse| matches!(usage, FieldUse::Filled(_) | FieldUse::Written) && !is_constructor(user);
+    ran.fields.any_use(field, refills) == Some(false)
+        && ran
+            .fields
+            .callers(ran.function.id)
+            .is_some_and(|all| all.iter().all(|&(caller, _)| !is_other_method(caller)))
 }

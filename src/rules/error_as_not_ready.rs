@@ -1,13 +1,12 @@
 use super::context::Context;
 use super::draft::Draft;
-use crate::analysis::{Action, Next, Start, Step, Typestate};
+use crate::analysis::{Action, Body, Next, Start, Step, Typestate};
 use crate::api::Role;
 use crate::ir::{NodeId, Test};
-use crate::lifetimes::Tracked;
 
 /// Follows a poll that has failed with something other than "not ready".
 struct Faulted<'a> {
-    tracked: &'a Tracked<'a>,
+    body: &'a Body<'a>,
     poll: NodeId,
 }
 
@@ -31,7 +30,7 @@ impl Typestate for Faulted<'_> {
                 return Next::End(false);
             }
             Action::Call(call) => {
-                let summary = self.tracked.flow.summary(call);
+                let summary = self.body.flow.summary(call);
                 let may_notice = summary.stops.is_possible()
                     || summary.checks_last_error.is_possible()
                     || summary.roles.has(Role::NeedsContext);
@@ -46,18 +45,20 @@ impl Typestate for Faulted<'_> {
     }
 }
 
-pub fn check(context: &Context, tracked: &Tracked, drafts: &mut Vec<Draft>) {
-    for (poll, call) in tracked.graph.calls().filter(|&(node, call)| {
-        call.is(Role::Polls) && !tracked.graph[node].is_spliced && tracked.flow.is_reachable(node)
-    }) {
+pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
+    for (poll, call) in body
+        .graph
+        .calls()
+        .filter(|&(node, call)| call.is(Role::Polls) && !body.graph[node].is_spliced && body.flow.is_reachable(node))
+    {
         let Some((status, family)) = call.status() else { continue };
         let mut start = Start::after(poll, Some(status), false);
         family.not_ready_code().into_iter().for_each(|code| _ = start.codes.narrow(code, false));
-        let outcomes = tracked.flow.follow(start, &mut Faulted { tracked, poll });
+        let outcomes = body.flow.follow(start, &mut Faulted { body, poll });
         if outcomes.is_empty() || !outcomes.iter().all(|outcome| outcome.verdict) {
             continue;
         }
-        let (node, name) = (&tracked.graph[poll], context.text(call.name));
+        let (node, name) = (&body.graph[poll], context.text(call.name));
         let not_ready = family.not_ready_code().and_then(|code| family.code_name(code)).unwrap_or("not ready");
         let draft =
             Draft::at(node, format!("only success ends this loop over `{name}`, so a kernel fault becomes a hang"))

@@ -1,30 +1,28 @@
-use std::collections::BTreeMap;
+use rustc_hash::FxHashSet;
 
 use super::context::Context;
 use super::draft::Draft;
+use super::ran::Ran;
+use super::story;
 use crate::api::{Memory, Role};
-use crate::lifetimes::Tracked;
+use crate::execution::Fault;
 
-pub fn check(context: &Context, tracked: &Tracked, drafts: &mut Vec<Draft>) {
-    let graph = tracked.graph;
-    if graph.has_own_managed_rules || graph.calls().any(|(_, call)| call.is(Role::AttachesManaged)) {
-        return;
-    }
-    // Finding where each pointer leads costs far more than this.
-    if !graph.iter().any(|(node, _)| tracked.leaves_kernel_running(node)) {
-        return;
-    }
-    let accesses: BTreeMap<_, _> =
-        tracked.host_accesses(Memory::Managed).into_iter().map(|(node, _, at)| (node, at)).collect();
-    let mut races = tracked.during_kernels(&accesses.keys().copied().collect::<Vec<_>>());
-    races.dedup_by_key(|&mut (access, _)| (context.line(graph[access].span), context.text(graph[access].span)));
-    for (access, launch) in races {
-        let touched = context.quote(graph[access].span);
-        let message = format!("the host touches managed memory in `{touched}` while a kernel may be running");
+pub fn check(context: &Context, ran: Ran, drafts: &mut Vec<Draft>) {
+    let mut reported = FxHashSet::default();
+    for fault in &ran.facts.faults {
+        let Fault::AccessDuringKernel { placement, access, spelling, launch } = *fault else { continue };
+        let access = story::narrowed(context, access, spelling);
+        let span = access.site.span;
+        if ran.file.allocation_of(placement, Memory::Managed).is_none()
+            || ran.function.graph.calls().any(|(_, call)| call.is(Role::AttachesManaged))
+            || !reported.insert((context.line(span), context.text(span)))
+        {
+            continue;
+        }
+        let message =
+            format!("the host touches managed memory in `{}` while a kernel may be running", context.quote(span));
         let label = "this races with it, and faults on a device without `concurrentManagedAccess`";
-        let draft = Draft::at(&graph[access], message).label(graph[launch].span, "this may still be running");
-        drafts.push(
-            draft.through(tracked, access, accesses[&access], label).help("synchronize the device or the stream first"),
-        );
+        let draft = Draft::of_site(access.site, message).label(launch, "this may still be running");
+        drafts.push(draft.through(context, access, label).help("synchronize the device or the stream first"));
     }
 }

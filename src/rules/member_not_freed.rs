@@ -2,33 +2,110 @@ use rustc_hash::FxHashSet;
 
 use super::context::Context;
 use super::draft::Draft;
+use super::ran::Ran;
 use super::story;
-use crate::ir::Owner;
-use crate::lifetimes::Tracked;
+use crate::api::Role;
+use crate::execution::{Acquired, Field, FieldUse};
+use crate::ir::{FunctionId, Name, Owner};
+use crate::limits;
+use crate::vfs::Location;
 
-pub fn check(_: &Context, tracked: &Tracked, drafts: &mut Vec<Draft>) {
-    let mut reported = FxHashSet::default();
-    for &acquired in tracked.acquisitions().iter().filter(|acquired| !acquired.allocator.is_heap()) {
-        let Some(forgotten) = tracked.forgotten_member(acquired).filter(|it| reported.insert(it.field)) else {
+pub fn check(context: &Context, ran: Ran, drafts: &mut Vec<Draft>) {
+    let mut seen = FxHashSet::default();
+    for (field, acquired) in filled(ran).filter(|&(field, _)| seen.insert(field)) {
+        let mut has_getter = false;
+        if may_be_freed(ran, field, acquired, &mut has_getter) {
             continue;
-        };
-
-        let (field, what) = (forgotten.field.name, acquired.allocator.what());
-        let (message, teardown) = match forgotten.field.owner {
-            Owner::Class(class) => (
-                format!("`{class}::{field}` gets {what} that nothing releases"),
-                format!("in the destructor or the teardown function of `{class}`"),
-            ),
+        }
+        let sibling = freed_sibling(context, ran, field, acquired);
+        let (name, allocator) = (field.name, acquired.allocator);
+        let (message, teardown) = match field.owner {
+            Owner::Class(class) => {
+                let owns_it = context.scope.declares_destructor(class) || context.scope.is_private_field(class, name);
+                // A pool, or whoever calls a getter, may free it. A release of its sibling shows that neither does.
+                let is_evident = owns_it && !has_getter && !allocator.is_also_kept && !allocator.resource.lasting;
+                if !(is_evident || sibling.is_some()) || !is_teardown_in_sight(context, ran, class) {
+                    continue;
+                }
+                (
+                    format!("`{class}::{name}` gets {} that nothing releases", allocator.what()),
+                    format!("in the destructor or the teardown function of `{class}`"),
+                )
+            }
+            _ if sibling.is_none() => continue,
             _ => (
-                format!("the global `{field}` gets {what} that nothing releases"),
+                format!("the global `{name}` gets {} that nothing releases", allocator.what()),
                 "where the others are released".into(),
             ),
         };
-        let mut draft = Draft::at(&tracked.graph[acquired.node], message).acquired(tracked, acquired);
-        if let Some((release, sibling)) = forgotten.sibling {
-            draft = draft.step(release, format!("`{sibling}` is released here, and `{field}` nowhere"));
+        let mut draft = Draft::of_site(acquired.site, message).acquired(context, acquired);
+        if let Some((release, sibling)) = sibling {
+            draft = draft.step(release, format!("`{sibling}` is released here, and `{name}` nowhere"));
         }
-        let release = story::release_of(tracked, acquired);
-        drafts.push(draft.help(format!("call {release} {teardown}")));
+        drafts.push(draft.help(format!("call {} {teardown}", story::release_of(context, acquired))));
     }
+}
+
+/// The fields and globals that the function puts a CUDA resource into.
+fn filled(ran: Ran<'_>) -> impl Iterator<Item = (Field, Acquired)> {
+    ran.facts.fields.iter().filter_map(|(field, usage)| match usage {
+        FieldUse::Filled(it) if !it.allocator.is_heap() && field.owner != Owner::Unknown => Some((*field, **it)),
+        _ => None,
+    })
+}
+
+fn may_be_freed(ran: Ran, field: Field, acquired: Acquired, has_getter: &mut bool) -> bool {
+    let summaries = ran.fields.query.summaries;
+    if acquired.allocator.is_registration() {
+        let unregisters = |&(user, _): &(FunctionId, _)| summaries.of_function(user).roles.has(Role::Unregisters);
+        return ran.fields.users(field).is_none_or(|users| users.iter().any(unregisters));
+    }
+    ran.fields.may_be_freed(field, &mut |getter| {
+        *has_getter = true;
+        let frees =
+            |(used, usage): &(Field, FieldUse)| used.name == field.name && matches!(usage, FieldUse::Released { .. });
+        let gives_it_up = ran.fields.query.facts(getter).writes_fields;
+        gives_it_up
+            || ran.fields.callers(getter).is_none_or(|all| all.iter().any(|(_, it)| it.fields.iter().any(frees)))
+    })
+}
+
+/// A release of another field, and that field.
+fn freed_sibling(context: &Context, ran: Ran, field: Field, acquired: Acquired) -> Option<(Location, Name)> {
+    let names = match field.owner {
+        Owner::Class(class) => context.scope.field_names(class),
+        // A global's siblings are those that the same function fills with the same kind of thing.
+        _ => {
+            let is_alike = |(other, it): &(Field, Acquired)| {
+                other.owner == field.owner && it.allocator.resource.what == acquired.allocator.resource.what
+            };
+            filled(ran).filter(is_alike).map(|(other, _)| other.name).collect()
+        }
+    };
+    // The fields declared nearest to it are the likeliest to be of its kind.
+    let own = names.iter().position(|&name| name == field.name).unwrap_or(0);
+    let mut others: Vec<(usize, Name)> = names.into_iter().enumerate().filter(|&(_, it)| it != field.name).collect();
+    others.sort_by_key(|&(position, _)| position.abs_diff(own));
+    others.into_iter().take(limits::SIBLING_FIELDS).find_map(|(_, name)| {
+        let (sibling, mut found) = (Field { name, ..field }, None);
+        ran.fields.any_use(sibling, |user, used, usage| {
+            if let FieldUse::Released { released, is_renewal: false } = usage
+                && used.owner == field.owner
+                && !released.deallocator.is_heap()
+                && !released.is_after_failure
+            {
+                found = Some((Location { file: user.file, span: released.site.span }, name));
+            }
+            found.is_some()
+        });
+        let is_from_same_pool = || ran.fields.source(sibling).is_some_and(|it| it.at == acquired.allocator.at);
+        found.filter(|_| !acquired.allocator.is_also_kept || is_from_same_pool())
+    })
+}
+
+/// A destructor whose body is elsewhere, or that resets the device, may free anything.
+fn is_teardown_in_sight(context: &Context, ran: Ran, class: Name) -> bool {
+    let (destructor, query) = (ran.fields.destructor_of(class), ran.fields.query);
+    let has_body = !query.bodies(&destructor).is_empty() || !context.scope.leaves_destructor_undefined(class);
+    has_body && !query.summaries.of_callee(&destructor).releases_all.is_possible()
 }

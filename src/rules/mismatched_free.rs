@@ -1,49 +1,54 @@
 use super::context::Context;
 use super::draft::Draft;
+use super::ran::Ran;
 use super::remedy::Remedy;
 use super::rewrite::Rewrite;
-use crate::ir::{Call, NodeId};
-use crate::lifetimes::{Mismatch, Release, Tracked};
+use crate::execution::{Acquired, Allocator, Fault, FieldUse, Released};
 
-pub fn check(context: &Context, tracked: &Tracked, drafts: &mut Vec<Draft>) {
-    for mismatch in tracked.mismatches() {
-        let Mismatch { release: Release { node, deallocator, .. }, allocator, acquired } = mismatch;
-        let (released, here) = (&tracked.graph[node], tracked.location(node));
-        let source = acquired.map_or(allocator.at, |acquired| tracked.location(acquired.node));
-        let varies = |node: NodeId| tracked.graph[node].event.call().is_some_and(|call: &Call| call.varies);
-        let is_built_apart = source.file == here.file && !context.facts.are_compiled_together(source.span, here.span);
-        if is_built_apart || varies(node) || acquired.is_some_and(|acquired| varies(acquired.node)) {
+pub fn check(context: &Context, ran: Ran, drafts: &mut Vec<Draft>) {
+    let in_function = ran.facts.faults.iter().filter_map(|fault| match *fault {
+        Fault::Mismatch { acquired, released } => Some((acquired.allocator, Some(acquired), released)),
+        _ => None,
+    });
+    let of_fields = ran.facts.fields.iter().filter_map(|(field, usage)| {
+        let FieldUse::Released { released, .. } = usage else { return None };
+        let is_worth_a_search =
+            !released.is_of_own_making && (!released.deallocator.is_heap() || ran.file.fills(*field));
+        let allocator = is_worth_a_search.then(|| ran.fields.source(*field))??;
+        (!allocator.fits(released.deallocator)).then_some((allocator, None, **released))
+    });
+    for (allocator, acquired, released) in in_function.chain(of_fields) {
+        let (source, here) = (acquired.map_or(allocator.at, |it| context.location(it.site.span)), released.site.span);
+        if source.file == context.scope.file.id && !context.facts.are_compiled_together(source.span, here) {
             continue;
         }
-        let message =
-            format!("{} from `{}` is released with `{}`", allocator.resource.what, allocator.name, deallocator.name);
+        let message = format!(
+            "{} from `{}` is released with `{}`",
+            allocator.resource.what, allocator.name, released.deallocator.name
+        );
         let draft = match acquired {
-            Some(acquired) => Draft::at(released, message).acquired(tracked, acquired),
-            None => Draft::at(released, message).step(allocator.at, "acquired here"),
+            Some(acquired) => Draft::of_site(released.site, message).acquired(context, acquired),
+            None => Draft::of_site(released.site, message).step(allocator.at, "acquired here"),
         };
-        let draft = draft.through(tracked, node, deallocator.at, "this fails or corrupts the heap");
+        let draft = draft.through(context, released.trail(), "this fails or corrupts the heap");
         let right = allocator.resource.release.first().map_or("its own deallocator".into(), |name| format!("`{name}`"));
-        drafts.push(draft.help(format!("release it with {right}")).remedy(remedy(tracked, mismatch)));
+        drafts.push(
+            draft.help(format!("release it with {right}")).remedy(remedy(context, allocator, acquired, released)),
+        );
     }
 }
 
-fn remedy(tracked: &Tracked, Mismatch { release, allocator, acquired }: Mismatch) -> Remedy {
-    let node = &tracked.graph[release.node];
-    let is_through_wrapper = release.deallocator.at != tracked.location(release.node)
-        || acquired.is_some_and(|acquired| allocator.at != tracked.location(acquired.node));
+fn remedy(context: &Context, allocator: Allocator, acquired: Option<Acquired>, released: Released) -> Remedy {
+    let is_through_wrapper = released.deallocator.at != context.location(released.site.span)
+        || acquired.is_some_and(|acquired| allocator.at != context.location(acquired.site.span));
     if is_through_wrapper {
         return Remedy::None("a wrapper is involved, so the project may have its own release for it");
     }
-    let is_same_family = allocator.api.zip(release.deallocator.api).is_some_and(|(from, to)| from.family == to.family);
-    // A pointer or a method may have no namesake for the right function.
-    let is_plain =
-        |call: &&Call| !call.is_assembled && !call.is_indirect && call.arguments.len() == 1 && !node.is_spliced;
+    let is_same_family = allocator.api.zip(released.deallocator.api).is_some_and(|(from, to)| from.family == to.family);
     // Only the releases of memory all take one pointer.
     let right = allocator.resource.release.first().filter(|_| is_same_family && allocator.resource.has_plain_release());
-    match (node.event.call().filter(is_plain), right) {
-        (Some(call), Some(to)) if let Some(family) = call.family => {
-            Remedy::Rewrite(Rewrite::Name { within: call.name, from: None, to, family })
-        }
-        _ => Remedy::None("the right deallocator has another signature, so the code around it must change too"),
+    match released.plain_call.zip(right) {
+        Some((family, to)) => Remedy::Rewrite(Rewrite::Name { within: released.site.name, from: None, to, family }),
+        None => Remedy::None("the right deallocator has another signature, so the code around it must change too"),
     }
 }

@@ -22,11 +22,11 @@ mod helper_remedy;
 mod ineffective_check;
 mod ineffective_clear;
 mod inverted_status;
-mod leak_on_failure;
+mod leaks;
 mod managed_access;
 mod member_not_freed;
 mod mismatched_free;
-mod missing_free;
+mod ran;
 mod remedy;
 mod rewrite;
 mod root;
@@ -44,6 +44,7 @@ mod wrong_memory_space;
 
 pub use context::Context;
 pub use draft::{Draft, Moved};
+pub use ran::FileRun;
 pub use remedy::{Called, CheckLaunch, Clear, GENERATED_MARK, Intent, Remedy, Setting, Wrap};
 pub use rewrite::Rewrite;
 pub use root::Root;
@@ -78,27 +79,27 @@ pub const RULES: &[Rule] = &[
     rule!("call-in-assert", Error, Any, Statuses, call_in_assert::check),
     rule!("double-evaluation", Error, Any, Statuses, double_evaluation::check),
     rule!("status-mismatch", Warning, All, Statuses, status_mismatch::check),
-    rule!("mismatched-free", Error, All, Lifetimes, mismatched_free::check),
-    rule!("missing-free", Warning, All, Lifetimes, missing_free::check),
-    rule!("managed-access-before-sync", Warning, All, Lifetimes, managed_access::check),
+    rule!("mismatched-free", Error, All, Values, mismatched_free::check),
+    rule!("missing-free", Warning, All, Values, leaks::missing_free),
+    rule!("managed-access-before-sync", Warning, All, Values, managed_access::check),
     rule!("device-not-restored", Warning, All, Statuses, device_not_restored::check),
-    rule!("member-not-freed", Warning, All, Lifetimes, member_not_freed::check),
-    rule!("leak-on-failure", Note, All, Lifetimes, leak_on_failure::check),
-    rule!("double-free", Error, All, Lifetimes, double_free::check),
-    rule!("use-after-free", Error, All, Lifetimes, use_after_free::check),
-    rule!("copy-in-flight", Warning, All, Lifetimes, copy_in_flight::pinned),
-    rule!("pageable-copy-in-flight", Note, All, Lifetimes, copy_in_flight::pageable),
-    rule!("wrong-memory-space", Warning, All, Lifetimes, wrong_memory_space::check),
-    rule!("call-in-callback", Error, All, Lifetimes, call_in_callback::check),
-    rule!("call-during-capture", Error, All, Lifetimes, call_during_capture::check),
-    rule!("unbalanced-pair", Warning, All, Lifetimes, unbalanced_pair::check),
-    rule!("fatal-check-at-exit", Warning, All, Lifetimes, fatal_check_at_exit::check),
-    rule!("error-as-not-ready", Warning, All, Lifetimes, error_as_not_ready::check),
-    rule!("inverted-status", Error, All, Lifetimes, inverted_status::check),
-    rule!("fork-after-init", Error, All, Lifetimes, fork_after_init::check),
-    rule!("elapsed-before-sync", Warning, All, Lifetimes, elapsed_before_sync::check),
-    rule!("failure-returns-success", Warning, All, Lifetimes, failure_returns_success::check),
-    rule!("handle-on-other-device", Warning, All, Lifetimes, handle_on_other_device::check),
+    rule!("member-not-freed", Warning, All, Values, member_not_freed::check),
+    rule!("leak-on-failure", Note, All, Values, leaks::leak_on_failure),
+    rule!("double-free", Error, All, Values, double_free::check),
+    rule!("use-after-free", Error, All, Values, use_after_free::check),
+    rule!("copy-in-flight", Warning, All, Values, copy_in_flight::pinned),
+    rule!("pageable-copy-in-flight", Note, All, Values, copy_in_flight::pageable),
+    rule!("wrong-memory-space", Warning, All, Values, wrong_memory_space::check),
+    rule!("call-in-callback", Error, All, Values, call_in_callback::check),
+    rule!("call-during-capture", Error, All, Values, call_during_capture::check),
+    rule!("unbalanced-pair", Warning, All, Values, unbalanced_pair::check),
+    rule!("fatal-check-at-exit", Warning, All, Statuses, fatal_check_at_exit::check),
+    rule!("error-as-not-ready", Warning, All, Statuses, error_as_not_ready::check),
+    rule!("inverted-status", Error, All, Statuses, inverted_status::check),
+    rule!("fork-after-init", Error, All, Values, fork_after_init::check),
+    rule!("elapsed-before-sync", Warning, All, Values, elapsed_before_sync::check),
+    rule!("failure-returns-success", Warning, All, Statuses, failure_returns_success::check),
+    rule!("handle-on-other-device", Warning, All, Values, handle_on_other_device::check),
     rule!("ineffective-check", Error, Any, Statuses, ineffective_check::check),
     rule!("ineffective-clear", Warning, Any, Statuses, ineffective_clear::check),
     // `suppress` reports this one, after the others have run.

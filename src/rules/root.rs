@@ -4,11 +4,9 @@ use super::context::Context;
 use crate::analysis::Body;
 use crate::api::{Hint, Hints};
 use crate::ir::{Event, NodeId};
+use crate::limits;
 use crate::source::Span;
 use crate::vfs::Location;
-
-/// Events between a launch and the wait that belongs to it.
-const MOST_STEPS: usize = 8;
 
 #[derive(Clone, Copy)]
 pub struct Root {
@@ -40,7 +38,7 @@ impl Root {
             next.next().filter(|_| next.next().is_none())
         });
         let is_work = |&node: &NodeId| matches!(body.graph[node].event, Event::Call(_) | Event::Launch(_));
-        let node = &body.graph[following.skip(1).take(MOST_STEPS).find(is_work)?];
+        let node = &body.graph[following.skip(1).take(limits::NODES_BEFORE_WAIT).find(is_work)?];
         let root = match node.event.call()?.callee() {
             _ if node.is_spliced => Self::macro_at(context, node.statement, FAULT)?,
             callee => {

@@ -2,8 +2,8 @@
 
 use super::context::Context;
 use super::draft::Draft;
+use super::ran::Ran;
 use crate::analysis::Body;
-use crate::lifetimes::Tracked;
 use crate::settings::Level;
 
 /// Under which choices of `#if` arms a finding must show.
@@ -23,11 +23,11 @@ pub struct Rule {
     pub check: Check,
 }
 
-/// Which graph of each function a rule is given.
+/// What a rule is given of each function: its graph of statuses, or what running it has shown.
 #[derive(Clone, Copy)]
 pub enum Check {
     Statuses(fn(&Context, &Body, &mut Vec<Draft>)),
-    Lifetimes(fn(&Context, &Tracked, &mut Vec<Draft>)),
+    Values(fn(&Context, Ran, &mut Vec<Draft>)),
 }
 
 const PYTHON_RULES: [&str; 10] = [

@@ -1,47 +1,67 @@
-//! The steps that the rules about lifetimes share: acquired here, released here, used here.
+//! The steps that the rules about memory and handles share: made here, freed here, used here.
 
 use super::context::Context;
 use super::draft::Draft;
-use crate::ir::{NodeId, PlaceId, PlaceKind};
-use crate::lifetimes::{Acquisition, Allocator, Release, Tracked};
-use crate::vfs::Location;
+use crate::execution::{Acquired, Reuse, Site, Subject, Trail};
+use crate::source::Span;
 
 /// How a message names a variable.
-pub fn name(context: &Context, tracked: &Tracked, place: PlaceId) -> String {
-    let place = &tracked.graph[place];
-    match place.kind {
-        _ if place.name.is_none() => "the result".into(),
-        PlaceKind::Temporary => format!("`{}`", place.name),
-        _ if place.shape.is_vague || !context.text(place.span).contains(place.name.text()) => {
-            format!("`{}`", place.name)
-        }
-        _ => format!("`{}`", context.quote(place.span)),
+pub fn name(context: &Context, Subject { name, spelling }: Subject) -> String {
+    // In a macro's use, the span is that of the whole use.
+    let is_its_spelling =
+        |text: &str| text.ends_with(name.text()) || (text.ends_with(']') && text.contains(name.text()));
+    match spelling.filter(|&span| is_its_spelling(context.text(span))) {
+        _ if name.is_none() => "the result".into(),
+        Some(span) => format!("`{}`", context.quote(span)),
+        None => format!("`{name}`"),
     }
 }
 
 /// The advice's name for the right release.
-pub fn release_of(tracked: &Tracked, Acquisition { node, allocator, .. }: Acquisition) -> String {
-    let Allocator { resource, at, .. } = allocator;
-    match resource.release.first() {
-        Some(release) if at == tracked.location(node) => format!("`{release}`"),
+pub fn release_of(context: &Context, Acquired { site, allocator, .. }: Acquired) -> String {
+    match allocator.resource.release.first() {
+        Some(release) if allocator.at == context.location(site.span) => format!("`{release}`"),
         _ => "the matching release".into(),
     }
 }
 
 impl Draft {
-    /// Labels `node`, and then the event `inside` the function that it calls, if that is another place.
-    pub fn through(self, tracked: &Tracked, node: NodeId, inside: Location, label: &'static str) -> Self {
-        let (here, draft) = (tracked.location(node), self.label(tracked.graph[node].span, label));
-        if here == inside { draft } else { draft.step(inside, "by this") }
+    pub fn of_site(site: Site, message: String) -> Self {
+        Self { called: site.called, ..Self::new(site.span, site.statement, message) }
     }
 
-    pub fn acquired(self, tracked: &Tracked, acquired: Acquisition) -> Self {
-        self.through(tracked, acquired.node, acquired.allocator.at, "acquired here")
+    /// Labels the event, and then the one inside the function that it calls, if that is another place.
+    pub fn through(self, context: &Context, Trail { site, at }: Trail, label: &'static str) -> Self {
+        let draft = self.label(site.span, label);
+        if context.location(site.span) == at { draft } else { draft.step(at, "by this") }
+    }
+
+    pub fn acquired(self, context: &Context, Acquired { site, allocator, .. }: Acquired) -> Self {
+        self.through(context, Trail { site, at: allocator.at }, "acquired here")
     }
 
     /// With the acquisition before it, where the function shows that.
-    pub fn released(self, tracked: &Tracked, release: Release) -> Self {
-        let draft = tracked.acquisition_before(release).into_iter().fold(self, |draft, it| draft.acquired(tracked, it));
-        draft.through(tracked, release.node, release.deallocator.at, "released here")
+    pub fn released(self, context: &Context, reuse: &Reuse, label: &'static str) -> Self {
+        let draft = reuse.acquired.into_iter().fold(self, |draft, acquired| draft.acquired(context, acquired));
+        draft.through(context, reuse.released.trail(), label)
     }
+}
+
+/// Two `#if`s often each have the code for one platform, so that no build has both.
+pub fn is_in_one_build(context: &Context, reuse: &Reuse) -> bool {
+    context.facts.are_compiled_together(reuse.released.site.span, reuse.again.site.span)
+}
+
+/// Narrows an access from its whole event to the part that is spelled like `spelling`.
+pub fn narrowed(context: &Context, mut access: Trail, spelling: Option<Span>) -> Trail {
+    let (start, whole) = (access.site.span.start as usize, context.text(access.site.span));
+    let is_name = |character: char| character.is_alphanumeric() || character == '_';
+    let stands_alone =
+        |&(at, part): &(usize, &str)| !whole[..at].ends_with(is_name) && !whole[at + part.len()..].starts_with(is_name);
+    let wanted = spelling.map(|it| context.text(it)).filter(|it| !it.is_empty());
+    if let Some((at, part)) = wanted.and_then(|it| whole.match_indices(it).find(stands_alone)) {
+        access.site.span = Span::new(start + at, start + at + part.len());
+        access.at.span = access.site.span;
+    }
+    access
 }

@@ -6,7 +6,7 @@ use lsp_types::{CodeActionParams, TextEdit};
 use serde_json::{Map, Value, json};
 use similar::{Algorithm, DiffTag};
 
-use super::client::Columns;
+use super::client::{Columns, FIX_ALL, QUICK_FIX};
 use super::session::Session;
 use super::{diagnostics, uri};
 use crate::fix::Change;
@@ -14,8 +14,6 @@ use crate::report::{FileReport, Finding, Report};
 use crate::source::{Source, Span};
 use crate::vfs;
 
-pub const QUICK_FIX: &str = "quickfix";
-pub const FIX_ALL: &str = "source.fixAll.cudacheck";
 /// A wide selection can hold hundreds.
 const MOST_FINDINGS: usize = 16;
 

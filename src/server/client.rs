@@ -8,6 +8,10 @@ use serde_json::{Value, json};
 use super::uri;
 use crate::source::{Source, Span};
 
+pub const QUICK_FIX: &str = "quickfix";
+
+pub const FIX_ALL: &str = "source.fixAll.cudacheck";
+
 #[derive(Clone, Copy)]
 pub enum Columns {
     Utf8,
@@ -51,7 +55,7 @@ impl Client {
         json!({
             "positionEncoding": self.columns_name,
             "textDocumentSync": {"openClose": true, "change": lsp_types::TextDocumentSyncKind::FULL, "save": true},
-            "codeActionProvider": {"codeActionKinds": [super::actions::QUICK_FIX, super::actions::FIX_ALL]},
+            "codeActionProvider": {"codeActionKinds": [QUICK_FIX, FIX_ALL]},
             "hoverProvider": true,
         })
     }

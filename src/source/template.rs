@@ -226,7 +226,8 @@ fn line_before(code: &[u8]) -> &[u8] {
 /// A line break after `code` would cut a comment, a literal or another directive short.
 fn can_start_directive(code: &[u8]) -> bool {
     let line = line_before(code);
-    let is_continued = code[..code.len() - line.len()].trim_ascii_end().ends_with(b"\\");
+    let above = &code[..code.len() - line.len()];
+    let is_continued = line_before(above.strip_suffix(b"\n").unwrap_or(above)).trim_ascii_end().ends_with(b"\\");
     let is_in_string = line.iter().filter(|&&byte| byte == b'"').count() % 2 == 1;
     !is_continued && !is_in_string && !line.trim_ascii_start().starts_with(b"#") && memmem::find(line, b"//").is_none()
 }

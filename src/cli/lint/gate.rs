@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use rustc_hash::FxHashSet;
 
-use super::parts::Part;
+use super::parts::{Part, read_baseline};
 use crate::cli::args::Lint;
 use crate::cli::terminal;
 use crate::cli::workspace::Workspace;
@@ -38,7 +38,7 @@ impl Gate {
             ensure!(!arguments.prune_baseline, "--prune-baseline needs --baseline FILE, or `baseline` in the settings");
             return Ok(None);
         };
-        Ok(Some(Self { baseline: read(workspace, &path)?, path }))
+        Ok(Some(Self { baseline: read_baseline(workspace, &path)?, path }))
     }
 
     pub fn subtract_from(&self, report: &mut Report, covered: Covered) -> Outcome {
@@ -69,11 +69,6 @@ impl Gate {
         let written = fix::write_whole(&self.path, self.baseline.to_json().as_bytes());
         written.with_context(|| format!("{shown}: cannot be written")).map(|()| shown)
     }
-}
-
-pub fn read(workspace: &Workspace, path: &Path) -> Result<Baseline> {
-    let hint = if path.exists() { "" } else { ". `--write-baseline` writes one" };
-    Baseline::read(path).map_err(|error| anyhow!("{}: {error}{hint}", workspace.shown(path)))
 }
 
 /// A run over some paths cannot write the entries of the others anew, so it must be able to read them.

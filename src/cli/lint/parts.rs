@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use rustc_hash::FxHashMap;
 
-use super::gate;
 use super::input::Input;
 use crate::cli::args::Lint;
 use crate::cli::terminal;
@@ -39,7 +38,7 @@ impl<'a> Part<'a> {
         let is_named = |file: &Path| !arguments.scope.force_exclude && workspace.paths.iter().any(|path| path == file);
         input.retain(|file| is_named(file) || !workspace.config.excludes.cover(file));
         let path = workspace.config.baseline.as_ref().filter(|_| !arguments.no_baseline);
-        let nested_baseline = path.map(|path| gate::read(&workspace, path)).transpose()?;
+        let nested_baseline = path.map(|path| read_baseline(&workspace, path)).transpose()?;
         Ok(Self { nested_baseline, ..Self::new(arguments, workspace, input)? })
     }
 }
@@ -106,4 +105,9 @@ fn tell_of_unused(outer: &Workspace, directories: Vec<PathBuf>) {
     terminal::inform(&format!(
         "note: not read: {names}. In {settings}, `nested-settings = true` applies such files, and `false` ends this note."
     ));
+}
+
+pub fn read_baseline(workspace: &Workspace, path: &Path) -> Result<Baseline> {
+    let hint = if path.exists() { "" } else { ". `--write-baseline` writes one" };
+    Baseline::read(path).map_err(|error| anyhow!("{}: {error}{hint}", workspace.shown(path)))
 }

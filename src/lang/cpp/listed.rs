@@ -4,7 +4,7 @@ use super::resolver::{Meaning, Resolver};
 use super::syntax::is_name_byte;
 use crate::api::{self, FamilyId, StatusKind};
 use crate::ir::{Callee, Lookup, Name};
-use crate::settings::Role;
+use crate::settings::Settings;
 
 /// Like [`Resolver::meaning`], with those.
 pub fn meaning(resolver: &dyn Resolver, callee: &Callee, at: u32, search: bool) -> Meaning {
@@ -37,19 +37,9 @@ pub fn declared(resolver: &dyn Resolver, callee: &Callee) -> Option<Meaning> {
 }
 
 /// The API functions that the settings let a name stand for, in any class.
-pub fn renamed(resolver: &dyn Resolver, name: &str) -> impl Iterator<Item = &'static api::Function> {
-    let table = resolver.settings().function_table.iter();
+pub fn renamed(settings: &Settings, name: &str) -> impl Iterator<Item = &'static api::Function> {
+    let table = settings.function_table.iter();
     table.filter_map(move |renaming| renaming.api_function(renaming.owner.as_deref().unwrap_or_default(), name))
-}
-
-/// A cheap test of whether [`meaning`] may find a status or a launch in a call of this name.
-pub fn may_matter(resolver: &dyn Resolver, name: &str) -> bool {
-    let settings = resolver.settings();
-    !settings.status_types.is_empty()
-        || settings.status_functions.contains_key(name)
-        || settings.wrappers.get(name).is_some_and(|declared| declared.role == Role::Launch)
-        || renamed(resolver, name).next().is_some()
-        || api::get().methods_named(name).next().is_some()
 }
 
 /// Whether a family lists the call operator of the class.

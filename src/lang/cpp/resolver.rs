@@ -25,6 +25,14 @@ pub enum Meaning {
     Unknown,
 }
 
+#[derive(Clone, Copy)]
+pub struct Global {
+    pub declared: Type,
+    /// The file that declares it for all its users.
+    pub file: FileId,
+    pub is_managed: bool,
+}
+
 /// The names in sight from one file. A `scope` is the class or namespace that the code is in.
 pub trait Resolver {
     fn file(&self) -> FileId;
@@ -41,22 +49,21 @@ pub trait Resolver {
     fn is_api(&self, function: &api::Function) -> bool;
     /// Whether this name is being declared or defined at this place.
     fn is_declaration(&self, name: Span) -> bool;
-    /// A cheap test that spares most names a look-up.
-    fn may_involve_cuda(&self, name: &str) -> bool;
-    /// Whether a macro or function of this name may acquire, release or copy, itself or through others.
-    fn may_handle_resources(&self, name: Name) -> bool;
     fn is_function(&self, callee: &Callee) -> bool;
     fn is_macro(&self, name: &str) -> bool;
     /// Whether a word in a function's head stands for `__global__` or `__device__`.
     fn marks_device(&self, word: Span) -> bool;
     /// Whether the settings or the built-in table say that this name acquires or releases.
     fn is_declared_allocator(&self, name: Name) -> bool;
-    fn has_managed_globals(&self) -> bool;
-    fn is_managed_global(&self, key: u64) -> bool;
 
     fn is_class(&self, name: Name) -> bool;
     /// Whether the project defines a destructor for the class or one of its bases.
     fn has_destructor(&self, class: Name) -> bool;
+    /// Whether the end of such an object runs no destructor of the project's.
+    fn is_plain_struct(&self, class: Name) -> bool;
+    /// Empty unless a list in braces surely fills just these.
+    fn fields_in_order(&self, class: Name) -> Vec<Name>;
+    fn global(&self, name: Name) -> Option<Global>;
     fn field(&self, class: Name, name: Name) -> Option<Type>;
     /// The class, or the base of it, that declares the field.
     fn field_owner(&self, class: Name, name: Name) -> Option<Name>;

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::resolver::Resolver;
 use super::syntax::{Code, Kind, Parsed};
-use crate::api::{Argument, FamilyId, Memory, Role};
+use crate::api::{FamilyId, Role};
 use crate::ir::{Callee, Lookup, Name, name_key};
 use crate::source::Span;
 use crate::vfs::FileId;
@@ -13,10 +13,6 @@ use crate::vfs::FileId;
 pub struct Sites {
     /// Sorted: a call's name, or a launch's first `<`.
     pub spans: Vec<Span>,
-    pub has_callback: bool,
-    pub has_acquisition: bool,
-    pub has_managed_allocation: bool,
-    launches: Vec<u32>,
     /// The wrappers that are given a status which records an error, by name.
     given: FxHashMap<u64, FamilyId>,
     uses: FxHashMap<FamilyId, usize>,
@@ -32,14 +28,12 @@ impl Sites {
         }
         sites.spans.sort_unstable();
         sites.spans.dedup();
-        sites.launches.sort_unstable();
         sites
     }
 
     fn add(&mut self, code: Code, index: usize, resolver: &dyn Resolver) {
         let span = code.tokens[index].span;
         let Some(function) = code.api_call(index) else {
-            self.launches.push(span.start);
             return self.spans.push(span);
         };
         if resolver.is_declaration(span)
@@ -49,10 +43,6 @@ impl Sites {
             return;
         }
         self.spans.push(span);
-        self.has_callback |= function.position(Argument::Callback).is_some();
-        self.has_acquisition |= function.acquires.is_some();
-        self.has_managed_allocation |=
-            function.acquires.is_some_and(|resource| resource.memory == Some(Memory::Managed));
         if function.family.last_error.is_some() {
             *self.uses.entry(function.family).or_default() += 1;
             if code.kind_before(index) == Kind::OpenParen
@@ -68,12 +58,6 @@ impl Sites {
         self.spans
             .get(self.spans.partition_point(|site| site.start < span.start))
             .is_some_and(|site| site.start < span.end)
-    }
-
-    pub fn launch_in(&self, span: Span) -> bool {
-        self.launches
-            .get(self.launches.partition_point(|&launch| launch < span.start))
-            .is_some_and(|&launch| launch < span.end)
     }
 
     pub fn family_given_to(&self, wrapper: &str) -> Option<FamilyId> {

@@ -9,9 +9,6 @@ use super::syntax::{Code, Kind, Parsed, Run, Unit, UnitKind};
 use crate::api::{self, Word};
 use crate::ir::{Callee, Lookup, Name, NoThrow, name_key};
 
-/// In tokens.
-const LONGEST_DECLARATION: usize = 512;
-
 pub fn is_device(code: Code, unit: &Unit, resolver: &dyn Resolver, parsed: &Parsed) -> bool {
     let mut conditions = parsed.conditionals.requirements(parsed.conditionals.arm_at(code.span(unit.body).start));
     let mut head = code.outermost(unit.before_name).chain(code.outermost(unit.after_parameters));
@@ -43,29 +40,6 @@ pub fn status_parameter(code: Code, unit: &Unit) -> Option<u32> {
             && (is_compared || parameter.family.is_some_and(|family| family.last_error.is_some()))
     });
     position.map(|position| position as u32)
-}
-
-/// The names of the file's `__managed__` variables.
-pub fn managed_globals(text: &str, parsed: &Parsed) -> FxHashSet<u64> {
-    let mut keys = FxHashSet::default();
-    let has_any = memmem::find(text.as_bytes(), b"__managed__").is_some();
-    for code in parsed.configurations(text).filter(|_| has_any) {
-        for start in code
-            .all()
-            .indices()
-            .filter(|&index| code.kind(index) == Kind::Qualifier && code.text(index) == "__managed__")
-        {
-            let rest = code.all().from(start).until(start + LONGEST_DECLARATION);
-            let declaration = code.declaration(rest.until(code.find(rest, Kind::Semicolon).unwrap_or(rest.end)));
-            keys.extend(
-                declaration
-                    .iter()
-                    .flat_map(|declaration| &declaration.declarators)
-                    .map(|declared| name_key(code.bytes(declared.name))),
-            );
-        }
-    }
-    keys
 }
 
 /// The classes, functions and lambdas that the file gives to a smart pointer as its deleter.

@@ -1,18 +1,17 @@
 //! Turns a file, or one definition in it, into functions.
 
 use std::cell::OnceCell;
+use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::captures::share_captured;
 use super::lower::{self, Captures, Input};
-use super::relevance::{may_bear_on_lifetimes, relevant};
 use super::resolver::Resolver;
 use super::sites::Sites;
-use super::syntax::{Code, Definition, Kind, MacroBody, Parsed, Unit, UnitKind};
+use super::syntax::{Code, Definition, Kind, MacroBody, Parsed, Unit, UnitKind, needed_flags};
 use super::traits::{self, Deleters};
-use crate::api::FamilyId;
-use crate::ir::{Detail, Function, FunctionId, FunctionKind, Name};
+use crate::api::{self, FamilyId};
+use crate::ir::{BuildFlags, Function, FunctionId, FunctionKind, Name};
 use crate::limits::{self, Limit};
 use crate::source::Span;
 
@@ -24,11 +23,9 @@ pub struct Refusal {
 }
 
 pub struct Translation {
-    /// Those that can hold a finding.
-    pub functions: Vec<Function>,
+    /// Each function, macro and initializer, followed by the lambdas in it.
+    pub definitions: Vec<Arc<[Function]>>,
     pub refusals: Vec<Refusal>,
-    /// The definitions for the rules about lifetimes, which lower them again in more detail.
-    pub with_lifetimes: Vec<FunctionId>,
     /// Every CUDA call and launch, sorted, and whether it was understood.
     pub sites: Vec<(Span, bool)>,
     /// The runtime that the file calls most.
@@ -56,18 +53,34 @@ fn has_code(unit: &Unit) -> bool {
     matches!(unit.kind, UnitKind::Function | UnitKind::Initializer)
 }
 
-/// Which functions a translation is for.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Wanted {
-    /// Those that a rule on statuses can report.
-    Statuses,
-    /// It also lists those for the rules on lifetimes.
-    StatusesAndLifetimes,
-    /// Also those that hold nothing to report.
-    All,
+/// Code that has no CUDA call itself can hold a finding only if it calls or frees something on the host.
+fn can_hold_finding(
+    Pending { code, unit, .. }: &Pending,
+    sites: &Sites,
+    resolver: &dyn Resolver,
+    parsed: &Parsed,
+) -> bool {
+    if unit.kind == UnitKind::Macro || sites.any_in(code.span(unit.run())) {
+        return true;
+    }
+    let acts = || {
+        code.call_starts(unit.run().from(unit.parameters.end)).next().is_some()
+            || (unit.is_member && code.has_word(unit.body, &["delete"]))
+    };
+    let names_api =
+        || code.select(unit.run(), |kind| kind == Kind::Name).any(|at| api::get().word(code.text(at)).is_some());
+    !code.has_word(unit.before_name, &["__global__"])
+        && acts()
+        && (!traits::is_device(*code, unit, resolver, parsed) || names_api())
 }
 
-pub fn translate(text: &str, parsed: &Parsed, resolver: &dyn Resolver, wanted: Wanted) -> Result<Translation, Limit> {
+/// With `is_for_rules`, it leaves out the units that can hold no finding.
+pub fn translate(
+    text: &str,
+    parsed: &Parsed,
+    resolver: &dyn Resolver,
+    is_for_rules: bool,
+) -> Result<Translation, Limit> {
     let macros = macro_bodies(text, parsed);
     let macro_units = macros.iter().map(|(name, body)| {
         let code = body.code(text);
@@ -79,25 +92,18 @@ pub fn translate(text: &str, parsed: &Parsed, resolver: &dyn Resolver, wanted: W
         units.map(|(pass, code, unit)| Pending::new(pass, code, *unit)).chain(macro_units).collect();
     let sites = Sites::of(parsed.configurations(text).chain(macros.iter().map(|(_, body)| body.code(text))), resolver);
     let deleters = Deleters::of(text, parsed);
-    let heads: Vec<(Code, &Unit)> = units.iter().map(|pending| (pending.code, &pending.unit)).collect();
-    let mut is_relevant = relevant(&heads, &sites, &deleters, resolver).into_iter();
-
-    let has_lifetimes = |(code, unit): &&(Code, &Unit)| {
-        wanted != Wanted::Statuses
-            && has_code(unit)
-            && may_bear_on_lifetimes(*code, unit, &sites, resolver)
-            && !traits::is_device(*code, unit, resolver, parsed)
-    };
-    let id = |(code, unit): &(Code, &Unit)| FunctionId { file: resolver.file(), at: code.span(unit.body).start };
-    let with_lifetimes = heads.iter().filter(has_lifetimes).map(id).collect();
-
-    let mut translator = Translator::new(parsed, resolver, &sites, &deleters, Detail::Statuses);
-    translator
-        .lower_all(units.into_iter().filter(|_| is_relevant.next() == Some(true) || wanted == Wanted::All).collect())?;
-    let Translator { functions, refusals, mut understood, .. } = translator;
+    let mut translator = Translator::new(parsed, resolver, &sites, &deleters);
+    let mut definitions = Vec::new();
+    for unit in units.into_iter().filter(|unit| !is_for_rules || can_hold_finding(unit, &sites, resolver, parsed)) {
+        let is_standalone = translator.is_standalone(&unit);
+        translator.lower_all(vec![unit])?;
+        let functions = translator.functions.drain(..).map(|function| Function { is_standalone, ..function });
+        definitions.push(functions.collect());
+    }
+    let Translator { refusals, mut understood, .. } = translator;
     understood.sort_unstable();
     let listed = sites.spans.iter().map(|&site| (site, understood.binary_search(&site.start).is_ok())).collect();
-    Ok(Translation { functions, refusals, with_lifetimes, sites: listed, runtime: sites.most_used_runtime() })
+    Ok(Translation { definitions, refusals, sites: listed, runtime: sites.most_used_runtime() })
 }
 
 /// A function or initializer, once for each pass over the `#if`s inside it, with its lambdas.
@@ -105,18 +111,14 @@ pub fn translate_definition(
     text: &str,
     definition: &Definition,
     resolver: &dyn Resolver,
-    detail: Detail,
 ) -> Result<Vec<Function>, Limit> {
     let parsed = Parsed::of(text, definition.span)?;
     // The class around the definition is outside its text.
     let in_place = |unit: &Unit| Unit { scope: definition.scope, is_member: definition.is_member, ..*unit };
     let units = parsed.units(text).filter(|(.., unit)| has_code(unit));
     let (sites, deleters) = Default::default();
-    let mut translator = Translator::new(&parsed, resolver, &sites, &deleters, detail);
+    let mut translator = Translator::new(&parsed, resolver, &sites, &deleters);
     translator.lower_all(units.map(|(pass, code, unit)| Pending::new(pass, code, in_place(unit))).collect())?;
-    if detail == Detail::Memory {
-        share_captured(&mut translator.functions);
-    }
     translator.refusals.first().map_or(Ok(translator.functions), |refusal| Err(refusal.limit))
 }
 
@@ -156,44 +158,54 @@ struct Translator<'a> {
     resolver: &'a dyn Resolver,
     sites: &'a Sites,
     deleters: &'a Deleters,
-    detail: Detail,
     functions: Vec<Function>,
     refusals: Vec<Refusal>,
     understood: Vec<u32>,
+    /// What all units so far have taken of the limit on events.
+    cost: usize,
 }
 
 impl<'a> Translator<'a> {
-    fn new(
-        parsed: &'a Parsed,
-        resolver: &'a dyn Resolver,
-        sites: &'a Sites,
-        deleters: &'a Deleters,
-        detail: Detail,
-    ) -> Self {
+    fn new(parsed: &'a Parsed, resolver: &'a dyn Resolver, sites: &'a Sites, deleters: &'a Deleters) -> Self {
         Self {
             parsed,
             resolver,
             sites,
             deleters,
-            detail,
             functions: Vec::new(),
             refusals: Vec::new(),
             understood: Vec::new(),
+            cost: 0,
         }
+    }
+
+    /// Whether the unit is lowered here just as [`translate_definition`] would, which sees nothing else of the file.
+    fn is_standalone(&self, Pending { code, unit, .. }: &Pending) -> bool {
+        let (conditionals, span) = (&self.parsed.conditionals, code.span(unit.run()));
+        let next_line =
+            conditionals.directives.get(conditionals.directives.partition_point(|(it, _)| it.span.start < span.start));
+        let requirements = || conditionals.requirements(conditionals.arm_at(span.start));
+        let next_arm = conditionals.arms.get(conditionals.arms.partition_point(|arm| arm.span.start <= span.start));
+        unit.kind == UnitKind::Function
+            && next_arm.is_none_or(|arm| arm.span.start >= span.end)
+            && next_line.is_none_or(|(line, _)| line.span.start >= span.end)
+            && self.sites.family_given_to(&code.source[unit.name.range()]).is_none()
+            && api::get().status_type_in(&code.source[unit.library.range()]).is_none()
+            && requirements().all(|(condition, _)| condition != "__CUDA_ARCH__")
+            && needed_flags(requirements(), &|name| self.resolver.is_macro(name)) == BuildFlags::NONE
     }
 
     /// Lowers the units, and the lambdas and local classes in them.
     fn lower_all(&mut self, mut stack: Vec<Pending>) -> Result<(), Limit> {
         stack.reverse();
-        let mut total = 0;
         while let Some(pending) = stack.pop() {
             let (name, span) = (name_of(&pending), pending.code.span(pending.unit.run()));
             let cost = self.lower(pending, name, &mut stack).unwrap_or_else(|limit| {
                 self.refusals.push(Refusal { name, span, limit });
                 if limit == Limit::GraphSize { limits::GRAPH_NODES } else { 0 }
             });
-            total += limits::NODES_PER_UNIT + cost;
-            if total > limits::FILE_NODES {
+            self.cost += limits::NODES_PER_UNIT + cost;
+            if self.cost > limits::FILE_NODES {
                 return Err(Limit::FileNodes);
             }
         }
@@ -214,7 +226,6 @@ impl<'a> Translator<'a> {
             macro_parameters,
             subject: traits::status_parameter(code, &unit).or(given_family.map(|_| 0)),
             most_nodes: limits::GRAPH_NODES,
-            detail: self.detail,
         };
         let mut lowered = lower::lower(input, captures, self.resolver)?;
         let is_device = in_device || traits::is_device(code, &unit, self.resolver, self.parsed);
@@ -252,7 +263,11 @@ impl<'a> Translator<'a> {
             takes_void_pointer: traits::takes_void_pointer(code, &unit),
             no_throw: self.deleters.no_throw(code, &unit, self.resolver),
             given_family,
+            returns_reference: code.outermost(unit.before_name).any(|at| code.kind(at) == Kind::Ampersand)
+                && !code.has_word(unit.before_name, &["const"]),
+            is_standalone: false,
             graph: lowered.graph,
+            whole: Some(lowered.whole),
         });
         Ok(lowered.cost)
     }

@@ -6,10 +6,7 @@ use super::names::Names;
 use super::syntax::{ExpressionId, ExpressionKind, Index, ScopeKind, StatementKind};
 use crate::api::{FamilyId, Role};
 use crate::ir::Binding;
-
-/// Helpers that return each other's results, and `return`s in each.
-const DEEPEST_HELPER: usize = 4;
-const MOST_RETURNS: usize = 8;
+use crate::limits;
 
 /// A result that is, or starts with, a status.
 #[derive(Clone, Copy, PartialEq)]
@@ -33,8 +30,9 @@ impl<'a> Names<'a> {
 
     fn status_at_depth(&self, function: Definition<'a>, depth: usize) -> Option<StatusResult> {
         let scope = function.scope();
+        let depth = depth + scope.returns.len();
         let ends_in_return = matches!(scope.body.last()?.kind, StatementKind::Return(_));
-        if !ends_in_return || scope.is_async || depth >= DEEPEST_HELPER || scope.returns.len() > MOST_RETURNS {
+        if !ends_in_return || scope.is_async || depth > limits::PYTHON_RETURNS {
             return None;
         }
         let mut results = scope.returns.iter().map(|&value| self.status_of(function, value?, depth));
@@ -51,7 +49,7 @@ impl<'a> Names<'a> {
             ExpressionKind::Call { callee, .. } => match self.meaning(function.module, callee) {
                 Meaning::Api(called, _) if is_left_alone(called) || called.is(Role::ReadsLastError) => None,
                 Meaning::Api(called, binding) => Some(StatusResult::of(called.family, binding)),
-                Meaning::Function(inner) => self.status_at_depth(inner, depth + 1),
+                Meaning::Function(inner) => self.status_at_depth(inner, depth),
                 _ => None,
             },
             _ => None,

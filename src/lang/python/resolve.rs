@@ -10,10 +10,8 @@ use super::bindings::{self, KNOWN_PACKAGES, LIBRARY_LOADERS, PLAIN_DECORATORS};
 use super::meaning::{Definition, Library, Meaning};
 use super::syntax::{Argument, ExpressionId, ExpressionKind, Import, Index, Module, Origin, ScopeId, ScopeKind};
 use crate::cache::Memo;
+use crate::limits;
 use crate::vfs::FileId;
-
-/// Aliases, attributes, calls and imports that are followed from one name.
-const LONGEST_CHAIN: usize = 128;
 
 /// How much may be parsed for an answer.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -66,7 +64,7 @@ impl<'a> Resolver<'a> {
         if let Some(known) = self.answers.get(&key) {
             return known;
         }
-        if self.depth.get() >= LONGEST_CHAIN {
+        if self.depth.get() >= limits::PYTHON_LINKS {
             return Meaning::Unknown;
         }
         self.answers.insert(key.clone(), Meaning::Unknown);

@@ -36,25 +36,25 @@ template <bool Throws> bool called(cudaError_t e) { if (e == cudaSuccess) return
 
 int uses(void** p, cublasHandle_t h) {
   int result = 0;
-  RETURNING(cudaMalloc(p, 4));
-  JUMPING(cudaMalloc(p, 4), result, out);
-  if (!WORKED(cudaMalloc(p, 4))) puts("no");
-  if (SETTLED(cudaMalloc(p, 4)) != cudaSuccess) puts("no");
-  RUNTIME(cudaMalloc(p, 4));
+  RETURNING(cudaMemset(p, 0, 4));
+  JUMPING(cudaMemset(p, 0, 4), result, out);
+  if (!WORKED(cudaMemset(p, 0, 4))) puts("no");
+  if (SETTLED(cudaMemset(p, 0, 4)) != cudaSuccess) puts("no");
+  RUNTIME(cudaMemset(p, 0, 4));
   BLAS(cublasDestroy(h));
-  TRY(cudaMalloc(p, 4));
-  TRY(cudaMalloc(p, 4), OutOfMemory);
-  TRY_APART(cudaMalloc, p, 4);
-  ANY(cudaMalloc(p, 4));
+  TRY(cudaMemset(p, 0, 4));
+  TRY(cudaMemset(p, 0, 4), OutOfMemory);
+  TRY_APART(cudaMemset, p, 0, 4);
+  ANY(cudaMemset(p, 0, 4));
   ANY(cuInit(0));
-  util::safe(cudaMalloc(p, 4));
-  VERIFY(cudaMalloc(p, 4));
-  GATE(cudaMalloc(p, 4))
-  CALL(cudaMalloc(p, 4));
-  ASSERT_SUCCESS(cudaFree(*p));
-  AS_LAMBDA(cudaMalloc(p, 4));
-  AS_EXPRESSION(cudaMalloc(p, 4));
-  ALIAS(cudaMalloc(p, 4));
+  util::safe(cudaMemset(p, 0, 4));
+  VERIFY(cudaMemset(p, 0, 4));
+  GATE(cudaMemset(p, 0, 4))
+  CALL(cudaMemset(p, 0, 4));
+  ASSERT_SUCCESS(cudaSetDevice(0));
+  AS_LAMBDA(cudaMemset(p, 0, 4));
+  AS_EXPRESSION(cudaMemset(p, 0, 4));
+  ALIAS(cudaMemset(p, 0, 4));
 out:
   return result;
 }

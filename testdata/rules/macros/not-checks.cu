@@ -13,8 +13,8 @@
 cudaError_t uses(void* p, CUdeviceptr d) {
   CUDA_RT_CALL(cudaFree(p));  // expect: unchecked-cleanup
   CUDA_CHECK(cudaMemset(p, 0, 4));  // expect: unchecked-call expect: use-after-free
-  C10_CUDA_CHECK(cudaFree(p));  // expect: unchecked-cleanup
-  LOCKED(cudaFree(p));  // expect: unchecked-cleanup expect: double-free
+  C10_CUDA_CHECK(cudaFree(p));  // expect: unchecked-cleanup expect: double-free
+  LOCKED(cudaFree(p));  // expect: unchecked-cleanup
   DRIVER_CALL(cuMemFree(d));  // expect: unchecked-cleanup
   cudaFreeHost(p);  // expect: unchecked-cleanup
   IGNORE(cudaFree(p));

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::callee::Written;
 use super::{Lowering, Operand};
 use crate::api::{self, Argument, Role};
-use crate::ir::{Call, Constant, Dropped, Event, Launch, Target, Usage, Value};
+use crate::ir::{Call, Dropped, Event, Launch, Target, Usage, Value};
 use crate::lang::cpp::syntax::{Kind, Run};
 use crate::source::Span;
 use crate::vfs::Location;
@@ -22,33 +22,20 @@ impl Lowering<'_> {
         let mut arguments = SmallVec::new();
         for (position, &argument) in written.arguments.iter().enumerate() {
             let span = code.span(argument);
-            let (writes, reads) =
-                (function.written_handle() == Some(position), function.read_handle() == Some(position));
-            let is_output = code.kind(argument.start) == Kind::Ampersand && argument.len() == 2;
-            let operand = match writes || reads || is_output {
-                true if !self.follows_memory() => self.evaluate_exactly(argument, Usage::Read),
-                _ => self.passed(argument, Usage::Read),
-            };
-            let operand =
-                if function.argument(position) == Argument::Registered { self.registered(operand) } else { operand };
+            let operand = self.evaluate(argument, Usage::Read);
             match operand {
                 // The call itself stands for the use of its handle.
-                Operand::AddressOf(place) if writes => self.depend_on_names(place, argument),
-                Operand::Place(_) if reads => {}
-                Operand::AddressOf(place) if self.is_shown_by_call(operand) => {
-                    self.graph[place].is_concurrency_flag |= asks_concurrency
-                }
-                _ if self.is_shown_by_call(operand) => {}
+                Operand::AddressOf(_) if function.written_handle() == Some(position) => {}
+                Operand::Place(_) if function.read_handle() == Some(position) => {}
                 // An API writes its output at once and keeps no pointer, so the place is not aliased.
                 Operand::AddressOf(place) => {
                     self.graph[place].is_concurrency_flag |= asks_concurrency;
-                    self.consume(Operand::Place(place), Usage::Escape, span);
-                    self.store(place, Operand::Unknown, span);
+                    self.forget(place, span);
                 }
-                _ if function.argument(position) == Argument::Kept => self.consume(operand, Usage::Escape, span),
-                _ => self.consume(operand, usage, span),
+                _ if function.argument(position) == Argument::Kept => self.note_use(operand, Usage::Escape, span),
+                _ => self.note_use(operand, usage, span),
             }
-            arguments.push(operand.as_argument());
+            arguments.push(self.exact(operand));
         }
         let call = Call { varies, ..self.new_call(Target::Api(function), arguments, &written) };
         if !function.is(Role::ReadsLastError) && self.resolver.settings().overwrites_last_error(function.family) {
@@ -66,14 +53,6 @@ impl Lowering<'_> {
         }
     }
 
-    /// In `cudaHostRegister(matrix.Data(), ...)` the object stands for the memory that it gives.
-    fn registered(&self, operand: Operand) -> Operand {
-        let getter = self.graph.nodes.get(self.cursor as usize).and_then(|node| node.event.call());
-        let gives_it =
-            |call: &&Call| call.arguments.is_empty() && call.results.first().copied() == operand.as_argument().place();
-        getter.filter(gives_it).and_then(|call| call.object).map_or(operand, Operand::Within)
-    }
-
     /// `tail` runs from the `<<<` to the end of the arguments.
     pub(super) fn launch(&mut self, kernel: Run, tail: Run, whole: Run) {
         let code = self.code;
@@ -82,17 +61,10 @@ impl Lowering<'_> {
             self.mention(kernel.until(kernel.start + 1));
         }
         let configuration = Run::new(tail.start + 3, open - 3);
-        let stream = if self.follows_memory() {
-            let values = self.each_argument(&code.split_commas(configuration), Usage::Read);
-            values.get(3).copied().unwrap_or(if values.len() > 1 {
-                Value::Constant(Constant::ZERO)
-            } else {
-                Value::Unknown
-            })
-        } else {
-            self.arguments(configuration, Usage::Read);
-            Value::Unknown
-        };
+        let given = self.argument_values(&code.split_commas(configuration), Usage::Read, true);
+        // One value is a macro that stands for several.
+        let left_out = if given.len() > 1 { Value::ZERO } else { Value::Unknown };
+        let configuration = std::array::from_fn(|position| given.get(position).copied().unwrap_or(left_out));
         let arguments = if code.kind_in(tail, open) == Kind::OpenParen {
             self.argument_values(&code.split_commas(code.inside(open)), Usage::Read, true)
         } else {
@@ -100,12 +72,16 @@ impl Lowering<'_> {
             SmallVec::new()
         };
         self.understand(tail.start);
-        self.emit_launch(arguments, stream, code.span(whole));
+        self.emit_launch(arguments, configuration, code.span(whole));
     }
 
-    pub(super) fn emit_launch(&mut self, arguments: SmallVec<[Value; 4]>, stream: Value, span: Span) {
-        let launch =
-            Launch { written: Location { file: self.file, span }, arguments, stream, needs: self.needed_flags(span) };
+    pub(super) fn emit_launch(&mut self, arguments: SmallVec<[Value; 4]>, configuration: [Value; 4], span: Span) {
+        let launch = Launch {
+            written: Location { file: self.file, span },
+            arguments,
+            configuration,
+            needs: self.needed_flags(span),
+        };
         self.emit(Event::Launch(Box::new(launch)), span);
     }
 }

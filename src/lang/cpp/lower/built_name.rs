@@ -5,9 +5,10 @@
 use super::callee::{Arguments, Written};
 use super::{Lowering, Operand};
 use crate::api;
-use crate::ir::{ArgumentUse, BuiltName, Event, Lookup, Name, Piece, PlaceId, Usage, name_key};
+use crate::ir::{ArgumentUse, BuiltName, Event, Lookup, Name, Piece, PlaceId, Touch, name_key};
 use crate::lang::cpp::resolver::Meaning;
 use crate::lang::cpp::syntax::{Kind, Run, is_upper_case};
+use crate::limits;
 use crate::source::Span;
 
 impl Lowering<'_> {
@@ -40,16 +41,15 @@ impl Lowering<'_> {
         self.substitute(wrapper.spelling.as_deref()?, &arguments)
     }
 
-    fn substitute(&self, pieces: &[Piece], arguments: &[Run]) -> Option<Vec<Piece>> {
-        const MOST_PIECES: usize = 16;
+    pub(super) fn substitute(&self, pieces: &[Piece], arguments: &[Run]) -> Option<Vec<Piece>> {
         let mut filled = Vec::new();
-        for &piece in pieces.iter().take(MOST_PIECES) {
+        for &piece in pieces.iter().take(limits::NAME_PIECES) {
             match piece {
                 Piece::Text(_) => filled.push(piece),
                 Piece::Argument(position) => filled.extend(self.spelling(*arguments.get(position as usize)?)?),
             }
         }
-        (pieces.len().max(filled.len()) <= MOST_PIECES).then_some(filled)
+        (pieces.len().max(filled.len()) <= limits::NAME_PIECES).then_some(filled)
     }
 
     /// Calls a built name or, in a macro whose own arguments are part of it, leaves that to its users.
@@ -88,8 +88,7 @@ impl Lowering<'_> {
     }
 
     fn built(&self, pieces: &[Piece], span: Span) -> Written {
-        let text = |piece: &Piece| if let Piece::Text(text) = piece { text.text() } else { "" };
-        let name = Name::of(&pieces.iter().map(text).collect::<String>());
+        let name = joined(pieces);
         Written::implicit(self.callee_with(name, self.plain_lookup(name.key()), None), span)
     }
 
@@ -109,7 +108,8 @@ impl Lowering<'_> {
         let is_path = built.pieces.len() == 1 && code.is_chain(path) && !code.kind_before(path.end).is_bracket();
         let callee = match code.last_name(path).filter(|&name| is_path && code.kind(name) == Kind::Name) {
             Some(name) => {
-                self.path_root(path, Usage::Escape);
+                let object = self.receiver_in(path).map_or(Operand::Unknown, Operand::AddressOf);
+                self.touch(object, Touch::Escape, span);
                 self.callee(name, Some(arguments.len()))
             }
             None => {
@@ -139,7 +139,13 @@ impl Lowering<'_> {
             return Some(Operand::Place(self.emit_argument(position, how, Some(built), span)));
         }
         let written = self.built(&pieces, span);
-        let meaning = is_upper_case(written.callee.name.text()).then(|| self.meaning(&written.callee, span, false))?;
+        let name = written.callee.name;
+        if !is_upper_case(name.text()) {
+            let is_variable = how == ArgumentUse::Value && api::get().word(name.text()).is_none();
+            return is_variable
+                .then(|| Operand::Place(self.known(name.key()).unwrap_or_else(|| self.outside(name, span))));
+        }
+        let meaning = self.meaning(&written.callee, span, false);
         matches!(meaning, Meaning::Wrapper(_)).then(|| self.call_by_meaning(meaning, written))
     }
 
@@ -158,6 +164,11 @@ impl Lowering<'_> {
     }
 }
 
-fn first_argument(pieces: &[Piece]) -> Option<u32> {
+pub(super) fn first_argument(pieces: &[Piece]) -> Option<u32> {
     pieces.iter().find_map(|piece| if let Piece::Argument(position) = piece { Some(*position) } else { None })
+}
+
+pub(super) fn joined(pieces: &[Piece]) -> Name {
+    let text = |piece: &Piece| if let Piece::Text(text) = piece { text.text() } else { "" };
+    Name::of(&pieces.iter().map(text).collect::<String>())
 }

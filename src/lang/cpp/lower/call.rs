@@ -6,7 +6,9 @@ use super::callee::Written;
 use super::standard::{Standard, is_fatal_severity};
 use super::{Lowering, Operand};
 use crate::api::{self, Argument, FamilyId, Hint, Hints, StatusKind, Word};
-use crate::ir::{Call, CallContext, Constant, Event, HostHeap, Lookup, Name, NodeId, Target, Usage, Value};
+use crate::ir::{
+    Call, CallContext, Constant, Event, HostHeap, Lookup, Name, NodeId, PlaceId, Target, Timing, Touch, Usage, Value,
+};
 use crate::lang::cpp::resolver::Meaning;
 use crate::lang::cpp::syntax::{self, Expression, ExpressionKind, Kind, Run, is_upper_case};
 use crate::limits::{self, Limit};
@@ -19,14 +21,13 @@ impl Lowering<'_> {
             ExpressionKind::Lambda => return self.inline_lambda(callee.run, arguments),
             ExpressionKind::Parens(inner) if code.is_lambda(*inner) => return self.inline_lambda(*inner, arguments),
             ExpressionKind::Parens(inner) if let Some(name) = self.name_in_parentheses(*inner) => {
-                (Run::new(name, name + 1), Operand::Unknown)
+                (Run::new(name, name + 1), None)
             }
-            ExpressionKind::Path if self.follows_memory() => (callee.run, self.object_in(callee.run)),
-            ExpressionKind::Path => (callee.run, self.path_root(callee.run, Usage::Escape)),
-            ExpressionKind::Member(object) if self.follows_memory() => {
-                (callee.run.from(object.run.end), self.method_object(object, callee.run))
+            ExpressionKind::Path => (callee.run, self.receiver_in(callee.run)),
+            ExpressionKind::Member(start) => {
+                let path = callee.run.from(start.run.end);
+                (path, Some(self.receiver_after(start, path)))
             }
-            ExpressionKind::Member(object) => (callee.run.from(object.run.end), self.use_value(object, Usage::Escape)),
             ExpressionKind::Call { .. } if let Some(pieces) = self.spelling(callee.run) => {
                 return self.call_built(&pieces, code.split_commas(arguments), code.span(callee.run), code.span(whole));
             }
@@ -44,24 +45,20 @@ impl Lowering<'_> {
             self.unknown_arguments(&code.split_commas(arguments), true);
             return Operand::Unknown;
         }
-        if let Some(result) = self.container_call(object, name, arguments, code.span(whole)) {
+        // After `object.~Class()`, nothing is known of what the object held.
+        if let Some(object) = object.filter(|_| code.text(name.wrapping_sub(1)) == "~") {
+            self.touch(Operand::AddressOf(object), Touch::Escape, code.span(whole));
+        }
+        if let Some(result) = object.and_then(|object| self.container_call(object, name, arguments, code.span(whole))) {
             return result;
         }
-        if self.follows_memory() {
-            self.consume(object, Usage::Escape, code.span(callee.run));
+        let mut written = Written { object, ..self.written(name, Some(arguments), whole) };
+        if object.is_none() && !matches!(written.callee.lookup, Lookup::InScope(_) | Lookup::Qualified(_)) {
+            written.object = Some(self.variable(name));
         }
-        let written = Written { object: object.as_argument().place(), ..self.written(name, Some(arguments), whole) };
         let result = self.named_call(name, written);
         self.end_temporary(name, whole);
         result
-    }
-
-    /// The object of the method that ends `path`, which starts with `start`: for `a[i].b.c`, `a[i].b`.
-    fn method_object(&mut self, start: &Expression, path: Run) -> Operand {
-        match self.code.last_name(path.from(start.run.end)) {
-            Some(name) if name > start.run.end + 1 => self.evaluate_exactly(path.until(name - 1), Usage::Escape),
-            _ => self.value(start, Usage::Escape),
-        }
     }
 
     /// The name in `(cudaFree)` or `(*release)`.
@@ -92,6 +89,9 @@ impl Lowering<'_> {
         } else if code.is_launch(name) {
             self.understand(name);
         } else if let Some(standard) = self.standard_function(name, written.callee.lookup) {
+            // As `begin` and `end` do.
+            let object = written.object.map_or(Operand::Unknown, Operand::Place);
+            self.touch(object, if code.text(name) == "size" { Touch::Read } else { Touch::Escape }, written.span);
             return self.standard_call(standard, written);
         }
         // As in `LOG(FATAL, ...)`. A stream's operands come first, so `stream` deals with `LOG(FATAL) << ...`.
@@ -121,7 +121,8 @@ impl Lowering<'_> {
                     written.arguments.first().is_some_and(|first| code.kind(first.start) == Kind::Name);
                 let arguments =
                     self.argument_values(&written.arguments[usize::from(is_kernel_name)..], Usage::Read, true);
-                self.emit_launch(arguments, Value::Unknown, written.span);
+                let configuration = std::array::from_fn(|at| arguments.get(at).copied().unwrap_or(Value::Unknown));
+                self.emit_launch(arguments, configuration, written.span);
                 return Operand::Unknown;
             }
             Some(Word::StatusType(_)) => {
@@ -139,7 +140,7 @@ impl Lowering<'_> {
         let may_wrap = is_upper_case(name) || tokens.any(|index| code.api_call(index).is_some());
         let meaning = self.meaning(&written.callee, written.name, may_wrap);
         match self.may_defer(&meaning, &written) {
-            true => self.deferred(written.span, |this| this.call_by_meaning(meaning, written)),
+            true => self.timed(Timing::Deferred, |this| this.call_by_meaning(meaning, written)),
             false => self.call_by_meaning(meaning, written),
         }
     }
@@ -154,7 +155,7 @@ impl Lowering<'_> {
         let code = self.code;
         let tokens = || written.arguments.iter().flat_map(|argument| argument.indices());
         match meaning {
-            _ if self.follows_memory() && self.resolver.is_declared_allocator(written.callee.name) => {
+            Meaning::Wrapper(_) | Meaning::Unknown if self.resolver.is_declared_allocator(written.callee.name) => {
                 self.function_call(None, written)
             }
             Meaning::Alias(function, varies) => self.api_call(function, varies, written),
@@ -213,13 +214,12 @@ impl Lowering<'_> {
             target,
             name: written.name,
             arguments,
-            object: written.object.filter(|_| self.follows_memory()),
+            object: written.object,
+            yields: None,
             results: SmallVec::new(),
             family: None,
             may_run: match target {
-                Target::Api(function) if function.position(Argument::Callback).is_none() || !self.follows_memory() => {
-                    Vec::new()
-                }
+                Target::Api(function) if function.position(Argument::Callback).is_none() => Vec::new(),
                 _ => self.functions_reached(written),
             },
             context,
@@ -246,11 +246,15 @@ impl Lowering<'_> {
     fn standard_call(&mut self, standard: Standard, Written { arguments, span, .. }: Written) -> Operand {
         let first = arguments.first().copied().unwrap_or_default();
         match standard {
-            Standard::Forwards => return self.evaluate_exactly(first, Usage::Escape),
+            Standard::Forwards => return self.evaluate(first, Usage::Escape),
+            Standard::Moves => {
+                let moved = self.evaluate(first, Usage::Escape);
+                self.touch(moved, Touch::Escape, span);
+                return moved;
+            }
             Standard::Frees => {
-                if let Operand::Place(place) = self.evaluate_exactly(first, Usage::Escape) {
-                    self.emit(Event::HostRelease(place, HostHeap::Malloc), span);
-                }
+                let freed = self.evaluate(first, Usage::Escape);
+                self.host_release(freed, HostHeap::Malloc, span);
                 self.each_argument(arguments.get(1..).unwrap_or_default(), Usage::Escape);
             }
             Standard::Allocates => {
@@ -269,19 +273,24 @@ impl Lowering<'_> {
                 self.each_argument(&arguments, Usage::Read);
                 self.throw(span);
             }
-            Standard::Swaps => {
-                for argument in arguments {
-                    if let Operand::Place(place) = self.evaluate_exactly(argument, Usage::Escape) {
-                        self.alias(place, span);
-                    }
+            Standard::Swaps => self.swap(&arguments, span),
+            Standard::Reads | Standard::Writes => {
+                for (position, &argument) in arguments.iter().enumerate().rev() {
+                    let operand = self.evaluate(argument, Usage::Access);
+                    self.note_use(operand, Usage::Access, self.code.span(argument));
+                    let is_written = position == 0 && standard == Standard::Writes;
+                    let is_buffer = position == 0 || (position == 1 && arguments.len() == 3);
+                    let how = if is_written {
+                        Touch::CopyTo
+                    } else if is_buffer {
+                        Touch::CopyFrom
+                    } else {
+                        Touch::Read
+                    };
+                    self.touch(operand, how, self.code.span(argument));
                 }
             }
-            Standard::Reads => _ = self.each_argument(&arguments, Usage::Access),
-            Standard::Writes => {
-                self.each_argument(arguments.get(1..).unwrap_or_default(), Usage::Access);
-                self.each_argument(&[first], Usage::Write);
-            }
-            Standard::Forks if self.follows_memory() && arguments.is_empty() => {
+            Standard::Forks if arguments.is_empty() => {
                 let process = self.temporary();
                 self.emit(Event::Fork(process), span);
                 return Operand::Place(process);
@@ -289,6 +298,14 @@ impl Lowering<'_> {
             Standard::Inert | Standard::Forks => _ = self.unknown_arguments(&arguments, false),
         }
         Operand::Unknown
+    }
+
+    /// Lowers `swap(a, b)`. What `exchange` yields is not followed.
+    fn swap(&mut self, arguments: &[Run], span: Span) {
+        let operands: SmallVec<[Operand; 2]> = arguments.iter().map(|&it| self.evaluate(it, Usage::Escape)).collect();
+        for operand in operands {
+            self.consume(operand.place().map_or(operand, Operand::AddressOf), Usage::Escape, span);
+        }
     }
 
     fn function_call(&mut self, returns: Option<(FamilyId, bool)>, written: Written) -> Operand {
@@ -299,7 +316,7 @@ impl Lowering<'_> {
                 self.maybe_statements(argument);
                 given.push((Operand::Unknown, written.span));
             } else {
-                given.push((self.passed(argument, Usage::Escape), code.span(argument)));
+                given.push((self.evaluate(argument, Usage::Escape), code.span(argument)));
             }
         }
         let status = (0..).zip(&given).find_map(|(position, (operand, _))| match *operand {
@@ -321,16 +338,12 @@ impl Lowering<'_> {
         for &(operand, span) in &given {
             let is_status = matches!(operand, Operand::Place(place) if self.graph[place].carries_status);
             let is_printed = only_logs || (self.in_message && is_status);
-            if is_printed || !self.is_shown_by_call(operand) {
-                self.consume(operand, if is_printed { Usage::Read } else { Usage::Escape }, span);
-            }
+            self.note_use(operand, if is_printed { Usage::Read } else { Usage::Escape }, span);
         }
         if only_logs {
             self.print(written.span);
         }
-        let is_lost = only_logs && self.follows_memory();
-        let arguments =
-            given.iter().map(|(operand, _)| if is_lost { Value::Unknown } else { operand.as_argument() }).collect();
+        let arguments = given.iter().map(|&(operand, _)| self.exact(operand)).collect();
         let mut call = self.new_call(Target::Project(written.callee), arguments, &written);
         // An unread wrapper that yields a status has handled the one that it was given.
         let is_new_status = |&(family, _): &(FamilyId, bool)| {
@@ -345,7 +358,8 @@ impl Lowering<'_> {
             let sides = [status, Operand::Constant(Constant::ZERO)].map(|side| (side, Run::default()));
             return self.verdict(sides, true, written.span);
         }
-        let object = written.object.filter(|&object| self.graph[object].carries_status);
+        let object =
+            written.object.and_then(|object| self.graph.bases(object).find(|&it| self.graph[it].carries_status));
         let Some(from) = status.map(|(_, place)| place).or(object).filter(|_| !only_logs && !self.in_message) else {
             return Operand::ResultOf(self.emit(Event::Call(Box::new(call)), written.span));
         };
@@ -357,9 +371,15 @@ impl Lowering<'_> {
     }
 
     /// Calls a method that the source does not spell out: a constructor or an operator.
-    pub(super) fn implicit_call(&mut self, class: Name, method: Name, arguments: usize, span: Span) {
-        let callee = self.callee_with(method, Lookup::Member(class), Some(arguments));
-        let values = std::iter::repeat_n(Value::Unknown, arguments).collect();
-        self.emit_call(Target::Project(callee), values, &Written::implicit(callee, span));
+    pub(super) fn implicit_call(
+        &mut self,
+        class: Name,
+        method: Name,
+        object: Option<PlaceId>,
+        arguments: SmallVec<[Value; 4]>,
+        span: Span,
+    ) {
+        let callee = self.callee_with(method, Lookup::Member(class), Some(arguments.len()));
+        self.emit_call(Target::Project(callee), arguments, &Written { object, ..Written::implicit(callee, span) });
     }
 }

@@ -7,6 +7,7 @@ use crate::ir::{Callee, Lookup, Name, PlaceId};
 use crate::lang::cpp::listed;
 use crate::lang::cpp::resolver::Meaning;
 use crate::lang::cpp::syntax::{Callable, Kind, Run, UnitKind};
+use crate::limits;
 use crate::source::Span;
 
 pub(super) type Arguments = SmallVec<[Run; 8]>;
@@ -18,7 +19,7 @@ pub(super) struct Written {
     pub span: Span,
     pub arguments: Arguments,
     pub template: Option<Run>,
-    /// The object of a method.
+    /// The object of a method, or the variable that is called.
     pub object: Option<PlaceId>,
     pub is_operand: bool,
     pub is_assembled: bool,
@@ -80,13 +81,12 @@ impl Lowering<'_> {
 
     /// The class or namespace before `name`, without its template arguments.
     fn qualifier(&self, name: usize) -> Name {
-        const LONGEST_TEMPLATE: usize = 48;
         let (code, colons) = (self.code, name - 1);
         let is_owner = |&at: &usize| {
             code.kind(at).is_name() && (at + 1 == colons || code.angle_end(code.all(), at + 1) == Some(colons))
         };
         // No class is called this, so an owner that cannot be read finds nothing.
-        self.name_at((0..colons).rev().take(LONGEST_TEMPLATE).find(is_owner).unwrap_or(colons))
+        self.name_at((0..colons).rev().take(limits::QUALIFIER_TOKENS).find(is_owner).unwrap_or(colons))
     }
 
     pub(super) fn meaning(&self, callee: &Callee, at: Span, search: bool) -> Meaning {

@@ -1,7 +1,7 @@
 //! Lowers conditions to tests and edges.
 
 use super::{Lowering, Operand};
-use crate::ir::{Constant, Event, NodeId, PlaceId, PlaceKind, Test, Usage, Value};
+use crate::ir::{Constant, Event, NodeId, Operator, PlaceId, PlaceKind, Test, Usage, Value};
 use crate::lang::cpp::syntax::{self, Expression, ExpressionKind, Kind, Run};
 use crate::source::Span;
 
@@ -30,11 +30,10 @@ impl Lowering<'_> {
         match self.code.declaration(run).filter(|_| self.declares(run)) {
             Some(declaration) => {
                 self.declaration(&declaration, false);
-                let declared =
-                    declaration.declarators.first().map(|declarator| Run::new(declarator.name, declarator.name + 1));
-                declared.map_or(Operand::Unknown, |name| Operand::Place(self.variable(name)))
+                let declared = declaration.declarators.first();
+                declared.map_or(Operand::Unknown, |declarator| Operand::Place(self.variable(declarator.name)))
             }
-            None => self.evaluate_exactly(run, Usage::Escape),
+            None => self.evaluate(run, Usage::Escape),
         }
     }
 
@@ -90,12 +89,23 @@ impl Lowering<'_> {
             }
             _ if is_stable => {
                 let (key, is_negated) = self.as_less_than(run).unwrap_or((self.code.key(run), false));
-                let place = self.condition_place(key);
+                let (place, zero) = (self.condition_place(key), Operand::Constant(Constant::ZERO));
+                let truth = if is_negated { self.binary(Operator::Equal, operand, zero) } else { operand };
+                self.compute_condition(place, truth, span);
                 self.test(place, Constant::ZERO, span, if is_negated { [yes, no] } else { [no, yes] });
             }
-            _ => self.fork([yes, no]),
+            _ => {
+                self.consume(operand, Usage::Read, span);
+                self.fork([yes, no])
+            }
         }
         None
+    }
+
+    /// The analysis of statuses knows a condition by its spelling, and that of memory by this value.
+    fn compute_condition(&mut self, to: PlaceId, truth: Operand, span: Span) {
+        let value = self.unfollowed(truth);
+        self.emit(Event::Store { to, value }, span);
     }
 
     /// One key for `a < b`, `b > a`, `a >= b` and `b <= a`, and whether `run` is one of the last two.
@@ -137,9 +147,11 @@ impl Lowering<'_> {
         {
             self.go(targets[usize::from(left != right)]);
         } else if let Some((left, right)) = spelling {
-            let (left, right) = if self.code.key(left) <= self.code.key(right) { (left, right) } else { (right, left) };
-            let place = self.condition_place(self.code.key(left));
-            self.test(place, Constant::Symbol(self.code.key(right)), span, targets);
+            let (left, right) = (self.code.key(left), self.code.key(right));
+            let place = self.condition_place(left.min(right).rotate_left(2) ^ left.max(right));
+            let truth = self.binary(Operator::Equal, sides[0].0, sides[1].0);
+            self.compute_condition(place, truth, span);
+            self.test(place, Constant::ZERO, span, [targets[1], targets[0]]);
         } else {
             self.fork(targets);
         }
@@ -165,9 +177,8 @@ impl Lowering<'_> {
     fn consume_compared(&mut self, sides: [(Operand, Run); 2]) -> Option<PlaceId> {
         let mut status = None;
         for (operand, run) in sides {
-            let this_side = operand.as_argument().place().filter(|&place| self.graph[place].carries_status);
-            let is_compared = this_side.is_some() || self.follows_memory();
-            self.consume(operand, if is_compared { Usage::Compare } else { Usage::Read }, self.code.span(run));
+            let this_side = operand.place().filter(|&place| self.graph[place].carries_status);
+            self.note_use(operand, if this_side.is_some() { Usage::Compare } else { Usage::Read }, self.code.span(run));
             status = status.or(this_side);
         }
         status
@@ -186,7 +197,14 @@ impl Lowering<'_> {
         };
         let Some((place, constant)) = self.place_and_constant(sides).filter(|&(place, _)| is_followed(self, place))
         else {
-            let Some(from) = self.consume_compared(sides) else { return Operand::Unknown };
+            let Some(from) = self.consume_compared(sides) else {
+                let equal = self.binary(Operator::Equal, sides[0].0, sides[1].0);
+                return if is_equal {
+                    equal
+                } else {
+                    self.binary(Operator::Equal, equal, Operand::Constant(Constant::ZERO))
+                };
+            };
             let to = self.temporary();
             self.emit(Event::Derive { to, from }, span);
             return Operand::Place(to);

@@ -1,10 +1,13 @@
 //! Lowers the declarations of local variables.
 
+use smallvec::SmallVec;
+
 use super::places::Local;
 use super::{Lowering, Operand};
 use crate::api::{Hint, Hints};
-use crate::ir::{Lookup, PlaceId, PlaceKind, Usage};
+use crate::ir::{Event, Home, Lookup, PlaceId, PlaceKind, Timing, Touch, Usage, Value};
 use crate::lang::cpp::syntax::{Declaration, Declarator, Kind, Run, Type};
+use crate::source::Span;
 
 impl Lowering<'_> {
     /// `is_element` is true in a range `for`, where the value is what the variable runs over.
@@ -13,10 +16,9 @@ impl Lowering<'_> {
         self.spend(declaration.declarators.len());
         for declarator in &declaration.declarators {
             let lower = |this: &mut Self| this.declarator(declaration.specifiers, declarator, is_element);
-            let runs_once = self.follows_memory()
-                && declarator.value.is_some()
-                && self.code.has_word(declaration.specifiers, &["static", "thread_local"]);
-            if runs_once { self.sometimes(lower) } else { lower(self) }
+            let runs_once =
+                declarator.value.is_some() && self.code.has_word(declaration.specifiers, &["static", "thread_local"]);
+            if runs_once { self.timed(Timing::Deferred, lower) } else { lower(self) }
         }
     }
 
@@ -25,14 +27,18 @@ impl Lowering<'_> {
         let span = code.span(run.from(name));
         let family = code.status_family(specifiers).filter(|_| !declarator.is_pointer());
         let is_builtin = family.is_some() || code.kind(specifiers.end - 1) == Kind::Type || declarator.is_pointer();
+        // The arguments of a constructor, or the entries of a list in braces.
+        let mut listed = None;
         let operand = match value {
-            Some(_) if self.kernel_arguments(specifiers, declarator) => Operand::Unknown,
-            Some(value) if is_element || (declarator.is_constructed && !is_builtin) => {
+            Some(value) if is_element => {
                 self.arguments(value, Usage::Escape);
+                Operand::Unknown
+            }
+            Some(value) if let Some(list) = self.listed_values(declarator, value, is_builtin) => {
+                listed = Some(self.argument_values(&code.split_commas(list), Usage::Escape, true));
                 // A guard can keep a reference to a pointer that is filled in later.
-                if let Some(kept) = self.local(code.key(value)).filter(|&it| !is_element && !self.graph[it].is_tracked)
-                {
-                    self.share(kept);
+                if let Some(kept) = self.local(code.key(list)).filter(|&it| !self.graph[it].is_tracked) {
+                    self.graph[kept].is_aliased = true;
                 }
                 Operand::Unknown
             }
@@ -52,10 +58,9 @@ impl Lowering<'_> {
         let place = self.declare(name, PlaceKind::Local);
         let before_value = value.map_or(run, |value| run.until(value.start));
         let persists = code.has_word(specifiers, &["static", "extern", "thread_local"]);
-        if persists || is_reference {
-            self.share(place);
-        }
-        if self.follows_memory() {
+        self.graph[place].is_aliased |= persists || is_reference;
+        if self.graph[place].kind == PlaceKind::Local {
+            self.graph[place].home = if persists { Home::Static } else { Home::Function };
             self.shape_variable(place, specifiers, declarator, resolved);
         }
         self.graph[place].may_be_unused =
@@ -69,16 +74,55 @@ impl Lowering<'_> {
             self.graph[place].declared = Some(family);
             self.carry_status(place);
         }
-        self.store(place, operand, span);
-
+        // A guard runs its lambda unseen.
+        if !local.functions.is_empty() && (local.lambda.is_none() || !local.declared.class.is_none()) {
+            self.touch(operand, Touch::Escape, span);
+        }
+        self.begin_with(place, operand, span);
+        let is_object = self.graph[place].kind == PlaceKind::Local && !persists && !is_reference && !is_element;
+        let is_constructed = is_object
+            && resolved.layers == 0
+            && self.resolver.is_class(resolved.class)
+            && (declarator.is_constructed || value.is_none());
+        let listed = listed.unwrap_or_default();
+        if !self.fill_aggregate(place, resolved, declarator, &listed) && !is_constructed {
+            listed.iter().for_each(|&entry| self.touch(entry.into(), Touch::Escape, span));
+        } else if is_constructed {
+            self.construct(place, resolved, listed, code.span(run));
+        }
         if self.graph[place].kind != PlaceKind::Local {
             let global = self.name_at(name);
             return self.graph.stored_functions.extend(local.functions.into_iter().map(|function| (global, function)));
         }
-        if !persists && !is_reference && !is_element {
+        if is_object {
             self.begin_lifetime(place, resolved, &local, specifiers, declarator);
         }
         self.describe(place, local);
+    }
+
+    /// Gives a variable that was just declared its first value.
+    pub(super) fn begin_with(&mut self, to: PlaceId, operand: Operand, span: Span) {
+        let value = self.stored(to, operand, span);
+        let is_local = self.graph[to].kind == PlaceKind::Local;
+        self.emit(if is_local { Event::Declare { to, value } } else { Event::Store { to, value } }, span);
+    }
+
+    fn listed_values(&self, declarator: &Declarator, value: Run, is_builtin: bool) -> Option<Run> {
+        let code = self.code;
+        let is_in_braces = code.kind_in(value, value.start) == Kind::OpenBrace && code.after(value.start) == value.end;
+        let is_array = code.kind(declarator.name + 1) == Kind::OpenBracket;
+        match declarator.is_constructed {
+            true => (!is_builtin || is_array).then_some(value),
+            false => is_in_braces.then(|| code.inside(value.start)),
+        }
+    }
+
+    fn construct(&mut self, place: PlaceId, object: Type, mut arguments: SmallVec<[Value; 4]>, span: Span) {
+        // Without a constructor, the entries went into the fields.
+        if self.is_aggregate(place, object) {
+            arguments.fill(Value::Unknown);
+        }
+        self.implicit_call(object.class, object.class, Some(place), arguments, span);
     }
 
     fn local_of(&self, specifiers: Run, declarator: &Declarator, is_element: bool) -> Local {
@@ -115,10 +159,6 @@ impl Lowering<'_> {
         if object.layers > 0 || (object.class.is_none() && local.functions.is_empty()) {
             return;
         }
-        if self.resolver.is_class(object.class) && (declarator.is_constructed || declarator.value.is_none()) {
-            let arguments = declarator.value.map_or(0, |list| code.split_commas(list).len());
-            self.implicit_call(object.class, object.class, arguments, code.span(declarator.run));
-        }
         // A lambda that is only named is run by its calls.
         if !declarator
             .value
@@ -128,7 +168,7 @@ impl Lowering<'_> {
             let is_guard_word = |index| code.kind(index) == Kind::Name && Hints::of(code.text(index)).has(Hint::Guard);
             let is_named_like_guard =
                 !local.functions.is_empty() && specifiers.indices().chain(before_lambda).any(is_guard_word);
-            self.destroy_at_scope_exit(object, &local.functions, is_named_like_guard);
+            self.destroy_at_scope_exit(place, object, &local.functions, is_named_like_guard);
         }
     }
 

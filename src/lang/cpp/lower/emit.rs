@@ -1,7 +1,10 @@
 //! Appends nodes and edges to the graph.
 
 use super::{Destination, Lowering, Operand};
-use crate::ir::{BuildFlags, Constant, Event, Jump, NOWHERE, Node, NodeId, PlaceId, Test, Usage, Value};
+use crate::ir::{
+    BuildFlags, Computation, Constant, Event, Home, Jump, NOWHERE, Node, NodeId, PlaceId, PlaceKind, Test, Timing,
+    Touch, Usage, Value,
+};
 use crate::lang::cpp::syntax::{UnitKind, needed_flags};
 use crate::source::Span;
 
@@ -14,6 +17,7 @@ impl Lowering<'_> {
             statement: self.statement,
             in_block: self.in_block,
             is_spliced: self.splicing.is_some(),
+            timing: self.timing,
             next: [NOWHERE; 2],
         });
         (self.graph.nodes.len() - 1) as NodeId
@@ -22,6 +26,17 @@ impl Lowering<'_> {
     /// A place to jump to. [`Self::place`] puts it in the flow.
     pub(super) fn label(&mut self) -> NodeId {
         self.add(Event::Pass, self.statement)
+    }
+
+    /// Deferred code stays deferred, whatever lies inside it.
+    pub(super) fn timed<T>(&mut self, timing: Timing, lower: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.timing;
+        if outer != Timing::Deferred {
+            self.timing = timing;
+        }
+        let result = lower(self);
+        self.timing = outer;
+        result
     }
 
     /// Ends the current path at `target`.
@@ -77,8 +92,11 @@ impl Lowering<'_> {
                 self.carry_status(to);
                 self.graph[to].is_verdict = true;
             }
-            Event::Store { to, value: Value::Place(from) } => self.inherit(to, from),
-            Event::Store { to, value: Value::Constant(_) } | Event::HostAllocate(to, _) => self.expect_facts(to),
+            Event::Store { to, value } | Event::Declare { to, value } => match value {
+                Value::Place(from) => self.inherit(to, from),
+                Value::Constant(_) => self.expect_facts(to),
+                _ => {}
+            },
             Event::Test(Test { place, verdict, .. }) => {
                 self.expect_facts(place);
                 if let Some((to, _)) = verdict {
@@ -91,42 +109,89 @@ impl Lowering<'_> {
     }
 
     pub(super) fn store(&mut self, to: PlaceId, operand: Operand, span: Span) {
-        self.forget_spelled_with(to, span);
+        let value = self.stored(to, operand, span);
+        self.emit(Event::Store { to, value }, span);
+    }
+
+    /// The value that `to` gets.
+    pub(super) fn stored(&mut self, to: PlaceId, operand: Operand, span: Span) -> Value {
         if self.graph[to].is_object && matches!(operand, Operand::Place(from) if self.graph[from].carries_status) {
-            self.consume(operand, Usage::Escape, span);
+            self.note_use(operand, Usage::Escape, span);
         }
-        let value = self.settle(operand, span);
-        if value != Value::Unknown || self.has_facts(to) {
-            self.emit(Event::Store { to, value }, span);
+        self.settle(operand, span)
+    }
+
+    /// For a value that goes nowhere that the graph shows.
+    pub(super) fn consume(&mut self, operand: Operand, usage: Usage, span: Span) {
+        self.note_use(operand, usage, span);
+        self.touch(operand, if usage == Usage::Escape { Touch::Escape } else { Touch::Read }, span);
+    }
+
+    /// Shows a use to the analysis of statuses, which does not look into operands.
+    pub(super) fn note_use(&mut self, operand: Operand, usage: Usage, span: Span) {
+        match operand {
+            Operand::Place(place) if self.graph[place].is_tracked => _ = self.emit(Event::Use { place, usage }, span),
+            Operand::Place(place) => self.note_untracked_use(place),
+            Operand::AddressOf(place) => self.alias(place, span),
+            _ => {}
         }
     }
 
-    pub(super) fn consume(&mut self, operand: Operand, usage: Usage, span: Span) {
+    pub(super) fn touch(&mut self, operand: Operand, how: Touch, span: Span) {
+        let matters = match (operand, how) {
+            (_, Touch::Return) => true,
+            (Operand::Unknown | Operand::Constant(_), _) | (Operand::ResultOf(_), Touch::Read) => false,
+            (Operand::Place(place), Touch::Read) => self.may_be_shared_memory(place),
+            _ => true,
+        };
+        if matters {
+            let value = self.exact(operand);
+            self.emit(Event::Touch { value, how }, span);
+        }
+    }
+
+    /// A local whose address was never taken is none that the GPU may be writing.
+    fn may_be_shared_memory(&self, place: PlaceId) -> bool {
+        let found = &self.graph[place];
+        let is_own = found.home == Home::Function
+            && matches!(found.kind, PlaceKind::Temporary | PlaceKind::Local | PlaceKind::Parameter(_));
+        !is_own || found.shape.is_reference || self.is_addressed(place)
+    }
+
+    /// The operand as a value, with a place for the result of a call.
+    pub(super) fn exact(&mut self, operand: Operand) -> Value {
         match operand {
-            Operand::Place(place) | Operand::Within(place) if self.is_followed(place) => {
-                _ = self.emit(Event::Use { place, usage }, span)
+            Operand::ResultOf(node) => {
+                let result = self.yielded_by(node);
+                self.computed(Computation::Copy(result))
             }
-            Operand::Place(place) => self.note_untracked_use(place),
-            Operand::AddressOf(place) => match self.graph[place].shape.base {
-                Some(base) if usage != Usage::Escape => self.consume(Operand::Place(base), usage, span),
-                base => {
-                    self.alias(place, span);
-                    base.into_iter().for_each(|base| self.consume(Operand::Place(base), usage, span));
-                }
-            },
-            _ => {}
+            _ => operand.as_argument(),
+        }
+    }
+
+    /// The same, for the analysis of memory alone.
+    pub(super) fn unfollowed(&mut self, operand: Operand) -> Value {
+        match operand {
+            Operand::Place(place) => self.computed(Computation::Copy(place)),
+            Operand::AddressOf(place) => self.computed(Computation::Address(place)),
+            _ => self.exact(operand),
+        }
+    }
+
+    pub(super) fn yielded_by(&mut self, node: NodeId) -> PlaceId {
+        let result = self.temporary();
+        match &mut self.graph.nodes[node as usize].event {
+            Event::Call(call) => *call.yields.get_or_insert(result),
+            _ => result,
         }
     }
 
     /// The operand as a value that can be stored. A kept address lets anything reach the variable.
     pub(super) fn settle(&mut self, operand: Operand, span: Span) -> Value {
         match operand {
-            Operand::Constant(constant) => Value::Constant(constant),
-            Operand::Place(place) => Value::Place(place),
-            Operand::Within(place) => Value::Within(place),
-            Operand::AddressOf(place) if let Some(base) = self.graph[place].shape.base => {
+            Operand::AddressOf(place) => {
                 self.alias(place, span);
-                Value::Within(base)
+                self.unfollowed(operand)
             }
             // A macro that yields a call stays a condition known by its spelling, which two uses share.
             Operand::ResultOf(node) if self.unit.kind != UnitKind::Macro => {
@@ -136,10 +201,7 @@ impl Lowering<'_> {
                 }
                 Value::Place(result)
             }
-            _ => {
-                self.consume(operand, Usage::Escape, span);
-                Value::Unknown
-            }
+            _ => self.exact(operand),
         }
     }
 
@@ -174,6 +236,9 @@ impl Lowering<'_> {
             self.go_out(end, span);
         } else {
             let value = self.settle(operand, span);
+            if value != Value::Unknown && self.unit.kind != UnitKind::Macro {
+                self.touch(value.into(), Touch::Return, span);
+            }
             self.run_cleanups(0, span);
             self.emit(Event::Return(value), span);
         }

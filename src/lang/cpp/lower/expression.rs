@@ -4,8 +4,11 @@ use smallvec::SmallVec;
 
 use super::{Lowering, Operand};
 use crate::api::{self, Word};
-use crate::ir::{ArgumentUse, BuiltName, Constant, Dropped, Event, HostHeap, Name, PlaceId, Usage, Value, name_key};
-use crate::lang::cpp::syntax::{self, Code, Expression, ExpressionKind, Kind, Run, is_upper_case};
+use crate::ir::{
+    ArgumentUse, BuiltName, Constant, Dropped, Event, HostHeap, Name, Operator, PlaceId, PlaceKind, Touch, Usage,
+    Value, name_key,
+};
+use crate::lang::cpp::syntax::{self, Code, Expression, ExpressionKind, Kind, Run};
 use crate::source::Span;
 
 /// The value of a run that is one number, truth value or status code.
@@ -45,24 +48,12 @@ fn scoped_success(code: Code, path: Run) -> Option<Constant> {
 }
 
 impl Lowering<'_> {
-    /// Parses `run` only if something in it matters.
     pub(super) fn evaluate(&mut self, run: Run, usage: Usage) -> Operand {
-        let is_member = run.len() == 3 && matches!(self.code.kind(run.start + 1), Kind::Dot | Kind::Scope);
-        let is_false = matches!(
-            (self.code.kind(run.start), self.code.kind(run.start + 1)),
-            (Kind::Constant | Kind::Number, Kind::And) | (Kind::Not, Kind::String)
-        );
-        if run.len() > 1 && !is_member && !is_false && self.is_plain(run) {
-            return self.mention(run);
-        }
-        self.evaluate_exactly(run, usage)
-    }
-
-    pub(super) fn evaluate_exactly(&mut self, run: Run, usage: Usage) -> Operand {
         let run = self.code.without_leading_macro(run);
         match self.code.kind_in(run, run.start) {
             Kind::End => Operand::Unknown,
             kind if kind.is_name() && run.len() == 1 => self.path(run),
+            Kind::Number if run.len() == 1 => literal(self.code, run).map_or(Operand::Unknown, Operand::Constant),
             _ => self.nest(Operand::Unknown, |this| match syntax::expression(this.code, run) {
                 Some(expression) => this.value(&expression, usage),
                 None => {
@@ -75,19 +66,6 @@ impl Lowering<'_> {
 
     pub(super) fn discard(&mut self, run: Run, how: Dropped) {
         let code = self.code;
-        let is_lone_name = run.len() == 1 && code.kind(run.start) == Kind::Name;
-        let assign = code.find(run, Kind::Assign);
-        if !is_lone_name && self.is_plain(run) {
-            let (target, value) =
-                (run.until(assign.unwrap_or(run.start)), run.from(assign.map_or(run.end, |assign| assign + 1)));
-            self.assign_functions(target, value);
-            if target.len() != 1 || code.kind(target.start) != Kind::Name || code.find(value, Kind::Comma).is_some() {
-                self.mention(run);
-                return;
-            }
-            let (operand, place) = (self.evaluate(value, Usage::Escape), self.variable(target));
-            return self.store(place, operand, code.span(run));
-        }
         self.nest((), |this| match syntax::expression(code, run) {
             Some(expression) => this.drop_value(&expression, how),
             None => this.opaque(run),
@@ -164,9 +142,9 @@ impl Lowering<'_> {
             {
                 return self.statement_expression(code.inside(inner.start), usage);
             }
-            ExpressionKind::Parens(inner) => return self.evaluate_exactly(*inner, usage),
+            ExpressionKind::Parens(inner) => return self.evaluate(*inner, usage),
             ExpressionKind::Braces(inner) => self.arguments(*inner, Usage::Escape),
-            ExpressionKind::Lambda => self.closure(run),
+            ExpressionKind::Lambda => return self.closure(run),
             ExpressionKind::New => {
                 self.opaque(run.from(run.start + 1));
                 let is_placement = code.kind(run.start + 1) == Kind::OpenParen;
@@ -189,9 +167,7 @@ impl Lowering<'_> {
             ExpressionKind::Subscript { .. }
             | ExpressionKind::Member(_)
             | ExpressionKind::Unary { operator: Kind::Star, .. } => {
-                let usage =
-                    if matches!(expression.kind, ExpressionKind::Member(_)) { Usage::Member } else { Usage::Access };
-                return Operand::Place(self.element(expression, usage));
+                return Operand::Place(self.element(expression, Usage::Access));
             }
             ExpressionKind::Unary { operator, operand } => return self.unary(*operator, operand, run, usage),
             ExpressionKind::Assignment { is_compound, target, value } => {
@@ -219,56 +195,12 @@ impl Lowering<'_> {
                 others.iter().for_each(|operand| self.drop_value(operand, Dropped::Expression));
                 return self.value(last, usage);
             }
-            ExpressionKind::Arithmetic(operands) if let Some(pointer) = self.offset_pointer(operands, run, usage) => {
-                return pointer;
-            }
             ExpressionKind::Arithmetic(operands) => match operands.split_first() {
                 Some((head, parts)) if self.is_stream(head) => self.stream(head, parts, run, usage),
-                _ => operands.iter().for_each(|operand| _ = self.use_value(operand, usage)),
+                _ => return self.arithmetic(operands, usage),
             },
         }
         Operand::Unknown
-    }
-
-    pub(super) fn path(&mut self, run: Run) -> Operand {
-        let code = self.code;
-        if run.len() == 1 && code.kind(run.start) != Kind::Name {
-            return Operand::Place(self.evaluate_argument(run.start, ArgumentUse::Value));
-        }
-        if let Some(constant) = literal(code, run) {
-            return Operand::Constant(constant);
-        }
-        if run.len() == 1
-            && let Some(place) = self.known(self.token_key(run.start))
-        {
-            return self.named(place, run);
-        }
-        if code.find(run, Kind::Scope).is_some() || (run.len() == 1 && is_upper_case(code.text(run.start))) {
-            return Operand::Constant(Constant::Symbol(code.key(run)));
-        }
-        self.path_root(run, Usage::Member);
-        let place = self.variable(run);
-        self.named(place, run)
-    }
-
-    /// A `__managed__` global is touched by naming it.
-    fn named(&mut self, place: PlaceId, run: Run) -> Operand {
-        if self.graph[place].is_managed && self.resolver.is_managed_global(self.graph[place].key) {
-            self.consume(Operand::Place(place), Usage::Access, self.code.span(run));
-        }
-        Operand::Place(place)
-    }
-
-    /// Uses the object at the start of `a.b` or `a->b`, and gives it.
-    pub(super) fn path_root(&mut self, run: Run, usage: Usage) -> Operand {
-        let root = Run::new(run.start, run.start + 1);
-        if !matches!(self.code.kind_in(run, root.end), Kind::Dot | Kind::Arrow) || !self.code.kind(root.start).is_name()
-        {
-            return Operand::Unknown;
-        }
-        let operand = self.path(root);
-        self.consume(operand, usage, self.code.span(run));
-        operand
     }
 
     pub(super) fn evaluate_argument(&mut self, parameter: usize, how: ArgumentUse) -> PlaceId {
@@ -276,38 +208,6 @@ impl Lowering<'_> {
         let pieces = (token.kind == Kind::PastedParameter).then(|| self.pieces_of(parameter).unwrap_or_default());
         let built = pieces.map(|pieces| BuiltName { pieces: pieces.into(), called_with: None });
         self.emit_argument(token.link, how, built, token.span)
-    }
-
-    /// The place of `p[i]`, `*p` or `(x).y`. Its base is used as `usage` says.
-    fn element(&mut self, expression: &Expression, usage: Usage) -> PlaceId {
-        let base = self.base_of(expression, usage);
-        let place = self.variable(expression.run);
-        if self.follows_memory() {
-            self.link_element(place, expression.run, base);
-        }
-        place
-    }
-
-    fn base_of(&mut self, expression: &Expression, usage: Usage) -> Operand {
-        let span = self.code.span(expression.run);
-        let base = match &expression.kind {
-            ExpressionKind::Subscript { base, index } => {
-                self.arguments(*index, Usage::Read);
-                base
-            }
-            ExpressionKind::Member(base) if matches!(base.kind, ExpressionKind::Subscript { .. }) => {
-                return if self.follows_memory() {
-                    Operand::Place(self.element(base, usage))
-                } else {
-                    self.base_of(base, usage)
-                };
-            }
-            ExpressionKind::Member(base) | ExpressionKind::Unary { operand: base, .. } => base,
-            _ => return Operand::Unknown,
-        };
-        let operand = self.value(base, usage);
-        self.consume(operand, usage, span);
-        operand
     }
 
     fn unary(&mut self, operator: Kind, operand: &Expression, run: Run, usage: Usage) -> Operand {
@@ -319,44 +219,28 @@ impl Lowering<'_> {
                     [(self.value(operand, Usage::Escape), operand.run), (Operand::Constant(Constant::ZERO), run)];
                 return self.verdict(sides, true, span);
             }
-            Kind::Delete | Kind::Step => match self.value(operand, Usage::Escape) {
-                Operand::Place(place) if operator == Kind::Delete => {
-                    _ = self.emit(Event::HostRelease(place, HostHeap::New), span)
+            Kind::Delete => {
+                let deleted = self.value(operand, Usage::Escape);
+                self.host_release(deleted, HostHeap::New, span);
+            }
+            Kind::Step => {
+                if let Operand::Place(place) = self.value(operand, Usage::Escape) {
+                    let is_up = [run.start, run.end - 1].iter().any(|&index| self.code.text(index) == "++");
+                    let step = Operand::Constant(Constant::Number(if is_up { 1 } else { -1 }));
+                    self.update(place, Operator::Add, step, span);
                 }
-                changed @ Operand::Place(place) => {
-                    self.consume(changed, Usage::Escape, span);
-                    self.store(place, Operand::Unknown, span);
-                }
-                _ => {}
-            },
+            }
+            Kind::Sign if let Some(Constant::Number(number)) = literal(self.code, operand.run) => {
+                let signed = if self.code.text(run.start) == "-" { -number } else { number };
+                return self.binary(
+                    Operator::Add,
+                    Operand::Constant(Constant::ZERO),
+                    Operand::Constant(Constant::Number(signed)),
+                );
+            }
             _ => _ = self.use_value(operand, usage),
         }
         Operand::Unknown
-    }
-
-    fn address_of(&mut self, operand: &Expression, usage: Usage) -> Operand {
-        // Whoever takes the address decides what becomes of the base.
-        let (run, of_base) = (operand.run, if self.follows_memory() { Usage::Read } else { usage });
-        match &operand.kind {
-            ExpressionKind::Parens(inner) => {
-                let inner = syntax::expression(self.code, *inner);
-                return inner.map_or(Operand::Unknown, |inner| {
-                    self.nest(Operand::Unknown, |this| this.address_of(&inner, usage))
-                });
-            }
-            ExpressionKind::Path if run.len() == 1 && self.code.kind(run.start) != Kind::Name => _ = self.path(run),
-            ExpressionKind::Path => _ = self.path_root(run, of_base),
-            ExpressionKind::Subscript { .. }
-            | ExpressionKind::Member(_)
-            | ExpressionKind::Unary { operator: Kind::Star, .. } => {
-                return Operand::AddressOf(self.element(operand, of_base));
-            }
-            _ => {
-                self.use_value(operand, usage);
-                return Operand::Unknown;
-            }
-        }
-        Operand::AddressOf(self.variable(run))
     }
 
     fn assignment(&mut self, is_compound: bool, target: &Expression, value: &Expression, run: Run) -> Operand {
@@ -367,27 +251,31 @@ impl Lowering<'_> {
             return Operand::Unknown;
         }
         self.assign_functions(target.run, value.run);
-        let first = self.graph.nodes.len();
         let written = self.value(target, Usage::Escape);
-        self.mark_write(first);
         // As in `Fatal() = Message()`, which is how some log macros throw.
         if let ExpressionKind::Call { callee, .. } = &target.kind
             && let Some(class) = self.code.last_name(callee.run).and_then(|name| self.class_made_by(name))
         {
-            self.implicit_call(class, Name::of("operator="), 1, span);
+            self.implicit_call(class, Name::of("operator="), None, [Value::Unknown][..].into(), span);
         }
         match written {
             Operand::Place(place) if !is_compound => {
+                // A macro or a call that yields a variable gives a copy of it here.
+                if self.graph[place].kind == PlaceKind::Temporary && self.graph[place].name.is_none() {
+                    self.touch(operand, Touch::Escape, span);
+                }
                 self.store(place, operand, span);
                 return Operand::Place(place);
             }
             Operand::Place(place) => {
-                self.consume(Operand::Place(place), Usage::Escape, span);
-                self.store(place, Operand::Unknown, span);
+                self.note_use(operand, Usage::Escape, span);
+                self.update(place, self.operator_at(target.run.end), operand, span);
             }
-            _ => {}
+            _ => {
+                self.touch(written, Touch::Escape, span);
+                self.consume(operand, Usage::Escape, span);
+            }
         }
-        self.consume(operand, Usage::Escape, span);
         Operand::Unknown
     }
 
@@ -404,12 +292,14 @@ impl Lowering<'_> {
         Operand::Place(place)
     }
 
+    pub(super) fn host_release(&mut self, released: Operand, heap: HostHeap, span: Span) {
+        let value = self.exact(released);
+        self.emit(Event::HostRelease(value, heap), span);
+    }
+
     /// Evaluates each comma-separated part of `run`, where the values go nowhere that the graph shows.
     pub(super) fn arguments(&mut self, run: Run, usage: Usage) {
-        match self.is_plain(run) {
-            true => _ = self.mention(run),
-            false => _ = self.each_argument(&self.code.split_commas(run), usage),
-        }
+        self.each_argument(&self.code.split_commas(run), usage);
     }
 
     pub(super) fn each_argument(&mut self, arguments: &[Run], usage: Usage) -> SmallVec<[Value; 4]> {
@@ -424,10 +314,11 @@ impl Lowering<'_> {
                 return Value::Unknown;
             }
             let operand = self.evaluate(run, usage);
-            if !has_event || !self.is_shown_by_call(operand) {
-                self.consume(operand, usage, self.code.span(run));
+            match has_event {
+                true => self.note_use(operand, usage, self.code.span(run)),
+                false => self.consume(operand, usage, self.code.span(run)),
             }
-            operand.as_argument()
+            self.exact(operand)
         };
         arguments.iter().map(argument).collect()
     }

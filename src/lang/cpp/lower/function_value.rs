@@ -4,10 +4,7 @@ use super::Lowering;
 use super::callee::Written;
 use crate::ir::{Callee, Lookup, Name};
 use crate::lang::cpp::syntax::{Kind, Run, is_upper_case};
-
-/// A table that is nested deeper, or a variable that is given more, is followed no further.
-const DEEPEST_TABLE: usize = 4;
-const MOST_FUNCTIONS: usize = 1024;
+use crate::limits;
 
 impl Lowering<'_> {
     /// The functions that a call is given, and those that its pointer may hold.
@@ -36,7 +33,7 @@ impl Lowering<'_> {
         let run = code.without_parens(run);
         let run = run.from(run.start + usize::from(code.kind_in(run, run.start) == Kind::Ampersand));
         match code.kind_in(run, run.start) {
-            _ if depth > DEEPEST_TABLE || found.len() > MOST_FUNCTIONS => {}
+            _ if depth > limits::TABLE_DEPTH || found.len() > limits::HELD_FUNCTIONS => {}
             Kind::OpenBracket if code.is_lambda(run) => {
                 found.push(self.callee_with(Name::NONE, Lookup::Lambda(self.lambda_id(run)), None));
             }
@@ -76,7 +73,7 @@ impl Lowering<'_> {
                 local.lambda = None;
                 local
                     .functions
-                    .extend(functions.into_iter().take(MOST_FUNCTIONS.saturating_sub(local.functions.len())));
+                    .extend(functions.into_iter().take(limits::HELD_FUNCTIONS.saturating_sub(local.functions.len())));
             }
             None => {
                 let name = self.name_at(name);

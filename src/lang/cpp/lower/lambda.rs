@@ -2,7 +2,7 @@
 
 use super::places::{Captures, Local};
 use super::{Exits, Lowering, Operand, parameters};
-use crate::ir::{Event, FunctionId, PlaceKind, Usage};
+use crate::ir::{Computation, Event, FunctionId, PlaceKind, Touch, Usage};
 use crate::lang::cpp::syntax::{Kind, Run, Unit, UnitKind};
 
 impl Lowering<'_> {
@@ -32,14 +32,15 @@ impl Lowering<'_> {
         FunctionId { file: self.file, at: self.code.tokens[run.start].span.start }
     }
 
-    pub(super) fn closure(&mut self, run: Run) {
-        let captures = self.capture(run);
+    pub(super) fn closure(&mut self, run: Run) -> Operand {
+        let (lambda, captures) = (self.lambda_id(run), self.capture(run, true));
         self.nested.push((self.lambda_unit(run), captures));
-        self.emit(Event::Closure(self.lambda_id(run)), self.code.span(run));
+        self.emit(Event::Closure(lambda), self.code.span(run));
+        self.computed(Computation::Closure(lambda)).into()
     }
 
     /// Code that runs at some other time can reach every local that it names, unless it declares that name itself.
-    pub(super) fn capture(&mut self, run: Run) -> Captures {
+    pub(super) fn capture(&mut self, run: Run, is_lambda: bool) -> Captures {
         let code = self.code;
         let mut captures = Captures::new();
         // Each name that the code declares, and the index at which its scope ends.
@@ -69,11 +70,13 @@ impl Lowering<'_> {
                 captures.push((key, local.clone()));
                 if let Some(place) = self.local(key) {
                     self.graph[place].is_aliased = true;
-                    self.graph[place].shape.is_captured = true;
                     // As in `[owner = pointer]`, which the lambda's body knows by another name.
-                    self.graph[place].shape.is_shared |= block_ends.len() == 1
-                        && code.kind_before(index) != Kind::Ampersand
-                        && !matches!(code.kind_before(index), Kind::OpenBracket | Kind::Comma);
+                    let is_renamed = block_ends.len() == 1
+                        && !matches!(code.kind_before(index), Kind::Ampersand | Kind::OpenBracket | Kind::Comma);
+                    match is_lambda && !is_renamed {
+                        true => self.graph.captures.push((self.lambda_id(run), place)),
+                        false => self.touch(Operand::AddressOf(place), Touch::Escape, code.span(run)),
+                    }
                 }
             }
         }
@@ -107,7 +110,8 @@ impl Lowering<'_> {
                         let place = this.declare(name, PlaceKind::Local);
                         this.graph[place].declared = parameter.family;
                         this.describe(place, Local::of_type(parameter.declared));
-                        this.store(place, operand, code.span(arguments));
+                        this.graph[place].shape.is_reference = parameter.is_output;
+                        this.begin_with(place, operand, code.span(arguments));
                     }
                     None => this.consume(operand, Usage::Escape, code.span(arguments)),
                 }

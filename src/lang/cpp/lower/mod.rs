@@ -9,28 +9,31 @@
 //! ```
 //!
 //! [`Lowering`] walks the statements with a cursor: each event that it emits follows the one before. An expression
-//! gives an [`Operand`], which its user stores, tests or drops. Only *tracked* places, those that may hold a status or
-//! a resource, get an event at each use. Code that names none of them is *plain*, and is only scanned for its calls.
-//! At [`Detail::Memory`] no code is plain, and every place is followed.
+//! gives an [`Operand`], which its user stores, tests or drops. A *tracked* place, one that may hold a status, also gets
+//! a `Use` event wherever it is named, which is what the graph's [`status_view`] goes by.
 
+mod aggregate;
 mod api_call;
+mod arithmetic;
+mod binding;
 mod built_name;
 mod call;
 mod callee;
 mod condition;
+mod container;
 mod declaration;
 mod emit;
 mod evaluation;
 mod expression;
 mod function_value;
 mod lambda;
-mod memory;
 mod opaque;
 mod parameters;
+mod paths;
 mod places;
-mod prune;
 mod receiver;
 mod scope_exit;
+mod shape;
 mod splice;
 mod standard;
 mod statement;
@@ -42,7 +45,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::resolver::Resolver;
 use super::syntax::{ArmId, Code, Conditionals, Kind, Run, Unit, UnitKind};
-use crate::ir::{BuildFlags, Constant, Detail, Event, Graph, Name, NodeId, Piece, PlaceId, PlaceKind, Usage, Value};
+use crate::ir::{
+    BuildFlags, ComputationId, Constant, Event, Graph, Name, NodeId, Piece, PlaceId, Timing, Usage, Value, status_view,
+    without_empty_nodes,
+};
 use crate::limits::{self, Limit};
 use crate::source::Span;
 use crate::vfs::FileId;
@@ -63,10 +69,11 @@ pub struct Input<'a> {
     /// A parameter to treat as a status, whatever its type.
     pub subject: Option<u32>,
     pub most_nodes: usize,
-    pub detail: Detail,
 }
 
 pub struct Lowered {
+    pub whole: Graph,
+    /// Its [`status_view`].
     pub graph: Graph,
     /// Lambdas, and the functions of local classes.
     pub nested: Vec<(Unit, Captures)>,
@@ -93,18 +100,15 @@ pub fn lower(input: Input, captures: Captures, resolver: &dyn Resolver) -> Resul
     if let Some(limit) = lowering.exceeded {
         return Err(limit);
     }
-    if lowering.follows_memory() {
-        memory::keep_memory(&mut lowering.graph);
-    }
-    lowering.mark_fields();
+    lowering.find_homes();
     lowering.graph.has_own_managed_rules = lowering.has_own_managed_rules();
     let is_function_like = !input.macro_parameters.is_empty();
+    let spelling = is_function_like.then(|| lowering.spelling(code.without_parens(unit.body))).flatten();
+    let whole = without_empty_nodes(lowering.graph);
     Ok(Lowered {
-        spelling: is_function_like
-            .then(|| lowering.spelling(code.without_parens(unit.body)))
-            .flatten()
-            .map(Vec::into_boxed_slice),
-        graph: prune::prune(lowering.graph),
+        spelling: spelling.map(Vec::into_boxed_slice),
+        graph: status_view(&whole),
+        whole,
         nested: lowering.nested,
         understood: lowering.understood,
         cost: most_nodes - lowering.steps_left,
@@ -118,7 +122,7 @@ enum Operand {
     Constant(Constant),
     Place(PlaceId),
     AddressOf(PlaceId),
-    Within(PlaceId),
+    Computed(ComputationId),
     /// What the call at this node returns. It gets a place only if it is stored or returned.
     ResultOf(NodeId),
 }
@@ -130,19 +134,24 @@ impl From<Value> for Operand {
             Value::Constant(constant) => Operand::Constant(constant),
             Value::Place(place) => Operand::Place(place),
             Value::AddressOf(place) => Operand::AddressOf(place),
-            Value::Within(place) => Operand::Within(place),
+            Value::Computed(id) => Operand::Computed(id),
         }
     }
 }
 
 impl Operand {
+    fn place(self) -> Option<PlaceId> {
+        if let Operand::Place(place) = self { Some(place) } else { None }
+    }
+
+    /// The result of a call is lost. [`Lowering::exact`] keeps it.
     fn as_argument(self) -> Value {
         match self {
             Operand::Unknown | Operand::ResultOf(_) => Value::Unknown,
             Operand::Constant(constant) => Value::Constant(constant),
             Operand::Place(place) => Value::Place(place),
             Operand::AddressOf(place) => Value::AddressOf(place),
-            Operand::Within(place) => Value::Within(place),
+            Operand::Computed(id) => Value::Computed(id),
         }
     }
 }
@@ -166,7 +175,6 @@ struct Exits {
 
 struct Lowering<'a> {
     file: FileId,
-    detail: Detail,
     code: Code<'a>,
     unit: &'a Unit,
     /// The class or namespace that the code is in.
@@ -187,6 +195,7 @@ struct Lowering<'a> {
     cases: Vec<(Run, NodeId)>,
     statement: Span,
     in_block: bool,
+    timing: Timing,
     /// The use of the macro or helper whose events are being copied.
     splicing: Option<Span>,
     in_unknown_macro: bool,
@@ -208,9 +217,8 @@ struct Lowering<'a> {
 
 impl<'a> Lowering<'a> {
     fn new(input: Input<'a>, captures: Captures, resolver: &'a dyn Resolver) -> Self {
-        let Input { code, unit, conditionals, macro_parameters, most_nodes, detail, .. } = input;
+        let Input { code, unit, conditionals, macro_parameters, most_nodes, .. } = input;
         let mut lowering = Self {
-            detail,
             file: resolver.file(),
             code,
             unit,
@@ -228,12 +236,13 @@ impl<'a> Lowering<'a> {
             cases: Vec::new(),
             statement: Span::default(),
             in_block: false,
+            timing: Timing::InOrder,
             splicing: None,
             in_unknown_macro: false,
             in_pasted_argument: false,
             in_message: false,
             certain_uses: None,
-            keeps_prints: unit.kind == UnitKind::Macro || detail == Detail::Memory,
+            keeps_prints: unit.kind == UnitKind::Macro || unit.returned_status(code).is_some(),
             scopes: places::Scopes::new(unit.body.len(), captures),
             cleanups: Vec::new(),
             watched: FxHashSet::default(),
@@ -254,12 +263,11 @@ impl<'a> Lowering<'a> {
         self.statement = code.span(unit.body);
         if let Some(colon) = code.find(unit.after_parameters, Kind::Colon) {
             let list = unit.after_parameters.from(colon + 1);
-            if self.follows_memory() { self.field_initializers(list) } else { self.opaque(list) }
+            self.field_initializers(list);
         }
         match unit.kind {
             UnitKind::Macro if self.is_single_expression(unit.body) => {
                 let operand = self.evaluate(unit.body, Usage::Escape);
-                self.graph.yields_last_call = operand == Operand::ResultOf(self.cursor);
                 return self.settle(operand, self.statement);
             }
             UnitKind::Initializer if code.kind(unit.body.start) == Kind::OpenParen => self.opaque(unit.body),
@@ -268,18 +276,13 @@ impl<'a> Lowering<'a> {
         Value::Unknown
     }
 
-    /// Tells the class's fields from globals. Only tracked names are worth the look-up.
-    fn mark_fields(&mut self) {
-        let is_candidate = |kind, is_tracked| self.unit.is_member && kind == PlaceKind::Global && is_tracked;
-        for place in self.graph.places.iter_mut().filter(|place| is_candidate(place.kind, place.is_tracked)) {
-            if self.resolver.field(self.scope, place.name).is_some() {
-                place.kind = PlaceKind::Field(None);
-            }
-        }
-    }
-
     fn has_own_managed_rules(&self) -> bool {
-        if !self.follows_memory() {
+        let text = &self.code.source[self.code.span(self.unit.body).range()];
+        // Atomics on the host are there to run beside a kernel.
+        if text.contains("__sync_") || text.contains("__atomic_") {
+            return true;
+        }
+        if !["ttachHost", "ATTACH_HOST", "ManagedAccess", "MANAGED_ACCESS"].iter().any(|word| text.contains(word)) {
             return false;
         }
         let names = |words: &[&str]| {

@@ -1,4 +1,4 @@
-//! Code that is not parsed: because nothing in it matters, or because the grammar rejects it.
+//! Code that is only scanned: what the grammar rejects, and what names no status.
 
 use super::standard::{Standard, is_fatal_severity, standard};
 use super::{Lowering, Operand};
@@ -9,12 +9,11 @@ use crate::lang::cpp::syntax::{self, Kind, Run, UnitKind, is_upper_case};
 use crate::source::TAG_MARK;
 
 impl Lowering<'_> {
-    /// Whether a scan of its tokens tells all there is to know about `run`.
+    /// Whether `run` names no status, and calls nothing that is more than a plain function.
     pub(super) fn is_plain(&mut self, run: Run) -> bool {
         let code = self.code;
         self.spend(run.len() / 64);
         self.unit.kind != UnitKind::Macro
-            && !self.follows_memory()
             && run.indices().all(|index| match code.kind(index) {
                 Kind::Name => self.is_plain_name(index),
                 Kind::Less => !code.starts_launch(index),
@@ -42,7 +41,7 @@ impl Lowering<'_> {
 
     fn is_plain_name(&self, index: usize) -> bool {
         let (code, key) = (self.code, self.token_key(index));
-        if self.watched.contains(&key) || self.resolver.is_managed_global(key) {
+        if self.watched.contains(&key) {
             return false;
         }
         let name = code.text(index);
@@ -78,9 +77,7 @@ impl Lowering<'_> {
         match lookup {
             Lookup::InScope(_) => {
                 // Networks have a `forward` of their own.
-                known.filter(|&known| {
-                    known != Standard::Forwards || !self.resolver.is_function(&self.callee(name, None))
-                })
+                known.filter(|&known| known != Standard::Moves || !self.resolver.is_function(&self.callee(name, None)))
             }
             Lookup::Qualified(owner) if owner.is_none() => known,
             Lookup::Qualified(_) => {
@@ -93,6 +90,7 @@ impl Lowering<'_> {
                     outermost.is_some_and(|start| self.code.has_word(Run::new(start, name), &["std", "fmt"]));
                 is_library.then(|| known.unwrap_or(Standard::Inert))
             }
+            Lookup::Member(class) if known.is_some() && self.resolver.is_class(class) => None,
             _ => known.filter(|&known| known == Standard::Inert),
         }
     }
@@ -150,13 +148,12 @@ impl Lowering<'_> {
 
     fn mention_variable(&mut self, index: usize) {
         let code = self.code;
-        let named = self.follows_memory().then(|| self.variable(Run::new(index, index + 1)));
-        let Some(place) = named.or_else(|| self.known(self.token_key(index))) else { return };
+        let place = self.variable(index);
         let (span, before, after) = (code.tokens[index].span, code.kind_before(index), code.kind(index + 1));
         let is_prefix =
             !matches!(code.kind_before(index.wrapping_sub(1)), Kind::Name | Kind::Number | Kind::CloseBracket);
         if before == Kind::Ampersand && is_prefix && !matches!(after, Kind::OpenBracket | Kind::Arrow) {
-            return self.alias(place, span);
+            return self.consume(Operand::AddressOf(place), Usage::Escape, span);
         }
         if after != Kind::Assign || before == Kind::Star {
             self.consume(Operand::Place(place), Usage::Escape, span);
@@ -177,7 +174,10 @@ impl Lowering<'_> {
                 .then(|| code.lambda_body(run.from(index)));
             let token = Run::new(index, code.after(lambda.flatten().unwrap_or(index)));
             match code.kind(index) {
-                _ if lambda.flatten().is_some() => self.closure(token),
+                _ if lambda.flatten().is_some() => {
+                    let closure = self.closure(token);
+                    self.consume(closure, Usage::Escape, code.span(token));
+                }
                 Kind::OpenBrace if syntax::holds_statements(code, token) => self.maybe_statements(token),
                 Kind::OpenParen if code.kind_before(index) == Kind::Unevaluated => self.understand_all(token),
                 kind if kind.opens() => self.nest((), |this| this.arguments(code.inside(index), Usage::Escape)),

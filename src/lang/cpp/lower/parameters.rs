@@ -49,9 +49,8 @@ impl Lowering<'_> {
             let is_subject = subject == Some(position);
             self.graph[place].declared = parameter.family;
             self.graph[place].is_aliased = parameter.is_output && !is_subject;
-            if let Some((specifiers, declarator)) = parameter.declaration.filter(|_| self.follows_memory()) {
+            if let Some((specifiers, declarator)) = parameter.declaration {
                 self.shape_variable(place, specifiers, &declarator, self.resolved(parameter.declared));
-                self.graph[place].shape.is_reference = declarator.is_reference;
             }
             if parameter.family.is_some() || is_subject {
                 self.carry_status(place);
@@ -67,7 +66,7 @@ impl Lowering<'_> {
             for declared in code.declared(parameter) {
                 // In `check<true>(status)` such a flag decides what a failure leads to.
                 if is_check && code.text(parameter.start) == "bool" {
-                    let place = self.variable(Run::new(declared.name, declared.name + 1));
+                    let place = self.variable(declared.name);
                     self.graph[place].is_template_flag = true;
                 }
                 self.scopes.captures.push((self.token_key(declared.name), Local::of_type(code.type_of(&declared))));

@@ -3,7 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::{Lowering, Operand};
-use crate::ir::{Callee, Event, FunctionId, Name, Place, PlaceId, PlaceKind, Usage, name_key};
+use crate::ir::{
+    Callee, Computation, ComputationId, Event, FunctionId, Name, Place, PlaceId, PlaceKind, Projection, Usage, name_key,
+};
 use crate::lang::cpp::syntax::{Kind, Run, Type, UnitKind};
 use crate::source::Span;
 
@@ -34,8 +36,6 @@ pub struct Scopes {
     pub described: FxHashMap<PlaceId, Local>,
     /// What any other local is described by.
     undescribed: Local,
-    /// For each name, its first local. Fields of a later one are other places, though they are spelled alike.
-    first_locals: FxHashMap<u64, PlaceId>,
     locals: FxHashMap<u64, PlaceId>,
     /// Each declaration in scope, with the variable that it hides.
     declared: Vec<(u64, Option<PlaceId>)>,
@@ -44,14 +44,15 @@ pub struct Scopes {
     /// The graph's size when the outermost open loop, or the first label, began.
     pub cycle_start: Option<usize>,
     pub open_blocks: usize,
-    /// For each name, the members and elements that are spelled with it.
-    spelled_with: FxHashMap<u64, Vec<PlaceId>>,
+    pub parts: FxHashMap<(PlaceId, Projection), PlaceId>,
+    pub computations: FxHashMap<Computation, ComputationId>,
 }
 
 #[derive(Clone, Copy, Default)]
 struct Notes {
     last_untracked_use: Option<usize>,
     has_facts: bool,
+    is_addressed: bool,
 }
 
 impl Scopes {
@@ -81,16 +82,11 @@ impl Lowering<'_> {
             self.scopes.open_blocks == 0 && matches!(self.unit.kind, UnitKind::Macro | UnitKind::Initializer);
         let run = Run::new(name, name + 1);
         if is_exposed || self.code.kind(name) != Kind::Name {
-            return self.variable(run);
+            return self.variable(name);
         }
-        let key = self.code.key(run);
-        let place = self.add_place(Place {
-            kind,
-            key,
-            name: self.name_at(name),
-            span: self.code.span(run),
-            ..Place::default()
-        });
+        let key = self.token_key(name);
+        let place =
+            self.add_place(Place { kind, name: self.name_at(name), span: self.code.span(run), ..Place::default() });
         self.bring_into_scope(key, place);
         place
     }
@@ -148,48 +144,24 @@ impl Lowering<'_> {
         self.local(key).or_else(|| self.scopes.others.get(&key).copied())
     }
 
-    /// The place of a name, or of a field or element by its spelling.
-    pub(super) fn variable(&mut self, run: Run) -> PlaceId {
-        let is_of_this = run.len() > 2 && self.code.text(run.start) == "this";
-        self.variable_in(if is_of_this { run.from(run.start + 2) } else { run }, is_of_this)
+    /// The place of the name at `index`.
+    pub(super) fn variable(&mut self, index: usize) -> PlaceId {
+        let token = self.code.tokens[index];
+        if token.kind != Kind::Name {
+            return self.argument_place(token.link);
+        }
+        self.known(self.token_key(index)).unwrap_or_else(|| {
+            let place = self.outside(self.name_at(index), token.span);
+            self.note_pasted(place, index);
+            place
+        })
     }
 
-    /// With `is_of_this`, no local hides the name.
-    pub(super) fn variable_in(&mut self, run: Run, is_of_this: bool) -> PlaceId {
-        let code = self.code;
-        if run.len() == 1 && code.kind(run.start) != Kind::Name {
-            return self.argument_place(code.tokens[run.start].link);
-        }
-        let root = (run.len() > 1 && !is_of_this).then(|| self.local(self.token_key(run.start))).flatten();
-        let root_key = self.token_key(run.start);
-        let namesake = root.filter(|&root| *self.scopes.first_locals.entry(root_key).or_insert(root) != root);
-        let key = code.key(run) ^ namesake.map_or(0, |root| u64::from(root.0) + 1);
-        let known = if is_of_this { self.scopes.others.get(&key).copied() } else { self.known(key) };
-        if let Some(place) = known {
-            return place;
-        }
-        let last = code.outermost(run).filter(|&index| code.kind(index).is_name()).last();
-        let name = last.map_or(Name::NONE, |last| self.name_at(last));
-        let kind = match last.filter(|last| last + 1 == run.end).map(|last| code.kind_before(last)) {
-            Some(Kind::Dot | Kind::Arrow) => PlaceKind::Field(root),
-            Some(_) if code.kind(run.start) != Kind::Star => PlaceKind::Global,
-            _ => PlaceKind::Element,
-        };
-        let is_concurrency_flag = name.text() == "concurrentManagedAccess";
-        let place =
-            self.outside(Place { kind, key, name, span: code.span(run), is_concurrency_flag, ..Place::default() });
-        if self.follows_memory() {
-            self.shape_part(place, run, last, is_of_this);
-        }
-        place
-    }
-
-    pub(super) fn outside(&mut self, new: Place) -> PlaceId {
-        let key = new.key;
-        let place = self.other(key, new);
-        self.graph[place].is_managed |= self.resolver.is_managed_global(key);
+    /// The place of a name that no local hides.
+    pub(super) fn outside(&mut self, name: Name, span: Span) -> PlaceId {
+        let place = self.other(name.key(), Place { kind: PlaceKind::Global, name, span, ..Place::default() });
         // A macro's user may keep a status in it.
-        if self.unit.kind == UnitKind::Macro || self.graph[place].is_managed {
+        if self.unit.kind == UnitKind::Macro {
             self.track(place);
         }
         place
@@ -220,33 +192,10 @@ impl Lowering<'_> {
         }
         let notes = self.scopes.notes[place.0 as usize];
         // A use that came earlier in the same loop got no event, yet it can run later.
-        if !self.follows_memory()
-            && notes.last_untracked_use.zip(self.scopes.cycle_start).is_some_and(|(used, start)| used >= start)
-        {
+        if notes.last_untracked_use.zip(self.scopes.cycle_start).is_some_and(|(used, start)| used >= start) {
             self.graph[place].is_aliased = true;
         }
         self.watch(place);
-    }
-
-    /// Notes that a resource is kept in `place`, which is spelled as `run`.
-    pub(super) fn depend_on_names(&mut self, place: PlaceId, run: Run) {
-        for index in run.indices().filter(|&index| self.code.kind(index) == Kind::Name) {
-            let key = self.token_key(index);
-            if key != self.graph[place].key && self.local(key).is_some() {
-                self.watched.insert(key);
-                self.scopes.spelled_with.entry(key).or_default().push(place);
-            }
-        }
-    }
-
-    /// After `a = b` or `++i`, `a->p` and `p[i]` are other places. A loop's own step is left out, since the next loop retraces it.
-    pub(super) fn forget_spelled_with(&mut self, changed: PlaceId, span: Span) {
-        let dependents = if self.in_block && !self.scopes.spelled_with.is_empty() {
-            self.scopes.spelled_with.remove(&self.graph[changed].key)
-        } else {
-            None
-        };
-        dependents.into_iter().flatten().for_each(|place| self.store(place, Operand::Unknown, span));
     }
 
     pub(super) fn watch(&mut self, place: PlaceId) {
@@ -261,11 +210,10 @@ impl Lowering<'_> {
     }
 
     pub(super) fn inherit(&mut self, to: PlaceId, from: PlaceId) {
-        let Place { carries_status, is_verdict, is_managed, is_concurrency_flag, is_tracked, .. } = self.graph[from];
+        let Place { carries_status, is_verdict, is_concurrency_flag, is_tracked, .. } = self.graph[from];
         let target = &mut self.graph[to];
         target.carries_status |= carries_status;
         target.is_verdict |= is_verdict;
-        target.is_managed |= is_managed;
         target.is_concurrency_flag |= is_concurrency_flag;
         self.expect_facts(to);
         if is_tracked { self.track(to) } else { self.note_untracked_use(from) }
@@ -280,28 +228,35 @@ impl Lowering<'_> {
         self.scopes.notes[place.0 as usize].has_facts = true;
     }
 
-    pub(super) fn has_facts(&self, place: PlaceId) -> bool {
-        self.scopes.notes[place.0 as usize].has_facts || self.is_followed(place)
+    pub(super) fn note_address(&mut self, place: PlaceId) {
+        let root = self.graph.bases(place).last().unwrap_or(place);
+        self.scopes.notes[root.0 as usize].is_addressed = true;
     }
 
-    /// Notes that code which the graph does not show can reach `place`.
-    pub(super) fn share(&mut self, place: PlaceId) {
-        self.graph[place].is_aliased = true;
-        self.graph[place].shape.is_shared = true;
+    pub(super) fn is_addressed(&self, place: PlaceId) -> bool {
+        self.scopes.notes[place.0 as usize].is_addressed
     }
 
-    pub(super) fn alias(&mut self, place: PlaceId, span: Span) {
-        self.share(place);
-        if self.is_followed(place) {
+    /// Tells the analysis of statuses that code which it does not see may write `place` now.
+    pub(super) fn forget(&mut self, place: PlaceId, span: Span) {
+        if self.graph[place].is_tracked {
             self.emit(Event::Use { place, usage: Usage::Escape }, span);
         }
-        self.store(place, Operand::Unknown, span);
+        if self.scopes.notes[place.0 as usize].has_facts || self.graph[place].is_tracked {
+            self.emit(Event::Forget(place), span);
+        }
+    }
+
+    /// The same, for now and later.
+    pub(super) fn alias(&mut self, place: PlaceId, span: Span) {
+        self.graph[place].is_aliased = true;
+        self.forget(place, span);
     }
 
     /// An unknown macro can read a status by its name.
     pub(super) fn expose_statuses(&mut self, span: Span) {
         let recent = self.scopes.declared.iter().rev().take(64).filter_map(|(key, _)| self.local(*key));
         let statuses: Vec<PlaceId> = recent.filter(|&place| self.graph[place].carries_status).collect();
-        statuses.into_iter().for_each(|place| self.consume(Operand::Place(place), Usage::Read, span));
+        statuses.into_iter().for_each(|place| self.note_use(Operand::Place(place), Usage::Read, span));
     }
 }

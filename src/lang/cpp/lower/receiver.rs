@@ -4,11 +4,8 @@ use super::Lowering;
 use crate::ir::{Lookup, Name};
 use crate::lang::cpp::resolver::Meaning;
 use crate::lang::cpp::syntax::{Kind, Run, Type};
+use crate::limits;
 
-/// In links of a chain like `a.b().c[0]`.
-const LONGEST_CHAIN: usize = 12;
-/// In tokens.
-const LONGEST_TEMPLATE: usize = 48;
 /// The methods of standard containers and pointers that give an element.
 const ELEMENT_GETTERS: [&str; 4] = ["at", "front", "back", "value"];
 
@@ -46,7 +43,7 @@ impl Lowering<'_> {
         let code = self.code;
         let rest = || self.type_of_run(run.from(code.after(run.start)), links + 1);
         match code.kind_in(run, run.start) {
-            _ if links > LONGEST_CHAIN => None,
+            _ if links > limits::RECEIVER_LINKS => None,
             Kind::Star => Some(self.resolved(rest()?.element())),
             Kind::Ampersand => Some(rest()?.within(1)),
             Kind::New => {
@@ -63,7 +60,7 @@ impl Lowering<'_> {
 
     /// The type of the name, call, element or bracket that ends just before `end`.
     fn type_before(&self, end: usize, links: usize) -> Option<Type> {
-        let (code, last) = (self.code, end.checked_sub(1).filter(|_| links <= LONGEST_CHAIN)?);
+        let (code, last) = (self.code, end.checked_sub(1).filter(|_| links <= limits::RECEIVER_LINKS)?);
         let found = match code.kind(last) {
             Kind::Name => self.type_of_name(last, links)?,
             Kind::CloseBracket => self.type_before(code.partner(last), links + 1)?.element(),
@@ -94,9 +91,10 @@ impl Lowering<'_> {
         let code = self.code;
         let name = match code.kind_before(open) {
             Kind::Name => open - 1,
-            Kind::Greater => {
-                (0..open).rev().take(LONGEST_TEMPLATE).find(|&at| code.angle_end(code.all(), at + 1) == Some(open))?
-            }
+            Kind::Greater => (0..open)
+                .rev()
+                .take(limits::QUALIFIER_TOKENS)
+                .find(|&at| code.angle_end(code.all(), at + 1) == Some(open))?,
             _ => return self.type_of_run(code.inside(open), links + 1),
         };
         if code.kind(name) == Kind::Cast {

@@ -13,6 +13,7 @@ pub(super) struct Cleanup {
     callee: Callee,
     /// The variable whose address it is given.
     argument: Option<PlaceId>,
+    object: Option<PlaceId>,
     /// How many blocks were open at its declaration.
     depth: usize,
 }
@@ -37,14 +38,14 @@ impl Lowering<'_> {
         self.cleanups.partition_point(|cleanup| cleanup.depth <= 1)
     }
 
-    fn run_cleanup(&mut self, Cleanup { callee, argument, .. }: Cleanup, span: Span) {
+    fn run_cleanup(&mut self, Cleanup { callee, argument, object, .. }: Cleanup, span: Span) {
         let arguments = argument.map(Value::AddressOf).into_iter().collect();
         let call = self.new_call(Target::Project(callee), arguments, &Written::implicit(callee, span));
-        self.emit(Event::Call(Box::new(Call { context: CallContext::ScopeExit, ..call })), span);
+        self.emit(Event::Call(Box::new(Call { context: CallContext::ScopeExit, object, ..call })), span);
     }
 
-    fn at_scope_exit(&mut self, callee: Callee, argument: Option<PlaceId>) {
-        self.cleanups.push(Cleanup { callee, argument, depth: self.scopes.open_blocks });
+    fn at_scope_exit(&mut self, callee: Callee, argument: Option<PlaceId>, object: Option<PlaceId>) {
+        self.cleanups.push(Cleanup { callee, argument, object, depth: self.scopes.open_blocks });
     }
 
     fn destructor(&self, class: Name) -> Option<Callee> {
@@ -53,30 +54,17 @@ impl Lowering<'_> {
     }
 
     /// For a local object. `holds` are the functions that it was made with.
-    pub(super) fn destroy_at_scope_exit(&mut self, object: Type, holds: &[Callee], is_named_like_guard: bool) {
+    pub(super) fn destroy_at_scope_exit(
+        &mut self,
+        place: PlaceId,
+        object: Type,
+        holds: &[Callee],
+        is_named_like_guard: bool,
+    ) {
         let destructor = self.destructor(object.class);
         let runs_lambda = if self.resolver.is_class(object.class) { destructor.is_some() } else { is_named_like_guard };
         let lambdas = holds.iter().filter(|held| runs_lambda && matches!(held.lookup, Lookup::Lambda(_)));
-        lambdas.copied().chain(destructor).for_each(|callee| self.at_scope_exit(callee, None));
-    }
-
-    /// Lowers code that a guard macro keeps for later. The rules on lifetimes must not take it to run where it stands.
-    pub(super) fn deferred<T>(&mut self, span: Span, lower: impl FnOnce(&mut Self) -> T) -> T {
-        self.emit(Event::Opaque, span);
-        self.sometimes(|this| {
-            let result = lower(this);
-            this.emit(Event::Opaque, span);
-            result
-        })
-    }
-
-    pub(super) fn sometimes<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
-        let (start, end) = (self.label(), self.label());
-        self.fork([start, end]);
-        self.place(start);
-        let result = lower(self);
-        self.place(end);
-        result
+        lambdas.copied().chain(destructor).for_each(|callee| self.at_scope_exit(callee, None, Some(place)));
     }
 
     /// Whether a macro may keep its arguments for later, as `DEFER(cudaFree(p))` does.
@@ -91,7 +79,7 @@ impl Lowering<'_> {
             }
             _ => false,
         };
-        self.follows_memory() && may_keep() && has_call()
+        may_keep() && has_call()
     }
 
     /// Reads `__attribute__((cleanup(f)))` in `head`.
@@ -100,8 +88,9 @@ impl Lowering<'_> {
         let attributes = code.outermost(head).filter_map(|index| Some(Run::new(index, code.attribute_end(index)?)));
         for word in attributes.flat_map(Run::indices) {
             if matches!(code.text(word), "cleanup" | "__cleanup__") && code.kind(word + 2) == Kind::Name {
-                self.share(place);
-                self.at_scope_exit(self.callee(word + 2, Some(1)), Some(place));
+                self.graph[place].is_aliased = true;
+                self.graph[place].shape.is_owner = true;
+                self.at_scope_exit(self.callee(word + 2, Some(1)), Some(place), None);
             }
         }
     }
@@ -117,7 +106,7 @@ impl Lowering<'_> {
         if let Some(destructor) =
             is_dropped.then(|| self.class_made_by(name)).flatten().and_then(|it| self.destructor(it))
         {
-            self.run_cleanup(Cleanup { callee: destructor, argument: None, depth: 0 }, code.span(whole));
+            self.run_cleanup(Cleanup { callee: destructor, argument: None, object: None, depth: 0 }, code.span(whole));
         }
     }
 

@@ -4,39 +4,26 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::callee::{Arguments, Written};
+use super::binding::Splice;
+use super::callee::Written;
 use super::{Lowering, Operand};
 use crate::ir::{
-    ArgumentUse, BuiltName, Call, CallContext, Callee, Dropped, Evaluation, Event, Graph, Jump, Launch, Lookup,
-    NOWHERE, Node, NodeId, Place, PlaceId, PlaceKind, Target, Test, Usage, Value, Wrapper,
+    ArgumentUse, BuiltName, Call, CallContext, Callee, Dropped, Evaluation, Event, Graph, Home, Jump, Launch, Lookup,
+    NOWHERE, Node, NodeId, Place, PlaceId, PlaceKind, Target, Test, Timing, Touch, Usage, Value, Wrapper,
 };
-use crate::lang::cpp::syntax::{self, Kind, Run, UnitKind};
+use crate::lang::cpp::syntax::{self, Kind, Run};
+use crate::limits;
 use crate::source::Span;
-
-struct Splice<'s> {
-    wrapper: &'s Arc<Wrapper>,
-    span: Span,
-    name: Span,
-    is_operand: bool,
-    /// It was given a status, or makes one.
-    has_status: bool,
-    /// A macro's arguments, lowered each time that it evaluates them.
-    arguments: Arguments,
-    places: Vec<Option<PlaceId>>,
-    /// The arguments that are no plain place, for the calls that the macro gives them to.
-    passed: Vec<(PlaceId, Value)>,
-    last_call: Option<NodeId>,
-    labels: Vec<NodeId>,
-    result: Option<PlaceId>,
-    end: NodeId,
-}
 
 impl Lowering<'_> {
     pub(super) fn splice_macro(&mut self, wrapper: &Arc<Wrapper>, written: Written) -> Operand {
         let names_tracked = |place: &Place| place.kind.is_outside() && self.watched.contains(&place.name.key());
-        let is_idle = wrapper.is_inert && !wrapper.graph.places.iter().any(names_tracked);
+        let is_idle = wrapper.is_inert && wrapper.whole.is_none() && !wrapper.graph.places.iter().any(names_tracked);
         if is_idle && written.arguments.iter().all(|&argument| self.is_plain(argument)) {
-            written.arguments.iter().for_each(|&argument| _ = self.mention(argument));
+            for (position, &argument) in (0..).zip(&written.arguments).filter(|&(at, _)| wrapper.evaluates(at)) {
+                let is_kept = wrapper.subject(position).is_some_and(|it| wrapper.graph.has(|event| escapes(event, it)));
+                self.each_argument(&[argument], if is_kept { Usage::Escape } else { Usage::Read });
+            }
             // Only its calls are left to copy.
             let mut splice = self.start_splice(wrapper, &written);
             let outer = self.splicing.replace(written.span);
@@ -80,11 +67,14 @@ impl Lowering<'_> {
                 .get(position as usize)
                 .map_or(default.map_or(Operand::Unknown, Operand::Constant), |given| given.0);
             // The helper's graph shows every use of the status alone.
-            if !matches!(operand, Operand::Place(place) if self.graph[place].is_tracked || (self.follows_memory() && !self.graph[place].shape.is_number))
+            if !matches!(operand, Operand::Place(place) if self.graph[place].is_tracked)
                 || wrapper.graph[theirs].is_tracked
             {
                 let ours = self.bound(&mut splice, theirs);
                 self.store(ours, operand, span);
+                if operand.place().is_none_or(|place| !self.graph[place].carries_status) {
+                    self.touch(operand, Touch::Escape, span);
+                }
                 self.delegate(&splice, position, ours);
                 is_bound.get_mut(position as usize).into_iter().for_each(|is_bound| *is_bound = true);
             }
@@ -119,9 +109,10 @@ impl Lowering<'_> {
         if wrapper.varies || !wrapper.graph.portable_uses.is_empty() {
             self.graph.portable_uses.push(span);
         }
-        let places = vec![None; wrapper.graph.places.len()];
-        let mut labels = vec![NOWHERE; wrapper.graph.nodes.len()];
-        for (id, node) in wrapper.graph.iter() {
+        let graph = wrapper.copied();
+        let places = vec![None; graph.places.len()];
+        let mut labels = vec![NOWHERE; graph.nodes.len()];
+        for (id, node) in graph.iter() {
             let falls_through = node.next == [id + 1, NOWHERE] && !node.event.leaves();
             for target in node.next.into_iter().filter(|&target| target != NOWHERE && !falls_through) {
                 if labels[target as usize] == NOWHERE {
@@ -137,8 +128,7 @@ impl Lowering<'_> {
             has_status: !wrapper.is_macro || wrapper.graph.status_calls().next().is_some(),
             arguments: SmallVec::new(),
             places,
-            passed: Vec::new(),
-            last_call: None,
+            yielded: None,
             labels,
             result: None,
             end: self.label(),
@@ -147,12 +137,13 @@ impl Lowering<'_> {
 
     fn copy(&mut self, mut splice: Splice) -> Operand {
         let outer = self.splicing.replace(splice.span);
-        for (id, node) in splice.wrapper.graph.iter() {
+        for (id, node) in splice.wrapper.copied().iter() {
             if splice.labels[id as usize] != NOWHERE {
                 self.place(splice.labels[id as usize]);
             }
             let targets = node.next.map(|next| splice.labels.get(next as usize).copied().unwrap_or(NOWHERE));
-            self.copy_event(&mut splice, node, targets);
+            let timing = if node.timing == Timing::InOrder { self.timing } else { node.timing };
+            self.timed(timing, |this| this.copy_event(&mut splice, node, targets));
             if node.next[0] != id + 1 {
                 self.go(targets[0]);
             }
@@ -162,8 +153,7 @@ impl Lowering<'_> {
         }
         self.splicing = outer;
         self.place(splice.end);
-        let yielded = splice.last_call.filter(|_| splice.wrapper.graph.yields_last_call && self.follows_memory());
-        splice.result.map(Operand::Place).or(yielded.map(Operand::ResultOf)).unwrap_or(Operand::Unknown)
+        splice.result.map(Operand::Place).or(splice.yielded).unwrap_or(Operand::Unknown)
     }
 
     fn copy_event(&mut self, splice: &mut Splice, node: &Node, targets: [NodeId; 2]) {
@@ -194,30 +184,42 @@ impl Lowering<'_> {
             }
             Event::Argument { place, how, ref built, is_pasted } => {
                 let outer = self.in_message;
-                self.in_message |= is_part_of_throw(&wrapper.graph, node);
+                self.in_message |= is_part_of_throw(wrapper.copied(), node);
                 self.copy_argument(splice, place, how, built.as_deref(), is_pasted);
                 self.in_message = outer;
                 return;
             }
-            // Most of what a macro names outside itself is a global that its user never sees.
-            Event::Use { place, .. } if self.is_unknown_global(&wrapper.graph[place]) => return,
             Event::Use { place, usage } => {
-                let operand = self.bound_passed(splice, place).into();
-                if !self.is_shown_by_call(operand) || !is_for_call(&wrapper.graph, node, place) {
-                    self.consume(operand, usage, span);
-                }
-                return;
+                let operand = Operand::Place(self.bound(splice, place));
+                // A graph without its `Touch` events shows a use only thus.
+                return if wrapper.whole.is_some() {
+                    self.note_use(operand, usage, span)
+                } else {
+                    self.consume(operand, usage, span)
+                };
             }
+            Event::Touch { value, how } => {
+                let operand = self.bound_value(splice, value).into();
+                return self.touch(operand, how, span);
+            }
+            Event::Forget(place) => Event::Forget(self.bound(splice, place)),
             Event::Return(value) if wrapper.is_macro => {
                 let operand = self.bound_value(splice, value).into();
                 return self.leave(operand, span);
             }
             Event::Return(value) | Event::End(value) => {
-                if value != Value::Unknown {
-                    let to = *splice.result.get_or_insert_with(|| self.temporary());
-                    let value = self.bound_value(splice, value);
-                    self.graph[to].declared = value.place().and_then(|place| self.graph[place].declared);
-                    self.emit(Event::Store { to, value }, span);
+                match self.bound_value(splice, value) {
+                    Value::Unknown => {}
+                    value @ Value::Computed(_) if wrapper.is_macro => splice.yielded = Some(value.into()),
+                    // The macro names a variable, which its user may write.
+                    Value::Place(place) if wrapper.is_macro && matches!(self.graph[place].home, Home::Part(..)) => {
+                        splice.yielded = Some(Operand::Place(place))
+                    }
+                    value => {
+                        let to = *splice.result.get_or_insert_with(|| self.temporary());
+                        self.graph[to].declared = value.place().and_then(|place| self.graph[place].declared);
+                        self.emit(Event::Store { to, value }, span);
+                    }
                 }
                 return self.go(splice.end);
             }
@@ -230,26 +232,24 @@ impl Lowering<'_> {
             Event::Closure(_) => return,
             Event::Call(ref call) => Event::Call(Box::new(self.bound_call(splice, call))),
             Event::Launch(ref launch) => {
-                let arguments = launch.arguments.iter().map(|&value| self.bound_argument(splice, value)).collect();
+                let arguments = launch.arguments.iter().map(|&value| self.bound_value(splice, value)).collect();
                 let needs = launch.needs.and(self.needed_flags(span));
-                Event::Launch(Box::new(Launch { written: launch.written, arguments, stream: Value::Unknown, needs }))
+                let configuration = launch.configuration.map(|value| self.bound_value(splice, value));
+                Event::Launch(Box::new(Launch { written: launch.written, arguments, configuration, needs }))
             }
             Event::Derive { to, from } => match self.bound(splice, from) {
                 from if self.graph[from].carries_status => Event::Derive { to: self.bound(splice, to), from },
                 _ => return,
             },
-            // What a macro's call writes through an address shows in that call's arguments.
-            Event::Store { to, value: Value::Unknown }
-                if self.follows_memory() && is_for_call(&wrapper.graph, node, to) =>
-            {
-                return;
+            Event::Declare { to, value } => {
+                Event::Declare { to: self.bound(splice, to), value: self.bound_value(splice, value) }
             }
             Event::Store { to, value } => {
                 Event::Store { to: self.bound(splice, to), value: self.bound_value(splice, value) }
             }
             Event::Discard { place, how } => Event::Discard { place: self.bound(splice, place), how },
             Event::HostAllocate(place, heap) => Event::HostAllocate(self.bound(splice, place), heap),
-            Event::HostRelease(place, heap) => Event::HostRelease(self.bound(splice, place), heap),
+            Event::HostRelease(value, heap) => Event::HostRelease(self.bound_value(splice, value), heap),
             Event::Delegate { place, ref wrapper, position } => {
                 let place = self.bound(splice, place);
                 if !self.graph[place].carries_status {
@@ -260,8 +260,7 @@ impl Lowering<'_> {
             Event::Fork(place) => Event::Fork(self.bound(splice, place)),
             Event::Opaque | Event::Abort => node.event.clone(),
         };
-        let emitted = self.emit(event, span);
-        splice.last_call = node.event.call().map(|_| emitted).or(splice.last_call);
+        self.emit(event, span);
     }
 
     fn bound_call(&mut self, splice: &mut Splice, call: &Call) -> Call {
@@ -281,8 +280,10 @@ impl Lowering<'_> {
         Call {
             target,
             name: splice.name,
-            arguments: call.arguments.iter().map(|&value| self.bound_argument(splice, value)).collect(),
+            arguments: call.arguments.iter().map(|&value| self.bound_value(splice, value)).collect(),
             results: call.results.iter().map(|&result| self.bound(splice, result)).collect(),
+            object: call.object.map(|object| self.bound(splice, object)),
+            yields: call.yields.map(|result| self.bound(splice, result)),
             may_run: call.may_run.clone(),
             context,
             needs: call.needs.and(self.needed_flags(splice.span)),
@@ -325,13 +326,12 @@ impl Lowering<'_> {
         (self.splicing, self.in_pasted_argument, self.in_unknown_macro, self.in_block) = outer;
         let Some(operand) = operand else { return };
         // Each evaluation is a value of its own; a variable is bound as itself, so that the macro can write it.
-        splice.passed.retain(|&(place, _)| place != theirs);
-        let keeps_value = self.follows_memory()
-            && matches!(operand, Operand::AddressOf(_) | Operand::Within(_) | Operand::Constant(_));
-        splice.passed.extend(keeps_value.then(|| (theirs, operand.as_argument())));
         let ours = match operand {
-            Operand::AddressOf(_) if keeps_value && is_only_used(&splice.wrapper.graph, theirs) => self.temporary(),
-            Operand::Place(place) if !is_pasted || self.graph[place].kind == PlaceKind::Temporary => place,
+            Operand::Place(place)
+                if !is_pasted || filled.is_some() || self.graph[place].kind == PlaceKind::Temporary =>
+            {
+                place
+            }
             _ => {
                 let place = self.temporary();
                 self.store(place, operand, splice.span);
@@ -340,11 +340,7 @@ impl Lowering<'_> {
         };
         splice.places[theirs.0 as usize] = Some(ours);
         splice.has_status |= self.graph[ours].carries_status;
-        if splice.wrapper.graph[theirs].is_aliased
-            && (!self.follows_memory() || !is_address_only_passed(&splice.wrapper.graph, theirs))
-        {
-            self.share(ours);
-        }
+        self.graph[ours].is_aliased |= splice.wrapper.graph[theirs].is_aliased;
         self.delegate(splice, position, ours);
     }
 
@@ -354,122 +350,16 @@ impl Lowering<'_> {
             self.emit(Event::Delegate { place, wrapper: splice.wrapper.clone(), position }, splice.span);
         }
     }
-
-    fn is_unknown_global(&self, place: &Place) -> bool {
-        place.kind.is_outside()
-            && !self.follows_memory()
-            && self.unit.kind != UnitKind::Macro
-            && self.known(place.key).is_none()
-            && !place.is_managed
-    }
-
-    fn bound_value(&mut self, splice: &mut Splice, value: Value) -> Value {
-        match value {
-            Value::Place(place) => Value::Place(self.bound(splice, place)),
-            Value::AddressOf(place) => Value::AddressOf(self.bound(splice, place)),
-            other => other,
-        }
-    }
-
-    fn bound_passed(&mut self, splice: &mut Splice, theirs: PlaceId) -> Value {
-        let passed = splice.passed.iter().find(|&&(place, _)| place == theirs).map(|&(_, value)| value);
-        passed.unwrap_or_else(|| Value::Place(self.bound(splice, theirs)))
-    }
-
-    /// Like [`Self::bound_value`], but it makes no place for a value that nothing follows.
-    fn bound_argument(&mut self, splice: &mut Splice, value: Value) -> Value {
-        match value {
-            Value::Place(place) if self.follows_memory() => self.bound_passed(splice, place),
-            Value::Place(place)
-                if !splice.wrapper.graph[place].is_tracked && splice.places[place.0 as usize].is_none() =>
-            {
-                Value::Unknown
-            }
-            _ => self.bound_value(splice, value),
-        }
-    }
-
-    /// Our variable for one of the wrapper's.
-    fn bound(&mut self, splice: &mut Splice, theirs: PlaceId) -> PlaceId {
-        if let Some(ours) = splice.places[theirs.0 as usize] {
-            return ours;
-        }
-        let place = &splice.wrapper.graph[theirs];
-        let ours = match place.kind {
-            kind if kind.is_outside() && !place.is_template_flag => {
-                let local = self.local(place.key).filter(|_| splice.wrapper.is_macro);
-                let ours = local.unwrap_or_else(|| {
-                    let kind = if let PlaceKind::Field(_) = kind { PlaceKind::Field(None) } else { kind };
-                    self.outside(Place {
-                        kind,
-                        key: place.key,
-                        name: place.name,
-                        span: splice.span,
-                        ..Place::default()
-                    })
-                });
-                self.graph[ours].is_aliased |= place.is_aliased;
-                if self.follows_memory() && local.is_none() {
-                    self.shape_spliced(ours, splice.wrapper.is_macro);
-                }
-                ours
-            }
-            _ => {
-                // In the wrapper any argument might be a status. Here it shows which ones are.
-                let is_status = place.declared.is_some() || (place.is_verdict && splice.has_status);
-                let flags = Place {
-                    carries_status: is_status,
-                    is_tracked: is_status,
-                    is_verdict: place.is_verdict && is_status,
-                    ..place.clone()
-                };
-                let ours = self.add_place(Place { kind: PlaceKind::Temporary, span: splice.span, ..flags });
-                // A macro's argument can name the macro's own variables.
-                if splice.wrapper.is_macro && place.kind == PlaceKind::Local && self.local(place.key).is_none() {
-                    self.bring_into_scope(place.key, ours);
-                }
-                ours
-            }
-        };
-        splice.places[theirs.0 as usize] = Some(ours);
-        ours
-    }
 }
 
-/// Whether the event at `node` only prepares `place` as an argument of the call or launch around it.
-fn is_for_call(graph: &Graph, node: &Node, place: PlaceId) -> bool {
-    const LONGEST_CALL: usize = 64;
-    let following = std::iter::successors(Some(node), |node| graph.nodes.get(node.next[0] as usize));
-    following.take(LONGEST_CALL).filter(|later| later.span.contains(node.span)).any(|later| {
-        let arguments = match &later.event {
-            Event::Call(call) => &call.arguments,
-            Event::Launch(launch) => &launch.arguments,
-            _ => return false,
-        };
-        arguments.iter().any(|value| value.named_place() == Some(place))
-    })
-}
-
-/// Whether a macro does nothing with an argument but to give it to calls.
-fn is_only_used(graph: &Graph, argument: PlaceId) -> bool {
-    graph.nodes.iter().all(|node| match node.event {
-        Event::Use { place, usage } if place == argument => !usage.touches_memory(),
-        Event::Store { value, .. } | Event::Return(value) | Event::End(value) => value.place() != Some(argument),
-        _ => true,
-    })
-}
-
-/// Whether a macro takes the address of an argument only for a call.
-fn is_address_only_passed(graph: &Graph, argument: PlaceId) -> bool {
-    let is_forgotten =
-        |node: &&Node| matches!(node.event, Event::Store { to, value: Value::Unknown } if to == argument);
-    let mut stores = graph.nodes.iter().filter(is_forgotten).peekable();
-    stores.peek().is_some() && stores.all(|node| is_for_call(graph, node, argument))
+fn escapes(event: &Event, argument: PlaceId) -> bool {
+    matches!(*event, Event::Use { place, usage: Usage::Escape } if place == argument)
 }
 
 /// Whether a macro evaluates the argument at `node` to build the exception that it throws.
 fn is_part_of_throw(graph: &Graph, node: &Node) -> bool {
-    const LONGEST_THROW: usize = 16;
     let following = std::iter::successors(Some(node), |node| graph.nodes.get(node.next[0] as usize));
-    following.take(LONGEST_THROW).any(|later| matches!(later.event, Event::Throw) && later.span.contains(node.span))
+    following
+        .take(limits::THROW_NODES)
+        .any(|later| matches!(later.event, Event::Throw) && later.span.contains(node.span))
 }

@@ -16,6 +16,8 @@ pub enum Standard {
     Frees,
     /// Yields its argument.
     Forwards,
+    /// The same, and the argument may be emptied.
+    Moves,
     /// Writes to what it is given.
     Swaps,
     /// Has no bearing on CUDA.
@@ -37,7 +39,8 @@ pub fn standard(name: &str) -> Option<Standard> {
         "malloc" | "calloc" | "realloc" | "aligned_alloc" | "strdup" => Standard::Allocates,
         "free" => Standard::Frees,
         "swap" | "exchange" => Standard::Swaps,
-        "__builtin_expect" | "move" | "forward" => Standard::Forwards,
+        "__builtin_expect" => Standard::Forwards,
+        "move" | "forward" => Standard::Moves,
         "fflush" | "fclose" | "fopen" | "strerror" | "strlen" | "strcmp" | "strncmp" | "strcpy" | "strncpy" | "atoi" | "atof" | "getenv"
         | "sleep" | "usleep" | "close" | "munmap" | "getpid" | "rand" | "srand" | "min" | "max" | "abs" | "fabs" | "ceil" | "floor"
         | "sqrt" | "pow" | "exp" | "log" | "dim3" | "c_str" | "size" | "data" | "count" | "begin" | "end" => Standard::Inert,

@@ -1,8 +1,8 @@
 //! Lowers statements.
 
 use super::{Exits, Lowering, Operand};
-use crate::api::{self, Hint, Hints};
-use crate::ir::{Branch, Dropped, Event, Jump, NodeId, Usage};
+use crate::api::{Hint, Hints};
+use crate::ir::{Branch, Dropped, Event, Jump, NodeId, PlaceId, Timing, Usage};
 use crate::lang::cpp::syntax::{self, Header, IfArm, Kind, Run, Statement, StatementKind, UnitKind};
 
 /// The labels of a `switch` with this body, in order.
@@ -84,15 +84,11 @@ impl Lowering<'_> {
             }
             StatementKind::Loop { init, condition, step, body, tests_first } => self.scoped(|this| {
                 this.in_header(*init, |this| this.simple(*init, Dropped::Expression));
-                this.repeat(Some(*condition), *step, body, *tests_first);
+                this.repeat(Some(*condition), *step, body, *tests_first, None);
             }),
             StatementKind::ForEach { header, body } => self.scoped(|this| {
-                this.in_header(*header, |this| match code.declaration(*header) {
-                    Some(declaration) if this.range_variable(&declaration) => {}
-                    Some(declaration) => this.declaration(&declaration, true),
-                    None => this.opaque(*header),
-                });
-                this.repeat(None, Run::default(), body, true);
+                let varying = this.in_header(*header, |this| this.range_variable(*header));
+                this.repeat(None, Run::default(), body, true, varying);
             }),
             StatementKind::MacroBlock { call, body } => {
                 self.in_header(*call, |this| this.opaque(call.from(call.start + 1)));
@@ -102,10 +98,9 @@ impl Lowering<'_> {
                     this.place(end);
                 };
                 // A semicolon after the block shows that it is the body of a lambda.
-                let may_run_later = self.follows_memory()
-                    && (code.kind(body.run.end) == Kind::Semicolon
-                        || Hints::of(code.text(call.start)).has(Hint::Guard));
-                if may_run_later { self.deferred(span, block) } else { block(self) }
+                let may_run_later =
+                    code.kind(body.run.end) == Kind::Semicolon || Hints::of(code.text(call.start)).has(Hint::Guard);
+                if may_run_later { self.timed(Timing::Deferred, block) } else { block(self) }
             }
             StatementKind::Switch { header, body } => self.scoped(|this| this.switch(*header, body)),
             StatementKind::Case(value) => {
@@ -194,8 +189,15 @@ impl Lowering<'_> {
         self.place(end);
     }
 
-    /// A loop. Without a condition it may end before any round.
-    fn repeat(&mut self, condition: Option<Run>, step: Run, body: &Statement, tests_first: bool) {
+    /// A loop. Without a condition it may end before any round. `varying` has another value in each.
+    fn repeat(
+        &mut self,
+        condition: Option<Run>,
+        step: Run,
+        body: &Statement,
+        tests_first: bool,
+        varying: Option<PlaceId>,
+    ) {
         let (start, next_round, end) = (self.label(), self.label(), self.label());
         let outer_cycle = self.scopes.cycle_start;
         let runs_once =
@@ -203,21 +205,16 @@ impl Lowering<'_> {
         if !runs_once {
             self.scopes.cycle_start.get_or_insert(self.graph.nodes.len());
         }
-        let test = |this: &mut Self, targets: [NodeId; 2]| match condition {
-            Some(run) if run.is_empty() => this.go(targets[0]),
-            Some(run) => _ = this.in_header(run, |this| this.condition(run, targets, false)),
-            None => this.fork(targets),
+        let test = |this: &mut Self, targets: [NodeId; 2]| {
+            this.timed(Timing::LoopTest, |this| match condition {
+                Some(run) if run.is_empty() => this.go(targets[0]),
+                Some(run) => _ = this.in_header(run, |this| this.condition(run, targets, false)),
+                None => this.fork(targets),
+            })
         };
         // A loop with the bound of an earlier one has a round for whatever that one did.
-        let only_counts = |this: &mut Self, run: Run| match this.follows_memory() {
-            true => {
-                !run.indices().any(|index| this.code.is_site(index) || api::get().word(this.code.text(index)).is_some())
-            }
-            false => this.is_plain(run),
-        };
-        let bound = condition.filter(|&run| {
-            tests_first && (!step.is_empty() || run.len() > 2) && !run.is_empty() && only_counts(self, run)
-        });
+        let bound = condition
+            .filter(|&run| tests_first && (!step.is_empty() || run.len() > 2) && !run.is_empty() && self.is_plain(run));
         let retraces = bound.is_some_and(|run| !self.loop_bounds.insert(self.code.key(run)));
         if retraces {
             self.branch(Event::Unlikely, self.statement, [start, end]);
@@ -229,6 +226,7 @@ impl Lowering<'_> {
             test(self, [enter, end]);
             self.place(enter);
         }
+        varying.into_iter().for_each(|place| self.begin_with(place, Operand::Unknown, self.graph[place].span));
         self.loop_body(body, end, next_round);
         self.place(next_round);
         self.in_header(step, |this| this.simple(step, Dropped::Expression));
@@ -325,7 +323,7 @@ impl Lowering<'_> {
             }
             Err(limit) => _ = self.exceeded.get_or_insert(limit),
         }
-        _ = self.capture(run);
+        _ = self.capture(run, false);
     }
 
     pub(super) fn simple(&mut self, run: Run, dropped: Dropped) {
@@ -335,11 +333,10 @@ impl Lowering<'_> {
             Kind::Using => self.understand_all(run),
             // As in `defer { ... };`.
             Kind::Name
-                if self.follows_memory()
-                    && self.code.kind_in(run, run.start + 1) == Kind::OpenBrace
+                if self.code.kind_in(run, run.start + 1) == Kind::OpenBrace
                     && self.code.kind_before(run.end - 1) == Kind::Semicolon =>
             {
-                self.deferred(self.statement, |this| this.discard(run, dropped))
+                self.timed(Timing::Deferred, |this| this.discard(run, dropped))
             }
             _ => match self.code.declaration(run) {
                 Some(declaration) => self.declaration(&declaration, false),

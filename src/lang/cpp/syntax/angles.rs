@@ -4,9 +4,7 @@ use smallvec::SmallVec;
 
 use super::token::{Code, Kind, Run};
 
-/// Keeps a long run of comparisons from being scanned once for each `<`.
-const LONGEST_TEMPLATE: usize = 512;
-const DEEPEST_TEMPLATE: usize = 32;
+use crate::limits;
 
 impl Code<'_> {
     /// Whether `<<<` starts at `index`. Formatters sometimes split it.
@@ -21,7 +19,7 @@ impl Code<'_> {
         let closes = |&at: &usize| {
             (at..at + 3).all(|at| self.kind_in(run, at) == Kind::Greater) && self.kind_in(run, at + 3) != Kind::Greater
         };
-        self.outermost(run.from(index + 3)).take(LONGEST_TEMPLATE).find(closes).map(|at| at + 3)
+        self.outermost(run.from(index + 3)).take(limits::TEMPLATE_TOKENS).find(closes).map(|at| at + 3)
     }
 
     /// The index after the `>` that matches the `<` at `open`, where the two can enclose template arguments.
@@ -30,10 +28,10 @@ impl Code<'_> {
             return None;
         }
         let (mut depth, mut has_logic) = (0usize, false);
-        for index in self.outermost(run.from(open)).take(LONGEST_TEMPLATE) {
+        for index in self.outermost(run.from(open)).take(limits::TEMPLATE_TOKENS) {
             match self.kind(index) {
                 Kind::Less if self.kind(index + 1) == Kind::Less || self.kind_before(index) == Kind::Less => {}
-                Kind::Less if depth == DEEPEST_TEMPLATE => return None,
+                Kind::Less if depth == limits::TEMPLATE_DEPTH => return None,
                 Kind::Less => depth += 1,
                 Kind::Greater if depth > 1 => depth -= 1,
                 Kind::Greater => {

@@ -12,6 +12,8 @@ pub struct ClassBody {
     pub aliases: Vec<(Name, Type)>,
     /// The private fields that each object has for itself.
     pub private: Vec<Name>,
+    /// A list in braces fills `fields`, one by one.
+    pub is_filled_in_order: bool,
 }
 
 impl ClassBody {
@@ -39,6 +41,10 @@ impl ClassBody {
                 is_private =
                     if code.kind(run.end) == Kind::Colon { code.text(run.end - 1) == "private" } else { is_private };
             }
+            let is_other = |at: usize| {
+                matches!(code.text(at), "static" | "union" | "template" | "#") || code.kind(at) == Kind::OpenBracket
+            };
+            class.is_filled_in_order = !code.all().indices().any(is_other);
             class
         })
     }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::directive::Directive;
+use super::directive::{Condition, Directive};
 use super::token::{Run, Token};
 use crate::limits::{self, Limit};
 use crate::source::Span;
@@ -10,13 +10,6 @@ use crate::source::Span;
 pub type ArmId = usize;
 pub const WHOLE_FILE: ArmId = 0;
 const NVRTC: &str = "__CUDACC_RTC__";
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Condition {
-    /// Without `defined`, blanks and a leading `!`, so that `#ifndef A` and `#if !defined(A)` agree.
-    pub text: String,
-    pub holds: bool,
-}
 
 #[derive(Debug, Default)]
 pub struct Arm {

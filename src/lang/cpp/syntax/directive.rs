@@ -1,9 +1,15 @@
 //! Reads single preprocessor lines.
 
-use super::conditionals::Condition;
 use super::lexer::{is_name_byte, lex_directive};
 use super::token::{Code, Kind};
 use crate::source::Span;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Condition {
+    /// Without `defined`, blanks and a leading `!`, so that `#ifndef A` and `#if !defined(A)` agree.
+    pub text: String,
+    pub holds: bool,
+}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Directive {

@@ -7,9 +7,7 @@ use smallvec::SmallVec;
 
 use super::token::{Code, Kind, Run};
 use crate::api;
-
-/// Longer expressions are left opaque.
-const MOST_PIECES: usize = 2048;
+use crate::limits;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
@@ -66,7 +64,7 @@ impl Skeleton {
             };
             skeleton.pieces.push(Piece { run: Run::new(index, end), form });
             skeleton.text.extend_from_slice(text);
-            if skeleton.pieces.len() > MOST_PIECES || end > run.end {
+            if skeleton.pieces.len() > limits::EXPRESSION_PIECES || end > run.end {
                 return None;
             }
             index = end;

@@ -9,11 +9,8 @@ use super::directive::Directive;
 use super::lexer::is_name_byte;
 use crate::api;
 use crate::ir::name_key;
+use crate::limits;
 use crate::source::Span;
-
-/// In bytes, from a keyword to the name that it declares.
-const LONGEST_HEAD: usize = 200;
-const LONGEST_TYPEDEF: usize = 32 << 10;
 
 /// The names in a file. It errs towards too many: comments and dead `#if` arms count.
 #[derive(Default)]
@@ -100,7 +97,7 @@ fn function_before(before: &[u8]) -> Option<&[u8]> {
 
 fn before_comment(text: &[u8]) -> Option<&[u8]> {
     let text = text.strip_suffix(b"*/")?;
-    let start = text.len().saturating_sub(LONGEST_HEAD);
+    let start = text.len().saturating_sub(limits::HEAD_BYTES);
     Some(&text[..start + memmem::rfind(&text[start..], b"/*")?])
 }
 
@@ -114,7 +111,8 @@ fn add_types_and_globals(text: &[u8], add: &mut impl FnMut(&[u8])) {
         if rest.first().is_none_or(|&byte| is_name_byte(byte)) {
             continue;
         }
-        let head = |ends: &[u8]| Some(&rest[..rest.iter().take(LONGEST_HEAD).position(|byte| ends.contains(byte))?]);
+        let head =
+            |ends: &[u8]| Some(&rest[..rest.iter().take(limits::HEAD_BYTES).position(|byte| ends.contains(byte))?]);
         match &text[found.range()] {
             b"using" => head(b"=;").into_iter().for_each(|head| add(split_last_name(head).1)),
             b"typedef" | b"extern" => {
@@ -135,7 +133,7 @@ fn add_types_and_globals(text: &[u8], add: &mut impl FnMut(&[u8])) {
 /// Up to the first `;` outside braces.
 fn until_after_braces(text: &[u8]) -> Option<&[u8]> {
     let mut depth = 0;
-    let end = memchr::memchr3_iter(b'{', b'}', b';', &text[..text.len().min(LONGEST_TYPEDEF)]).find(|&at| {
+    let end = memchr::memchr3_iter(b'{', b'}', b';', &text[..text.len().min(limits::TYPEDEF_BYTES)]).find(|&at| {
         depth += i32::from(text[at] == b'{') - i32::from(text[at] == b'}');
         depth <= 0 && text[at] == b';'
     });

@@ -7,6 +7,7 @@ use super::lexer::lex;
 use super::token::{Code, Kind, Run, link_brackets};
 use crate::api::{self, FamilyId};
 use crate::ir::Name;
+use crate::limits;
 use crate::source::Span;
 
 /// Templates that hold or point to objects of their first argument.
@@ -140,9 +141,8 @@ impl Code<'_> {
     }
 
     fn nested_type(self, run: Run, depth: usize) -> Type {
-        const DEEPEST: usize = 8;
         let (mut found, mut index) = (Type::default(), run.start);
-        while index < run.end && depth < DEEPEST {
+        while index < run.end && depth < limits::TYPE_DEPTH {
             let mut end = self.after(index);
             match self.kind(index) {
                 Kind::Template => end = self.angle_end(run, index + 1).unwrap_or(end),

@@ -185,6 +185,7 @@ impl<'a> Lowering<'_, 'a> {
             name: written.name,
             arguments: Default::default(),
             object: None,
+            yields: None,
             results: place.into_iter().collect(),
             family: result.map(|result| result.family),
             may_run: Vec::new(),

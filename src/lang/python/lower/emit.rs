@@ -1,7 +1,7 @@
 //! Appends nodes, edges and places to the graph.
 
 use super::{Lowering, Operand};
-use crate::ir::{Constant, Event, Graph, NOWHERE, Node, NodeId, Place, PlaceId, Test, Usage};
+use crate::ir::{Constant, Event, Graph, NOWHERE, Node, NodeId, Place, PlaceId, Test, Timing, Usage};
 use crate::source::Span;
 
 /// A place to jump to. It gets its node only when it is reached, which keeps the nodes in the order of the source.
@@ -31,7 +31,15 @@ impl Lowering<'_, '_> {
             self.graph.nodes[previous as usize].next[0] = id;
         }
         let (statement, next) = (self.statement, [NOWHERE; 2]);
-        self.graph.nodes.push(Node { event, span, statement, in_block: true, is_spliced: false, next });
+        self.graph.nodes.push(Node {
+            event,
+            span,
+            statement,
+            in_block: true,
+            is_spliced: false,
+            timing: Timing::InOrder,
+            next,
+        });
         id
     }
 

@@ -156,7 +156,10 @@ pub fn function<'a>(unit: Definition<'a>, names: &Names<'a>) -> Result<Lowered, 
         takes_void_pointer: false,
         no_throw: None,
         given_family: None,
+        returns_reference: false,
+        is_standalone: true,
         graph,
+        whole: None,
     };
     Ok(Lowered { function, sites, unresolved, callees })
 }

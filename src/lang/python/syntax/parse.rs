@@ -10,18 +10,12 @@ use super::Module;
 use super::builder::span;
 use crate::limits;
 
-/// In bytes. The parser's tree can take 250 times as much.
-const LARGEST_FILE: usize = 2 << 20;
-/// The bytes that the lexer may look at. It reads a run of comment lines again for each of them.
-const MOST_BYTES_READ: usize = 256 << 20;
 const CHUNK_BYTES: usize = 256;
-/// Recovery from errors takes far longer than parsing. The parser reports once in a hundred steps.
-const MOST_RECOVERY_REPORTS: usize = 2000;
 
 /// Why a whole file is not analysed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Unreadable {
-    #[error("is larger than the limit of {} MiB for a Python file that uses CUDA", LARGEST_FILE >> 20)]
+    #[error("is larger than the limit of {} MiB for a Python file that uses CUDA", limits::PYTHON_BYTES >> 20)]
     TooLarge,
     #[error("is indented to more than the limit of {} different depths", limits::NESTING)]
     Indentation,
@@ -32,7 +26,7 @@ pub enum Unreadable {
 }
 
 pub fn tree(text: &str) -> Result<Tree, Unreadable> {
-    if text.len() > LARGEST_FILE {
+    if text.len() > limits::PYTHON_BYTES {
         return Err(Unreadable::TooLarge);
     }
     // The grammar's scanner keeps its indents in a buffer of a fixed size, and ends the process if that overflows.
@@ -44,17 +38,22 @@ pub fn tree(text: &str) -> Result<Tree, Unreadable> {
 
     let bytes_read = Cell::new(0);
     let mut read = |offset: usize, _| {
-        let rest = text.as_bytes().get(offset..).filter(|_| bytes_read.get() <= MOST_BYTES_READ).unwrap_or_default();
+        let rest =
+            text.as_bytes().get(offset..).filter(|_| bytes_read.get() <= limits::PYTHON_BYTES_READ).unwrap_or_default();
         bytes_read.update(|count| count + CHUNK_BYTES);
         &rest[..rest.len().min(CHUNK_BYTES)]
     };
     let mut recovery_reports = 0;
     let mut progress = |state: &ParseState| {
         recovery_reports += usize::from(state.has_error());
-        if recovery_reports > MOST_RECOVERY_REPORTS { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if recovery_reports > limits::PYTHON_RECOVERY_REPORTS {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
     };
     let tree = parser.parse_with_options(&mut read, None, Some(ParseOptions::new().progress_callback(&mut progress)));
-    tree.filter(|_| bytes_read.get() <= MOST_BYTES_READ).ok_or(Unreadable::Work)
+    tree.filter(|_| bytes_read.get() <= limits::PYTHON_BYTES_READ).ok_or(Unreadable::Work)
 }
 
 /// The widths that lines are indented by, as the scanner counts them.

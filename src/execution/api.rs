@@ -1,0 +1,215 @@
+//! Turns a launch, a CUDA call, or a call that the settings describe, into effects.
+
+use smallvec::SmallVec;
+
+use super::allocator::{Allocator, Deallocator};
+use super::effect::{Access, Effect, Task, Timeline};
+use super::executor::Executor;
+use super::fault::Side;
+use super::state::State;
+use super::term::{Origin, Term, Val};
+use crate::api::{self, Argument, ConstantMeaning, Role};
+use crate::ir::{Call, Computation, Constant, Event, Home, Launch, Name, Projection, Value, name_key};
+use crate::settings::OwnResource;
+
+impl Executor<'_> {
+    pub fn launch(&mut self, state: &mut State, launch: &Launch) {
+        let at = self.here();
+        for &operand in launch.arguments.iter().chain(&launch.configuration[..3]) {
+            let value = self.value(state, operand);
+            self.apply(state, Effect::Use { value, access: Access::Launch, at });
+        }
+        let stream = self.value(state, launch.stream());
+        self.on_launch(state, stream);
+        self.apply(state, Effect::Use { value: stream, access: Access::Launch, at });
+        self.apply(state, Effect::Enqueue { task: Task::Kernel, stream, at });
+        state.last_outcome = None;
+    }
+
+    /// Returns its status.
+    pub fn call_api(&mut self, state: &mut State, call: &Call, function: &'static api::Function) -> Val {
+        let (at, outcome) = (self.here(), self.fresh_of(Origin::Outcome(0)));
+        if function.is(Role::ReadsLastError) {
+            let unjudged = state.last_outcome.take().filter(|&it| state.conditions.about(it).is_empty());
+            self.apply(state, Effect::Call { function, stream: None, at });
+            return unjudged.unwrap_or(outcome);
+        }
+        (self.current.outcome, state.last_outcome) = (Some(outcome), Some(outcome));
+        self.cleanups.extend(function.is(Role::Cleanup).then_some(outcome));
+        let values: SmallVec<[Val; 8]> = call.arguments.iter().map(|&operand| self.value(state, operand)).collect();
+        let argument = |role: Argument| function.position(role).and_then(|position| values.get(position).copied());
+        let (stream, event, direction) =
+            (argument(Argument::Stream), argument(Argument::Event), self.meaning(argument(Argument::Direction)));
+
+        self.close_pairs(state, |role| function.is(role));
+        if function.is(Role::NeedsContext) {
+            let waited = stream.filter(|_| function.is(Role::Synchronizes) || function.is(Role::Polls));
+            self.apply(state, Effect::Call { function, stream: waited, at });
+        }
+        if function.is(Role::MeasuresTime) {
+            event.into_iter().for_each(|event| self.on_elapsed(state, event));
+        }
+        let is_ignored = || self.graph.after(self.node).is_some_and(|it| matches!(it.event, Event::Discard { .. }));
+        let is_idle_poll = function.is(Role::Polls) && is_ignored();
+        if call.may_wait() && !is_idle_poll && direction != Some(ConstantMeaning::DeviceToDevice) {
+            self.seen.waits |= !function.is(Role::Releases);
+            let timeline = stream.map(Timeline::Stream).or(event.map(Timeline::Event)).unwrap_or(Timeline::Device);
+            self.apply(state, Effect::Wait(timeline));
+        } else if function.is(Role::OrdersStreams) || function.is(Role::UsesDefaultStream) {
+            self.apply(state, Effect::OrderStreams);
+        }
+        self.on_copy(state, function, &values, direction);
+        for (position, &value) in values.iter().enumerate() {
+            self.pass_to_api(state, function, function.argument(position), value);
+        }
+        self.queue(state, call, &values, direction);
+        match values.first() {
+            Some(&device) if function.is(Role::SetsDevice) => self.apply(state, Effect::SetDevice { device, at }),
+            Some(&address) if function.is(Role::GetsDevice) => {
+                self.apply(state, Effect::Store { address, value: state.device })
+            }
+            _ if function.is(Role::RunsGraph) => {
+                for resource in state.resources.values_mut().filter(|it| it.acquisition.is_none()) {
+                    resource.may_be_released |= resource.release.take().is_some();
+                }
+            }
+            _ if function.is(Role::ReleasesAll) => self.reset(state, true),
+            _ => {}
+        }
+        self.open_pair(state, function, stream, self.meaning(argument(Argument::Mode)));
+        outcome
+    }
+
+    fn meaning(&self, enumerator: Option<Val>) -> Option<ConstantMeaning> {
+        let Term::Constant(Constant::Symbol(key)) = self.terms[enumerator?].term else { return None };
+        api::get().constants().iter().find(|(name, _)| name_key(name.as_bytes()) == key).map(|&(_, meaning)| meaning)
+    }
+
+    fn pass_to_api(&mut self, state: &mut State, function: &'static api::Function, role: Argument, value: Val) {
+        let at = self.here();
+        let used = |access| Effect::Use { value, access, at };
+        let deallocator = Deallocator { api: Some(function), ..Deallocator::new(function.name, at) };
+        let allocator =
+            function.acquires.map(|it| Allocator { api: Some(function), ..Allocator::new(function.name, it, at) });
+        let effect = match (role, allocator) {
+            (Argument::New, Some(allocator)) => {
+                self.apply(state, used(Access::Output));
+                Effect::Store { address: value, value: self.make(state, allocator) }
+            }
+            (Argument::Registered, Some(allocator)) => {
+                self.on_access(state, value, Access::Give, at);
+                let value = self.terms.of(Term::Registration(value));
+                Effect::Acquire { value, allocator, is_in_field: false, is_doubtful: false }
+            }
+            (Argument::Released, _) => Effect::Release { value, deallocator, is_in_field: false },
+            (Argument::ReleasedAt, _) => self.release_at(state, value, deallocator),
+            (Argument::DeviceAddress, _) => {
+                Effect::Store { address: value, value: self.fresh_of(Origin::DeviceAddress(self.node)) }
+            }
+            (Argument::Kept | Argument::Callback, _) => Effect::Escape(value),
+            (Argument::Inspected, _) => return,
+            _ if role.is_destination() => used(Access::Receive),
+            _ if role.is_copied() => used(Access::Send),
+            (Argument::Stream | Argument::Event, _) => used(Access::Launch),
+            _ => used(if function.is(Role::Launches) { Access::Launch } else { Access::Give }),
+        };
+        self.apply(state, effect);
+    }
+
+    fn make(&mut self, state: &mut State, allocator: Allocator) -> Val {
+        let value = self.fresh_of(Origin::Unknown);
+        self.apply(state, Effect::Acquire { value, allocator, is_in_field: false, is_doubtful: false });
+        value
+    }
+
+    /// Frees what `address` holds, and returns the effect that empties it.
+    fn release_at(&mut self, state: &mut State, address: Val, deallocator: Deallocator) -> Effect {
+        let value = self.load(state, address);
+        self.apply(state, Effect::Release { value, deallocator, is_in_field: false });
+        Effect::Store { address, value: self.terms.of_number(0) }
+    }
+
+    /// Queues what the call leaves unfinished.
+    fn queue(&mut self, state: &mut State, call: &Call, values: &[Val], direction: Option<ConstantMeaning>) {
+        let (Some(function), at) = (call.api(), self.here()) else { return };
+        let argument = |role: Argument| function.position(role).and_then(|position| values.get(position).copied());
+        let stream = match argument(Argument::Stream) {
+            Some(stream) => stream,
+            None if function.position(Argument::Stream).is_some() => self.terms.of_number(0),
+            None if function.is(Role::Launches) => self.fresh(),
+            None => return,
+        };
+        if function.is(Role::Launches) {
+            self.apply(state, Effect::Enqueue { task: Task::Kernel, stream, at });
+        }
+        if let Some(event) = argument(Argument::Event).filter(|_| function.is(Role::RecordsEvent)) {
+            self.on_record(state, event, stream);
+            self.apply(state, Effect::Enqueue { task: Task::Record(event), stream, at });
+        }
+        for (position, &buffer) in values.iter().enumerate().filter(|_| direction != Some(ConstantMeaning::HostToHost))
+        {
+            let role = function.argument(position);
+            let named = Side::of(role, direction);
+            if role.is_copied() && named != Some(Side::Device) {
+                let is_part =
+                    matches!(self.terms[buffer].term, Term::Offset(..)) || self.is_offset(call.arguments[position]);
+                let task = Task::Copy {
+                    buffer,
+                    is_destination: role.is_destination(),
+                    is_named_host: named.is_some(),
+                    is_part,
+                };
+                self.apply(state, Effect::Enqueue { task, stream, at });
+            }
+        }
+    }
+
+    fn is_offset(&self, operand: Value) -> bool {
+        match operand {
+            Value::AddressOf(place) => {
+                matches!(self.graph[place].home, Home::Part(_, Projection::Index(index)) if index != Value::ZERO)
+            }
+            Value::Computed(id) => matches!(self.graph[id], Computation::Binary(..)),
+            _ => false,
+        }
+    }
+
+    /// For an allocator or deallocator that the settings or the built-in table name. It only borrows its other arguments.
+    pub fn call_declared(&mut self, state: &mut State, call: &Call, name: Name, declared: OwnResource) -> Val {
+        let (at, mut result) =
+            (self.here(), self.fresh_of(if call.family.is_some() { Origin::Outcome(0) } else { Origin::Unknown }));
+        self.current.outcome = Some(result);
+        let values: SmallVec<[Val; 8]> = call.arguments.iter().map(|&operand| self.value(state, operand)).collect();
+        let is_address =
+            |value: &Val| matches!(self.terms[*value].term, Term::Variable(_) | Term::Field(..) | Term::Global(..));
+        let addresses: SmallVec<[bool; 8]> = call
+            .takes_addresses()
+            .zip(&values)
+            .map(|(is_written_so, value)| is_written_so || is_address(value))
+            .collect();
+        if declared.resource.acquire.iter().any(|it| it == name.text()) {
+            let allocator = Allocator::new(name.text(), declared.resource, at);
+            match declared.receiver(addresses.iter().copied()) {
+                Some(0) => result = self.make(state, allocator),
+                Some(position) if let Some(&address) = values.get(position - 1) => {
+                    if call.family.is_none() {
+                        result = self.fresh_of(Origin::Verdict(result));
+                    }
+                    let value = self.make(state, allocator);
+                    self.apply(state, Effect::Store { address, value });
+                }
+                _ => values.iter().for_each(|&value| self.apply(state, Effect::Escape(value))),
+            }
+        } else if let Some(&value) = values.get(declared.released) {
+            let deallocator =
+                Deallocator { declared_for: Some(declared.resource), ..Deallocator::new(name.text(), at) };
+            let effect = match addresses[declared.released] {
+                true => self.release_at(state, value, deallocator),
+                false => Effect::Release { value, deallocator, is_in_field: false },
+            };
+            self.cleanups.insert(result);
+            self.apply(state, effect);
+        }
+        result
+    }
+}

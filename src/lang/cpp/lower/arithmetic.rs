@@ -1,0 +1,92 @@
+//! Lowers sums, comparisons and other arithmetic to computed values.
+
+use smallvec::SmallVec;
+
+use super::{Lowering, Operand};
+use crate::ir::{Computation, Constant, Event, Operator, PlaceId, Usage};
+use crate::lang::cpp::syntax::{Expression, Kind};
+use crate::limits;
+use crate::source::Span;
+
+/// An operator as it is written. `a >= b` is `a < b`, negated.
+#[derive(Clone, Copy)]
+struct Infix {
+    operator: Operator,
+    /// The higher binds the tighter.
+    precedence: u8,
+    is_swapped: bool,
+    is_negated: bool,
+}
+
+impl Lowering<'_> {
+    /// `operands` are those of a chain such as `a + b * c < d`, whatever its precedence.
+    pub(super) fn arithmetic(&mut self, operands: &[Expression], usage: Usage) -> Operand {
+        if operands.len() > limits::COMPUTED_OPERANDS {
+            operands.iter().for_each(|operand| _ = self.use_value(operand, usage));
+            return Operand::Unknown;
+        }
+        let mut values: SmallVec<[Operand; 4]> = SmallVec::new();
+        let mut waiting: SmallVec<[Infix; 4]> = SmallVec::new();
+        for (position, operand) in operands.iter().enumerate() {
+            let value = self.value(operand, usage);
+            self.note_use(value, usage, self.code.span(operand.run));
+            values.push(value);
+            let next = operands.get(position + 1).map(|next| self.infix(operand.run.end, next.run.start));
+            while let Some(&infix) =
+                waiting.last().filter(|top| next.is_none_or(|next| next.precedence <= top.precedence))
+            {
+                waiting.pop();
+                let (Some(right), Some(left)) = (values.pop(), values.pop()) else { break };
+                values.push(self.apply(infix, left, right));
+            }
+            waiting.extend(next);
+        }
+        values.pop().unwrap_or(Operand::Unknown)
+    }
+
+    /// The operator whose tokens lie from `start` to `end`.
+    fn infix(&self, start: usize, end: usize) -> Infix {
+        let (text, operator) = (self.code.text(start), self.operator_at(start));
+        let plain = |operator, precedence| Infix { operator, precedence, is_swapped: false, is_negated: false };
+        let allows_equal = self.code.text(end - 1).ends_with('=');
+        match text.as_bytes()[0] {
+            b'<' | b'>' if end > start + 1 && !allows_equal => plain(operator, 3),
+            first @ (b'<' | b'>') => Infix {
+                is_swapped: (first == b'>') != allows_equal,
+                is_negated: allows_equal,
+                ..plain(Operator::Less, 2)
+            },
+            b'+' | b'-' => plain(operator, 4),
+            _ if matches!(self.code.kind(start), Kind::Ampersand | Kind::Bitwise) => plain(operator, 1),
+            _ => plain(operator, 5),
+        }
+    }
+
+    /// Also that of a compound assignment.
+    pub(super) fn operator_at(&self, index: usize) -> Operator {
+        match self.code.bytes(index).first() {
+            Some(b'+') => Operator::Add,
+            Some(b'-') => Operator::Subtract,
+            Some(b'&' | b'|') => Operator::Mask,
+            first => Operator::Other(first.copied().unwrap_or_default()),
+        }
+    }
+
+    fn apply(&mut self, infix: Infix, left: Operand, right: Operand) -> Operand {
+        let (left, right) = if infix.is_swapped { (right, left) } else { (left, right) };
+        let value = self.binary(infix.operator, left, right);
+        if infix.is_negated { self.binary(Operator::Equal, value, Operand::Constant(Constant::ZERO)) } else { value }
+    }
+
+    pub(super) fn binary(&mut self, operator: Operator, left: Operand, right: Operand) -> Operand {
+        let computation = Computation::Binary(operator, self.exact(left), self.exact(right));
+        self.computed(computation).into()
+    }
+
+    /// Lowers `place += other` and its like.
+    pub(super) fn update(&mut self, place: PlaceId, operator: Operator, other: Operand, span: Span) {
+        self.note_use(Operand::Place(place), Usage::Escape, span);
+        let value = self.binary(operator, Operand::Place(place), other).as_argument();
+        self.emit(Event::Store { to: place, value }, span);
+    }
+}
