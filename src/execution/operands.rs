@@ -131,7 +131,12 @@ impl Executor<'_> {
                 resource.is_doubtful |= made.is_some_and(|site| site.statement == node.statement);
             }
         }
-        let value = self.given(state, from);
+        let mut value = self.given(state, from);
+        // A field or a global gets a copy of a container's elements, or keeps a pointer to an array.
+        if from.place().is_some_and(|it| self.graph[it].shape.is_storage) && self.graph[to].home != Home::Function {
+            self.escape(state, value);
+            value = self.fresh();
+        }
         let address = self.address(state, to);
         self.check_place(state, to, address, Access::Write);
         self.put(state, to, address, value);

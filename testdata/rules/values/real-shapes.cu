@@ -117,3 +117,14 @@ void destroyed_by_hand() {
   Scratch scratch{4};
   scratch.~Scratch();
 }
+
+class Table {
+  std::vector<float> rows_;
+
+ public:
+  void upload(float* device) {
+    std::vector<float> rows(4);
+    rows_ = rows;
+    OK(cudaMemcpyAsync(device, rows_.data(), 16, cudaMemcpyHostToDevice, 0));
+  }
+};
