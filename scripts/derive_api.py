@@ -36,7 +36,7 @@ CLEANUP_WORDS = {
 # cudaGraphAddMemFreeNode and cudaGraphMemFreeNodeGetParams only describe a release.
 DESCRIBING_WORDS = {"Add", "Get", "Set"}
 # The words in [arguments] that tell where a resource's handle is.
-HANDLE_WORDS = {"acquire": ("new", "registered"), "release": ("released", "released-at")}
+HANDLE_WORDS = {"acquire": ("new", "new-pitched", "registered"), "release": ("released", "released-at")}
 
 COMMENT_OR_STRING = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"', re.DOTALL)
 DIRECTIVE = re.compile(r"^[ \t]*#.*", re.MULTILINE)
@@ -283,7 +283,9 @@ def run(directories: list[Path], check: bool) -> list[str]:
     if unused:
         raise TableError(f"no headers of any family in {', '.join(sorted(map(str, unused)))}")
 
-    known = Table()
+    # A release that returns no status is listed with the allocators.
+    allocators = read_toml(RULES / "allocators.toml")["resources"]
+    known = Table(functions={name for resource in allocators for name in resource["release"]})
     for table in tables.values():
         known.update(table)
     for family in families:

@@ -37,6 +37,10 @@ pub const STRAY_NULS: usize = 4;
 pub const NESTING: usize = 256;
 /// Nested `#if`s.
 pub const IF_NESTING: usize = 256;
+/// Levels of operators in an `#if` whose value is worked out.
+pub const CONDITION_DEPTH: usize = 32;
+/// Passes that keep `#if MODE == 1` from `#if MODE == 2`. Later ones take both, so that they are enough.
+pub const EXCLUSIVE_CONFIGURATIONS: usize = 12;
 /// Passes over a file, each with one arm of every `#if`.
 pub const CONFIGURATIONS: usize = 128;
 /// Macros and helpers that hand an argument on to each other, followed from one use.
@@ -135,6 +139,8 @@ pub const QUALIFIER_TOKENS: usize = 48;
 pub const RECEIVER_LINKS: usize = 12;
 /// Aliases, attributes, calls and imports that are followed from one Python name.
 pub const PYTHON_LINKS: usize = 128;
+/// Modules that are read to learn whether an import before a fork starts CUDA.
+pub const PYTHON_IMPORTS: usize = 32;
 /// The largest Python file. The parser's tree can take 250 times as much.
 pub const PYTHON_BYTES: usize = 2 << 20;
 /// Bytes that the Python lexer may look at. It reads a run of comment lines again for each of them.
@@ -177,6 +183,10 @@ pub const EXCLUDED_CODES: usize = 8;
 pub const CHECK_HELPERS: u8 = 3;
 /// Calls of unread code between a status and the test of its verdict.
 pub const DERIVATIONS: usize = 8;
+/// Events after a call in which a branch on its answer is looked for.
+pub const NODES_BEFORE_BRANCH: usize = 128;
+/// Events in the arm that may be a fallback, and before a read of the last error that are searched for its cause.
+pub const NEARBY_NODES: usize = 2048;
 /// Copies that a status is followed through.
 pub const STATUS_COPIES: usize = 64;
 /// Events between a launch and the wait that belongs to it.

@@ -106,6 +106,10 @@ impl<'a> Callers<'a> {
                     let stored =
                         body.graph.stored_functions.iter().filter(|(_, stored)| self.means(stored, &wanted).is_some());
                     let names: Vec<Name> = stored.map(|&(name, _)| name).filter(|name| !words.contains(name)).collect();
+                    // Whoever can call a function that gives it out can call it.
+                    if let Some(getter) = index.symbol(body.function.id).filter(|it| names.contains(&it.name)) {
+                        files.get_or_insert_with(|| index.files_seeing(symbol)).extend(index.files_seeing(getter));
+                    }
                     wanted.stored_in.extend(&names);
                     words.extend(names);
                 }
@@ -125,6 +129,9 @@ impl<'a> Callers<'a> {
         let mut callers = Vec::new();
         for unit in units {
             callers.extend(self.calls_in(unit, &wanted)?);
+        }
+        if callers.is_empty() {
+            return self.lenders(symbol).map(Arc::from);
         }
         Some(callers.into())
     }
@@ -216,7 +223,7 @@ impl<'a> Callers<'a> {
     }
 }
 
-fn caller(body: &Body, id: NodeId, flags: BuildFlags) -> Caller {
+pub(super) fn caller(body: &Body, id: NodeId, flags: BuildFlags) -> Caller {
     let (node, unchecked) = (&body.graph[id], body.unchecked_path(id, flags));
     Caller {
         within: Head::of(body.function),

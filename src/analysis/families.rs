@@ -2,7 +2,8 @@
 
 use super::flow::Flow;
 use crate::api::FamilyId;
-use crate::ir::{Event, NodeId, PlaceId, PlaceKind, Value};
+use crate::ir::{Event, NodeId, PlaceId, PlaceKind, Usage, Value};
+use crate::limits;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Held {
@@ -28,6 +29,39 @@ impl Held {
 }
 
 impl Flow<'_> {
+    /// By the assignments that reach `node`. `held` has the [`families`](Self::families), which most often tell.
+    pub fn family_at(&self, node: NodeId, place: PlaceId, held: &[Held]) -> Held {
+        self.reaching(node, place, held, limits::DERIVATIONS).unwrap_or(Held::Several)
+    }
+
+    fn reaching(&self, node: NodeId, place: PlaceId, held: &[Held], copies: usize) -> Option<Held> {
+        let graph = self.graph;
+        if held[place.0 as usize] != Held::Several {
+            return Some(held[place.0 as usize]);
+        }
+        let assigns = |id: NodeId| match graph[id].event {
+            Event::Call(ref call) => call.results.contains(&place) || (graph[place].escapes() && call.api().is_none()),
+            Event::Store { to, .. } | Event::Derive { to, .. } => to == place,
+            Event::Use { place: used, usage: Usage::Escape } => used == place && graph[place].escapes(),
+            _ => false,
+        };
+        self.last_before(node, assigns)?.into_iter().try_fold(Held::Nothing, |all, id| {
+            let assigned = match graph[id].event {
+                Event::Call(ref call) if !call.varies && call.results.contains(&place) => {
+                    Held::One(call.family?.status, Some(id))
+                }
+                Event::Store { value: Value::Place(from), .. }
+                    if graph[from].carries_status && self.spend(limits::NEARBY_NODES / 16) =>
+                {
+                    self.reaching(id, from, held, copies.checked_sub(1)?)?
+                }
+                Event::Store { value: Value::Constant(_), .. } => Held::Nothing,
+                _ => return None,
+            };
+            Some(all.or(assigned))
+        })
+    }
+
     /// By variable, over the whole unit.
     pub fn families(&self) -> Vec<Held> {
         let graph = self.graph;

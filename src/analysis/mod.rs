@@ -5,6 +5,7 @@
 //! the project, and `callers` looks the other way.
 
 mod arguments;
+mod arms;
 mod attitude;
 mod body;
 mod caller;
@@ -13,9 +14,11 @@ mod certain;
 mod codes;
 pub mod cycles;
 mod describe;
+mod earlier;
 mod expected;
 mod facts;
 mod failure;
+mod fallback;
 mod families;
 mod file;
 mod flow;
@@ -26,6 +29,7 @@ mod later;
 mod later_reads;
 mod launchers;
 mod launches;
+mod lenders;
 mod liveness;
 mod paths;
 mod place_set;
@@ -40,6 +44,7 @@ mod throwing;
 mod typestate;
 mod uncleared;
 
+pub use arms::{Arm, Decision, decision, is_work};
 pub use attitude::Attitude;
 pub use body::Body;
 pub use caller::Caller;

@@ -102,7 +102,7 @@ impl Predecessors {
         self.of_node(node).len() > 1
     }
 
-    fn of_node(&self, node: NodeId) -> &[(NodeId, u8)] {
+    pub fn of_node(&self, node: NodeId) -> &[(NodeId, u8)] {
         &self.edges[self.starts[node as usize] as usize..self.starts[node as usize + 1] as usize]
     }
 }

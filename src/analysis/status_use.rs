@@ -43,6 +43,13 @@ impl Flow<'_> {
             Some(&Event::Store { to, value }) if value == Value::Place(status) && graph.is_tested_next(next, to) => {
                 return StatusUse::Used;
             }
+            // A check helper answers for the status that it is given.
+            Some(&Event::Store { to, value })
+                if value == Value::Place(status)
+                    && matches!(graph.after(next).map(|it| &it.event), Some(&Event::Delegate { place, .. }) if place == to) =>
+            {
+                return StatusUse::Used;
+            }
             Some(_) if !self.live_before(next).contains(status) => {}
             _ => return StatusUse::Used,
         }

@@ -58,7 +58,9 @@ impl<'a> FileAnalysis<'a> {
         let mut failure = flow.failure(origin, status, codes, Extent::WhileRecorded(self.file.id));
         failure.paths.retain(|path| path.state.delegate.is_none());
         let mut found = judge(body, flow, (origin, status), family, failure)?;
-        let is_worth_telling = |found: &UnclearedFailure| !found.exits_early || call.is(Role::Recoverable);
+        let falls_back = |path: &FailurePath| self.callers.one_falls_back(body, path.at);
+        let is_worth_telling =
+            |found: &UnclearedFailure| !found.exits_early || call.is(Role::Recoverable) || falls_back(&found.paths[0]);
         // A caller may learn of the failure from the last error, and a clear would hide it. A tolerated code is no failure.
         let is_for_caller = |path: &FailurePath| {
             path.codes.only.is_none() && path.state.progress != Progress::Work && path.verdict != Ending::Throws
@@ -68,7 +70,13 @@ impl<'a> FileAnalysis<'a> {
             found.paths.retain(|path| !is_for_caller(path));
             found.exits_early = is_early_exit(flow, origin, found.paths.first()?);
         }
-        Some(found).filter(is_worth_telling)
+        let is_translated = |test: NodeId| {
+            let is_of_success =
+                matches!(&body.graph[test].event, Event::Test(test) if test.constant.number() == Some(0));
+            is_of_success && body.may_stop_on_own_code(test) == Some(true)
+        };
+        let is_own_code = |path: &FailurePath| path.codes.only.is_none() && path.state.test.is_some_and(is_translated);
+        Some(found).filter(|found| is_worth_telling(found) && !is_own_code(&found.paths[0]))
     }
 
     fn of_wrapper(&self, body: &Body, position: u32, status: PlaceId) -> Option<UnclearedFailure> {

@@ -51,6 +51,8 @@ pub struct Family {
     pub warn: Option<&'static Warn>,
     /// Any of its calls may block the host until the GPU is done.
     pub may_wait: bool,
+    /// Many of its devices map their memory into the host's address space.
+    pub host_may_reach_device_memory: bool,
 }
 
 impl Family {
@@ -82,6 +84,11 @@ impl Family {
     /// What a poll returns while the work is still running.
     pub fn not_ready_code(&self) -> Option<i64> {
         self.code_ending(&["ErrorNotReady", "ERROR_NOT_READY"])
+    }
+
+    /// What the count of devices fails with where there is none.
+    pub fn no_device_code(&self) -> Option<i64> {
+        self.code_ending(&["ErrorNoDevice"])
     }
 
     /// What every call returns once the process has begun to unload CUDA.
@@ -321,6 +328,7 @@ fn family(id: FamilyId, name: &'static str, description: &'static Description, c
         last_error: description.last_error.as_ref(),
         warn: description.warn.as_ref(),
         may_wait: description.may_wait,
+        host_may_reach_device_memory: description.host_may_reach_device_memory,
     }
 }
 

@@ -13,6 +13,7 @@ pub enum Role {
     Advises,
     Synchronizes,
     Launches,
+    CountsDevices,
     GetsDevice,
     SetsDevice,
     ReleasesAll,
@@ -73,7 +74,9 @@ pub enum Argument {
     Plain,
     /// The address that receives a new resource.
     New,
-    /// Host memory that becomes pinned.
+    /// The address of a `cudaPitchedPtr`, whose `ptr` receives it.
+    NewPitched,
+    /// What the resource is known by, as the host memory that becomes pinned, or the device of a primary context.
     Registered,
     Released,
     /// The address of the handle to release.
@@ -142,11 +145,21 @@ pub struct Resource {
     pub survives_reset: bool,
     /// It counts its references, so two releases of one value can be right.
     pub counted: bool,
+    /// To open one handle again gives the same value, which then needs one more release.
+    pub reopens: bool,
     /// Programs often keep it until they end.
     pub lasting: bool,
 }
 
 impl Resource {
+    /// A build for AMD renames `cudaFree` to `hipFree`, so it also frees what only a HIP call can make.
+    pub fn is_released_by(&self, function: &str) -> bool {
+        fn without_runtime(name: &str) -> &str {
+            name.strip_prefix("cuda").or(name.strip_prefix("hip")).unwrap_or(name)
+        }
+        self.release.iter().any(|name| without_runtime(name) == without_runtime(function))
+    }
+
     /// Whether its preferred release takes nothing but the handle.
     pub fn has_plain_release(&self) -> bool {
         !self.counted

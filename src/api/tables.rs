@@ -24,6 +24,7 @@ pub struct Description {
     pub last_error: Option<LastError>,
     pub warn: Option<Warn>,
     pub may_wait: bool,
+    pub host_may_reach_device_memory: bool,
     pub needs_context: bool,
     pub roles: BTreeMap<Role, Vec<String>>,
     pub resources: Vec<Resource>,

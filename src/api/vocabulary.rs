@@ -94,7 +94,7 @@ fn add_functions(
     }
     let mut give = |names: &[String], role: Role| update(names, &|function| function.roles = function.roles.with(role));
     description.roles.iter().for_each(|(&role, names)| give(names, role));
-    let registers = |name: &String| description.arguments.get(name).is_some_and(|list| list.starts_with("registered"));
+    let registers = |name: &String| description.arguments.get(name).is_some_and(|list| list.contains("registered"));
     for resource in description.resources.iter().filter(|resource| resource.acquire.iter().any(registers)) {
         give(&resource.release, Role::Unregisters);
     }

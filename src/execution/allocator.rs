@@ -62,7 +62,7 @@ impl Allocator {
             || self.is_registration() != release.unregisters()
             || (self.is_heap() && release.is_heap())
             || release.declared_for.is_some_and(|resource| resource.what == self.resource.what)
-            || self.resource.release.iter().any(|name| name == release.name)
+            || self.resource.is_released_by(release.name)
     }
 
     /// For a value that comes from one of the two.

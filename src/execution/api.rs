@@ -1,15 +1,17 @@
 //! Turns a launch, a CUDA call, or a call that the settings describe, into effects.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 
 use super::allocator::{Allocator, Deallocator};
 use super::effect::{Access, Effect, Task, Timeline};
-use super::executor::Executor;
+use super::executor::{Acquisition, Executor};
 use super::fault::Side;
 use super::state::State;
-use super::term::{Origin, Term, Val};
+use super::term::{Origin, Term, Tick, Val};
 use crate::api::{self, Argument, ConstantMeaning, Role};
-use crate::ir::{Call, Computation, Constant, Event, Home, Launch, Name, Projection, Value, name_key};
+use crate::ir::{Call, Computation, Constant, Event, Home, Launch, Name, Owner, Projection, Value, name_key};
 use crate::settings::OwnResource;
 
 impl Executor<'_> {
@@ -41,6 +43,7 @@ impl Executor<'_> {
         let (stream, event, direction) =
             (argument(Argument::Stream), argument(Argument::Event), self.meaning(argument(Argument::Direction)));
 
+        let is_nothing_new = self.gives_known_resource(state, call, function, &values);
         self.close_pairs(state, |role| function.is(role));
         if function.is(Role::NeedsContext) {
             let waited = stream.filter(|_| function.is(Role::Synchronizes) || function.is(Role::Polls));
@@ -60,7 +63,16 @@ impl Executor<'_> {
         }
         self.on_copy(state, function, &values, direction);
         for (position, &value) in values.iter().enumerate() {
-            self.pass_to_api(state, function, function.argument(position), value);
+            match function.argument(position) {
+                // A constant is never released too often, and never lost.
+                Argument::New if is_nothing_new => {
+                    let held = self.load(state, value);
+                    self.may_release(state, held);
+                    let shared = self.terms.constant(Constant::Symbol(self.tick.into()));
+                    self.apply(state, Effect::Store { address: value, value: shared });
+                }
+                role => self.pass_to_api(state, function, role, value),
+            }
         }
         self.queue(state, call, &values, direction);
         match values.first() {
@@ -73,11 +85,51 @@ impl Executor<'_> {
                     resource.may_be_released |= resource.release.take().is_some();
                 }
             }
-            _ if function.is(Role::ReleasesAll) => self.reset(state, true),
+            _ if function.is(Role::ReleasesAll) => {
+                let destroyed = self.made_under(state, function, argument(Argument::Released));
+                self.reset(state, destroyed)
+            }
             _ => {}
         }
         self.open_pair(state, function, stream, self.meaning(argument(Argument::Mode)));
         outcome
+    }
+
+    /// Whether it ends a capture into a given graph, or opens a handle again into the variable that has its mapping.
+    fn gives_known_resource(
+        &mut self,
+        state: &mut State,
+        call: &Call,
+        function: &api::Function,
+        values: &[Val],
+    ) -> bool {
+        let graph = self.graph;
+        if function.is(Role::EndsCapture) {
+            let mut begins = state.open.iter().filter_map(|open| graph[open.node].event.call()?.api());
+            return begins.any(|begin| begin.position(Argument::Kept).is_some());
+        }
+        let Some(&address) = values.first().filter(|_| function.acquires.is_some_and(|it| it.reopens)) else {
+            return false;
+        };
+        let held = self.load(state, address);
+        let first = self
+            .acquisition_of(state, held)
+            .filter(|it| it.node != self.node && state.resources.get(held).is_some_and(|it| it.release.is_none()));
+        first
+            .and_then(|it| graph[it.node].event.call())
+            .is_some_and(|first| first.arguments.get(1) == call.arguments.get(1))
+    }
+
+    /// The ticks of the acquisitions that a reset, or the end of a `context`, surely destroys.
+    fn made_under(&self, state: &State, function: &api::Function, context: Option<Val>) -> Range<Tick> {
+        let Some(context) = context else { return 0..Tick::MAX };
+        let Some(made) = self.acquisition_of(state, context).filter(|_| !function.is(Role::Unregisters)) else {
+            return 0..0;
+        };
+        let is_next = |it: &&Acquisition| {
+            it.tick > made.tick && it.acquired.allocator.resource.what == made.acquired.allocator.resource.what
+        };
+        made.tick..self.acquisitions.iter().find(is_next).map_or(Tick::MAX, |next| next.tick)
     }
 
     fn meaning(&self, enumerator: Option<Val>) -> Option<ConstantMeaning> {
@@ -96,6 +148,12 @@ impl Executor<'_> {
                 self.apply(state, used(Access::Output));
                 Effect::Store { address: value, value: self.make(state, allocator) }
             }
+            (Argument::NewPitched, Some(_)) => {
+                let address = self.terms.field(value, Name::of("ptr"), Owner::Unknown);
+                return self.pass_to_api(state, function, Argument::New, address);
+            }
+            // A release of a constant is not followed, as that of `NULL` must not be.
+            (Argument::Registered, _) if self.terms.is_constant(value) => return,
             (Argument::Registered, Some(allocator)) => {
                 self.on_access(state, value, Access::Give, at);
                 let value = self.terms.of(Term::Registration(value));

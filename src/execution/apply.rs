@@ -37,7 +37,7 @@ impl Executor<'_> {
                 (state.device, state.switch) = (device, Some(at));
                 self.seen.switches_device = true;
             }
-            Effect::MayReset => self.reset(state, false),
+            Effect::MayReset => self.reset(state, 0..0),
         }
     }
 

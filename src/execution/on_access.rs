@@ -146,8 +146,10 @@ impl Executor<'_> {
                 (Term::Offset(array, first), _) if this.terms.number(first).is_none() || address != array => array,
                 _ => buffer,
             };
-            match this.terms.is_within(address, start) || is_whole {
-                true if access.writes() && !is_destination && !is_part => Some(Hazard::Overwritten),
+            // A block that is written at an offset, or through a pointer with one, usually lies past what is sent.
+let is_apart = matches!(ours.term, Term::Offset(_, by) if access == Access::CopyTo || matches!(this.terms[by].term, Term::Offset(..)));
+match this.terms.is_within(address, start) || is_whole {
+                true if access.writes() && !is_destination && !is_part && !is_apart => Some(Hazard::Overwritten),
                 true if !access.writes() && is_destination => Some(Hazard::Read),
                 _ => None,
             }

@@ -10,8 +10,8 @@ use super::fault::{Fault, Leak, LostBy, Subject};
 use super::field_use::FieldUse;
 use super::state::State;
 use super::term::{Term, Val};
-use crate::api::Role;
-use crate::ir::{Event, NodeId, Owner};
+use crate::api::{Argument, Role};
+use crate::ir::{Call, Event, NodeId, Owner, PlaceKind};
 
 impl Executor<'_> {
     /// Notes each resource that is lost if the function is left here, apart from those that `is_spared`.
@@ -26,6 +26,9 @@ impl Executor<'_> {
             };
             let made = self.acquisitions[index as usize];
             let is_held = match self.terms[value].term {
+                Term::Registration(_) if made.acquired.allocator.resource.memory.is_none() => {
+                    self.may_keep_context(&made)
+                }
                 Term::Registration(memory) => {
                     let base = self.terms[memory].base;
                     held.contains(&base)
@@ -176,6 +179,23 @@ impl Executor<'_> {
                 scratch: first.scratch,
             }));
         }
+    }
+
+    /// Whether the primary context that was retained goes anywhere but into a local and to calls that only use it.
+    fn may_keep_context(&self, made: &Acquisition) -> bool {
+        let graph = self.graph;
+        let retain = graph[made.node].event.call().filter(|call| call.api().is_some());
+        let local = retain
+            .and_then(|call| call.arguments.first()?.named_place())
+            .filter(|&it| graph[it].kind == PlaceKind::Local);
+        let Some(context) = local.filter(|&it| !graph[it].escapes()) else { return true };
+        graph.nodes[made.node as usize..].iter().any(|node| {
+            let only_uses =
+                node.event.call().and_then(Call::api).is_some_and(|it| it.position(Argument::Kept).is_none());
+            let mut names_it = false;
+            graph.each_place(&node.event, &mut |place| names_it |= place == context);
+            names_it && !only_uses
+        })
     }
 
     /// A registration is named by the pointer that its call is given.

@@ -6,7 +6,7 @@ use super::fault::{Fault, Hazard, Released, Reuse};
 use super::field::Field;
 use super::field_use::FieldUse;
 use super::state::{Resource, State};
-use super::term::{Origin, Term, Val};
+use super::term::{Origin, Term, Tick, Val};
 use crate::api::Role;
 use crate::ir::{Call, CallContext, Owner};
 use crate::vfs::Location;
@@ -174,15 +174,16 @@ impl Executor<'_> {
         }
     }
 
-    /// A reset frees what the function has made on this device, and ends all talk of leaks.
-    pub fn reset(&mut self, state: &mut State, is_certain: bool) {
+    /// A reset frees what the function has made on this device at the `destroyed` ticks, and ends all talk of leaks.
+    pub fn reset(&mut self, state: &mut State, destroyed: std::ops::Range<Tick>) {
         state.past.may_reset = true;
         let function = self.graph[self.node].event.call().and_then(Call::api).filter(|it| it.is(Role::ReleasesAll));
         let made: Vec<(Val, Resource)> = state.resources.iter().filter(|(_, it)| it.release.is_none()).collect();
         for (value, mut resource) in made {
             let Some(acquisition) = self.acquisition_of(state, value) else { continue };
             let allocator = acquisition.acquired.allocator;
-            let is_destroyed = is_certain && !allocator.resource.survives_reset && !allocator.varies;
+            let is_destroyed =
+                destroyed.contains(&acquisition.tick) && !allocator.resource.survives_reset && !allocator.varies;
             if let Some(function) =
                 function.filter(|_| is_destroyed && acquisition.device == state.device && resource.is_live())
             {

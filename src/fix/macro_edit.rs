@@ -44,7 +44,7 @@ impl Fixer<'_> {
         }
         for (file, definition) in definitions.into_iter().filter(|_| depth < DEEPEST_MACRO) {
             let count = MacroBody::read(file.text(), definition.span, None).parameters.map(|count| count as u32);
-            let Expansion::Wrapper(wrapper) = index.macro_expansion(file, definition, count, 0) else { continue };
+            let Expansion::Wrapper(wrapper) = index.macro_expansion(file, definition, count, None, 0) else { continue };
             let Some(parameter) = wrapper.parameters.get(position).filter(|it| it.evaluation.may_repeat) else {
                 continue;
             };

@@ -54,7 +54,7 @@ fn betters(rule: &str) -> &'static [&'static str] {
         "call-in-assert" => &["ineffective-check"],
         "uncleared-error" => &["call-in-assert", "inverted-status", "error-as-not-ready"],
         "uncleared-early-exit" => &["call-in-assert", "inverted-status", "error-as-not-ready", "uncleared-error"],
-        "missing-free" | "leak-on-failure" => &["inverted-status"],
+        "missing-free" | "leak-on-failure" => &["inverted-status", "ineffective-check"],
         "member-not-freed" => &["missing-free"],
         "pageable-copy-in-flight" => &["copy-in-flight", "wrong-memory-space"],
         _ => &[],

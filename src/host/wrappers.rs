@@ -22,7 +22,7 @@ pub fn wrappers(program: &Program, file: &File) -> Result<Vec<WrapperReport>, Fa
         let definition = file.outline().holding(name.start).filter(|definition| definition.name == name);
         let arguments = body.parameters.map(|count| count as u32);
         if let Some(Expansion::Wrapper(wrapper)) =
-            definition.map(|it| program.index.macro_expansion(file, it, arguments, 0))
+            definition.map(|it| program.index.macro_expansion(file, it, arguments, None, 0))
         {
             let report = of_wrapper(&summaries, file.source.slice(name), &wrapper);
             let checks = wrapper.parameters.first().is_some_and(|first| first.is_branched_on && first.family.is_some());

@@ -26,7 +26,7 @@ impl Index {
             let text = format!("#define MODEL{}\n", definition(declared));
             let file = self.add(Arc::new(Source::new(Default::default(), text)), Skim::default());
             let Expansion::Wrapper(wrapper) =
-                self.macro_expansion(file, file.outline().all().next()?, Some(arguments), 0)
+                self.macro_expansion(file, file.outline().all().next()?, Some(arguments), None, 0)
             else {
                 return None;
             };

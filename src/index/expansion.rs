@@ -8,7 +8,7 @@ use super::project::Index;
 use super::scope::Scope;
 use super::wrapper::{self, Variant};
 use crate::api::{self, Word};
-use crate::ir::{BuildFlags, Function, FunctionId, Name, Wrapper};
+use crate::ir::{BuildFlags, Constant, Function, FunctionId, Name, Wrapper};
 use crate::lang::cpp::lower::{self, Input};
 use crate::lang::cpp::syntax::{Code, Definition, Kind, MacroBody, Parsed, Unit, UnitKind};
 use crate::lang::cpp::translate_definition;
@@ -20,10 +20,17 @@ impl Index {
         file: &File,
         definition: &Definition,
         arguments: Option<u32>,
+        given_code: Option<(u32, Constant)>,
         depth: u8,
     ) -> Expansion {
-        let key =
-            Key { file: file.id, offset: definition.name.start, variant: arguments, is_surely_status: false, depth };
+        let key = Key {
+            file: file.id,
+            offset: definition.name.start,
+            variant: arguments,
+            given_code,
+            is_surely_status: false,
+            depth,
+        };
         self.expansion(key, definition, || {
             let body = MacroBody::read(file.text(), definition.span, arguments.map(|count| count as usize));
             let code = body.code(file.text());
@@ -46,6 +53,7 @@ impl Index {
                 conditionals: None,
                 macro_parameters,
                 subject: None,
+                given_code,
                 most_nodes: limits::MACRO_NODES,
             };
             match lower::lower(input, Vec::new(), &Scope::new(self, file).at_depth(depth + 1)) {
@@ -67,17 +75,25 @@ impl Index {
         is_surely_status: bool,
         depth: u8,
     ) -> Option<Arc<Wrapper>> {
-        let key =
-            Key { file: file.id, offset: definition.name.start, variant: Some(position), is_surely_status, depth };
+        let key = Key {
+            file: file.id,
+            offset: definition.name.start,
+            variant: Some(position),
+            given_code: None,
+            is_surely_status,
+            depth,
+        };
         let expansion = self.expansion(key, definition, || {
-            let Ok(parsed) = Parsed::of(file.text(), definition.span) else { return Expansion::TooLarge };
+            let Ok(parsed) = Parsed::of(file.text(), definition.span, file.outline()) else {
+                return Expansion::TooLarge;
+            };
             let scope = Scope::new(self, file).at_depth(depth + 1);
             let mut variants = Vec::new();
             for (_, code, unit) in parsed
                 .units(file.text())
                 .filter(|(.., unit)| unit.kind == UnitKind::Function && unit.name == definition.name)
             {
-                let unit = &Unit { scope: definition.scope, is_member: definition.is_member, ..*unit };
+                let unit = &definition.in_place(unit);
                 let parameters = lower::parameters(code, unit.parameters);
                 if parameters
                     .get(position as usize)
@@ -91,11 +107,18 @@ impl Index {
                 let is_check = is_surely_status || unit.body.indices().any(is_code);
                 let most_nodes = if is_check { limits::MACRO_NODES } else { 8 * limits::SHORT_HELPER_NODES };
                 let conditionals = Some(&parsed.conditionals);
-                let input =
-                    Input { code, unit, conditionals, macro_parameters: &[], subject: Some(position), most_nodes };
+                let input = Input {
+                    code,
+                    unit,
+                    conditionals,
+                    macro_parameters: &[],
+                    subject: Some(position),
+                    given_code: None,
+                    most_nodes,
+                };
                 match lower::lower(input, Vec::new(), &scope) {
                     Ok(lowered) if is_check || lowered.graph.nodes.len() <= limits::SHORT_HELPER_NODES => {
-                        let defaults = parameters.iter().map(|it| lower::literal(code, it.default?)).collect();
+                        let defaults = scope.constant_defaults(file, definition, parameters.len());
                         let wrapper = Arc::new(wrapper::describe(lowered, file.id, unit, defaults));
                         variants.push(Variant { wrapper, definition, needs: BuildFlags::NONE });
                     }
@@ -127,7 +150,7 @@ impl Scope<'_> {
         let Some(definition) = self.file.outline().holding(offset).filter(|found| found.kind != UnitKind::Macro) else {
             return Ok(Vec::new());
         };
-        translate_definition(self.file.text(), definition, self)
+        translate_definition(self.file.text(), self.file.outline(), definition, self)
             .inspect_err(|_| self.index.note_limit(FunctionId { file: self.file.id, at: definition.name.start }))
     }
 }

@@ -161,7 +161,10 @@ impl<'a> Scope<'a> {
         let is_constructor =
             functions.first().is_some_and(|found| scope_of(found) == callee.name.text() && found.1.is_member);
         if !functions.is_empty() && !is_constructor {
-            return Some(function_meaning(callee, &functions));
+            return Some(
+                super::defaults::call_by_default(callee, &functions)
+                    .unwrap_or_else(|| function_meaning(callee, &functions)),
+            );
         }
         let variable = match callee.lookup {
             Lookup::Member(class) => self.find_field(class, callee.name),
@@ -169,8 +172,19 @@ impl<'a> Scope<'a> {
             Lookup::InScope(scope) | Lookup::Qualified(scope) => self.find_variable(scope, callee.name),
             _ => None,
         }?;
-        let meaning = self.resolve_aliases(Name::NONE, variable).callable.map_or(Meaning::Function, Meaning::from);
-        Some(as_api_if_named_so(callee, meaning))
+        let declared = self.resolve_aliases(Name::NONE, variable);
+        // The type of a table's entry is often a typedef that is out of reach.
+        let is_unread = declared.callable.is_none()
+            && !declared.is_scalar
+            && declared.class != Type::standard().class
+            && self.class_definitions(declared.class).is_empty();
+        let meaning = declared.callable.map_or(Meaning::Function, Meaning::from);
+        Some(
+            is_unread
+                .then(|| self.table_entry(callee))
+                .flatten()
+                .unwrap_or_else(|| as_api_if_named_so(callee, meaning)),
+        )
     }
 
     fn names_class(&self, name: Name) -> bool {

@@ -1,8 +1,8 @@
 //! The keys and values of what the index and a scope keep.
 
-use crate::ir::FunctionId;
 use crate::ir::Name;
 use crate::ir::Wrapper;
+use crate::ir::{Constant, FunctionId};
 use crate::lang::cpp::syntax::ClassBody;
 use crate::vfs::FileId;
 use rustc_hash::FxHashMap;
@@ -17,6 +17,8 @@ pub struct Key {
     pub offset: u32,
     /// A macro's number of arguments, or the position of a helper's status.
     pub variant: Option<u32>,
+    /// The position of a macro's argument that is a status code, and that code.
+    pub given_code: Option<(u32, Constant)>,
     pub is_surely_status: bool,
     pub depth: u8,
 }

@@ -8,7 +8,8 @@ use super::scope::Scope;
 use super::wrapper::{self, Variant};
 use crate::api::{self, Hints, Word};
 use crate::ir::{Callee, Constant, Event, FunctionId, Lookup, Name, Usage, Wrapper, name_key};
-use crate::lang::cpp::syntax::{Definition, Kind, MacroBody, UnitKind};
+use crate::lang::cpp::Resolver;
+use crate::lang::cpp::syntax::{Definition, Kind, MacroBody, UnitKind, is_upper_case, with_code};
 use crate::lang::cpp::{Meaning, lower};
 use crate::limits;
 use crate::settings::Role;
@@ -38,6 +39,10 @@ impl<'a> Scope<'a> {
         } else if found.iter().any(|(_, definition)| definition.undefined_at.is_none()) {
             found.retain(|(_, definition)| definition.undefined_at.is_none());
         }
+        let is_built = |&(home, definition): &(&File, &Definition)| !self.is_ruled_out(home, definition);
+        if found.len() > 1 && found.iter().any(is_built) {
+            found.retain(|it| is_built(it));
+        }
         found
     }
 
@@ -54,10 +59,56 @@ impl<'a> Scope<'a> {
             let is_unread = matches!(&meaning, Meaning::Wrapper(wrapper) if hides_status(wrapper));
             return known().filter(|declared| is_unread && declared.role == Role::Check).map_or(meaning, model);
         }
-        let in_sight = self.non_macro_meaning(callee).or_else(|| known().map(model));
+        let in_sight =
+            self.non_macro_meaning(callee).or_else(|| known().map(model)).or_else(|| self.table_entry(callee));
         in_sight.unwrap_or_else(|| {
             if search && may_be_macro { self.search_macro(name, callee, hops) } else { Meaning::Unknown }
         })
+    }
+
+    /// For a member that nothing in sight declares as a function. With an API function's name, it is that function, unless
+    /// the project has a method of its own by that name.
+    pub(super) fn table_entry(&self, callee: &Callee) -> Option<Meaning> {
+        let function =
+            matches!(callee.lookup, Lookup::Member(_)).then(|| api::get().function(callee.name.text()))??;
+        let mut namesakes =
+            self.visible(function.name).into_iter().chain(self.index.anywhere(self.file, callee.name.key()));
+        let has_own = namesakes.any(|(_, it)| it.is_member && it.returns != Some(function.family.status));
+        (!has_own && self.is_api(function)).then_some(Meaning::Alias(function, false))
+    }
+
+    /// Whether a `#define` without a condition, in another file, turns off the arm that holds `definition`.
+    fn is_ruled_out(&self, home: &File, definition: &Definition) -> bool {
+        let is_set = |flag: &str| match self.visible(flag)[..] {
+            [(file, only)]
+                if only.kind == UnitKind::Macro && only.conditions.is_none() && only.undefined_at.is_none() =>
+            {
+                let value = file.source.slice(Span { start: only.name.end, ..only.span }).split('/').next();
+                file.id != home.id && matches!(value.map(str::trim), Some("" | "1"))
+            }
+            _ => false,
+        };
+        definition.requirements().any(|(flag, holds)| !holds && is_set(flag))
+    }
+
+    /// Whether the macro only spells a variable or a field, as `#define BINS impl->bins` does.
+    pub(super) fn spells_variable(&self, name: Span) -> bool {
+        let [(home, definition)] = self.macros(self.file.source.slice(name), name.start)[..] else { return false };
+        let value = Span { start: definition.name.end, ..definition.span };
+        home.source.slice(value).contains(char::is_lowercase)
+            && home.source.slice(value).starts_with([' ', '\t'])
+            && with_code(home.text(), value, |code| {
+                let path = code.without_parens(code.all());
+                let is_part = |at: usize| {
+                    matches!(code.kind(at), Kind::Name | Kind::Dot | Kind::Arrow | Kind::OpenParen | Kind::CloseParen)
+                };
+                let last = code.text(path.end.wrapping_sub(1));
+                code.kind_before(path.end) == Kind::Name
+                    && path.indices().all(is_part)
+                    && code.is_chain(path)
+                    && !is_upper_case(last)
+                    && api::get().word(last).is_none()
+            })
     }
 
     /// A macro that the includes do not reach means what the project's definitions agree on.
@@ -88,29 +139,30 @@ impl<'a> Scope<'a> {
     fn expand(&self, definitions: &[(&File, &Definition)], callee: &Callee, hops: u8) -> Option<Meaning> {
         let (mut variants, mut others) = (Vec::new(), Vec::new());
         for &(file, definition) in definitions {
-            let meaning = match self.index.macro_expansion(file, definition, callee.arguments, self.depth) {
-                Expansion::Wrapper(wrapper) => Meaning::Wrapper(wrapper),
-                Expansion::Alias(target) => match api::get().function(target.text()) {
-                    Some(function) => Meaning::Alias(function, false),
-                    None if target == callee.name => Meaning::Unknown,
-                    None if hops < limits::MACRO_ALIASES => {
-                        let callee =
-                            Callee { file: file.id, name: target, lookup: Lookup::InScope(Name::NONE), ..*callee };
-                        Scope::new(self.index, file).at_depth(self.depth).resolve(
-                            &callee,
-                            definition.span.end,
-                            false,
-                            hops + 1 + u8::from(definitions.len() > 1),
-                        )
-                    }
-                    None => {
-                        self.index.note_limit(FunctionId { file: file.id, at: definition.name.start });
-                        Meaning::Unknown
-                    }
-                },
-                Expansion::TooLarge => return Some(Meaning::TooLarge),
-                Expansion::Unusable => Meaning::Unknown,
-            };
+            let meaning =
+                match self.index.macro_expansion(file, definition, callee.arguments, self.given_code, self.depth) {
+                    Expansion::Wrapper(wrapper) => Meaning::Wrapper(wrapper),
+                    Expansion::Alias(target) => match api::get().function(target.text()) {
+                        Some(function) => Meaning::Alias(function, false),
+                        None if target == callee.name => Meaning::Unknown,
+                        None if hops < limits::MACRO_ALIASES => {
+                            let callee =
+                                Callee { file: file.id, name: target, lookup: Lookup::InScope(Name::NONE), ..*callee };
+                            Scope::new(self.index, file).at_depth(self.depth).resolve(
+                                &callee,
+                                definition.span.end,
+                                false,
+                                hops + 1 + u8::from(definitions.len() > 1),
+                            )
+                        }
+                        None => {
+                            self.index.note_limit(FunctionId { file: file.id, at: definition.name.start });
+                            Meaning::Unknown
+                        }
+                    },
+                    Expansion::TooLarge => return Some(Meaning::TooLarge),
+                    Expansion::Unusable => Meaning::Unknown,
+                };
             match meaning {
                 Meaning::Wrapper(wrapper) => {
                     let needs = if definitions.len() > 1 { self.needed_flags(definition) } else { Default::default() };

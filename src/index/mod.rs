@@ -2,6 +2,7 @@
 
 mod classes;
 mod declared;
+mod defaults;
 mod expansion;
 mod file;
 mod file_set;
@@ -13,6 +14,7 @@ mod macros;
 mod mentions;
 mod names;
 mod objects;
+mod pasted;
 mod project;
 mod python;
 mod scope;

@@ -24,7 +24,7 @@ pub struct StaticObject {
 
 impl<'a> Scope<'a> {
     /// The files that can name the class or global, this one first.
-    fn files_knowing(&self, name: Name) -> Vec<&'a File> {
+    pub(super) fn files_knowing(&self, name: Name) -> Vec<&'a File> {
         let mut declarations = self.visible(name.text());
         if declarations.iter().any(|(_, it)| it.kind == UnitKind::Declaration) {
             let others = self.index.anywhere(self.file, name.key());

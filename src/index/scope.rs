@@ -21,6 +21,8 @@ pub struct Scope<'a> {
     pub file: &'a File,
     /// How many wrappers lie between a function and this code.
     pub(super) depth: u8,
+    /// For reading a macro with this status code in place of an argument.
+    pub(super) given_code: Option<(u32, Constant)>,
     meanings: Memo<(Callee, bool), Meaning>,
     functions: Memo<Callee, bool>,
     pub(super) plain_structs: Memo<Name, bool>,
@@ -43,6 +45,7 @@ impl<'a> Scope<'a> {
             index,
             file,
             depth: 0,
+            given_code: None,
             meanings,
             functions,
             plain_structs,
@@ -92,7 +95,7 @@ impl<'a> Scope<'a> {
         let mut words = definitions.iter().flat_map(|(file, definition)| {
             file.source.slice(definition.span).split(|c: char| !c.is_alphanumeric() && c != '_').skip(1).take(32)
         });
-        (definitions.is_empty() && (word.contains("DEVICE") || word.ends_with("GLOBAL")))
+        (definitions.is_empty() && (word.contains("DEVICE") || word.ends_with("GLOBAL") || word.ends_with("LAMBDA")))
             || words.any(|inner| self.word_marks_device(inner, at, depth + 1))
     }
 }
@@ -123,6 +126,15 @@ impl Resolver for Scope<'_> {
             self.meanings.insert((*callee, search), meaning.clone());
         }
         meaning
+    }
+
+    fn meaning_with_code(&self, callee: &Callee, at: u32, code: (u32, Constant)) -> Meaning {
+        Scope { given_code: Some(code), depth: self.depth, ..Scope::new(self.index, self.file) }
+            .resolve(callee, at, true, 0)
+    }
+
+    fn is_variable_macro(&self, name: Span) -> bool {
+        self.spells_variable(name)
     }
 
     fn helper(&self, callee: &Callee, position: u32, family: Option<FamilyId>) -> Option<Arc<Wrapper>> {

@@ -1,10 +1,14 @@
 use super::context::Context;
 use super::draft::Draft;
 use super::remedy::Remedy;
+use super::unreachable_fallback;
 use crate::analysis::Body;
 use crate::ir::{ConstantTest, Mistake};
 
 pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
+    if !context.is_python() {
+        return unreachable_fallback::check(context, body, drafts);
+    }
     for &ConstantTest { node, call, test, mistake, ref needs_index } in &body.graph.constant_tests {
         let (result, origin) = (&body.graph[node], &body.graph[call]);
         let Some(name) = origin.event.call().map(|call| context.text(call.name)) else { continue };

@@ -24,7 +24,10 @@ pub fn check(context: &Context, ran: Ran, drafts: &mut Vec<Draft>) {
                 let owns_it = context.scope.declares_destructor(class) || context.scope.is_private_field(class, name);
                 // A pool, or whoever calls a getter, may free it. A release of its sibling shows that neither does.
                 let is_evident = owns_it && !has_getter && !allocator.is_also_kept && !allocator.resource.lasting;
-                if !(is_evident || sibling.is_some()) || !is_teardown_in_sight(context, ran, class) {
+                if !(is_evident || sibling.is_some())
+                    || !is_teardown_in_sight(context, ran, class)
+                    || is_named_by_macro(context, ran, class, name)
+                {
                     continue;
                 }
                 (
@@ -68,6 +71,15 @@ fn may_be_freed(ran: Ran, field: Field, acquired: Acquired, has_getter: &mut boo
         gives_it_up
             || ran.fields.callers(getter).is_none_or(|all| all.iter().any(|(_, it)| it.fields.iter().any(frees)))
     })
+}
+
+/// Whether code that does not spell the field's name may free it or hand it on.
+fn is_named_by_macro(context: &Context, ran: Ran, class: Name, name: Name) -> bool {
+    let gives_it_up = |(used, usage): &(Field, FieldUse)| {
+        used.name == name && matches!(usage, FieldUse::Released { .. } | FieldUse::HandedOn | FieldUse::Returned)
+    };
+    let users = ran.fields.facts_of(context.scope.code_pasting(class, name));
+    users.is_none_or(|users| users.iter().any(|(_, facts)| facts.fields.iter().any(gives_it_up)))
 }
 
 /// A release of another field, and that field.

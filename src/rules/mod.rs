@@ -38,6 +38,7 @@ mod tolerance;
 mod unbalanced_pair;
 mod unchecked_launch;
 mod uncleared;
+mod unreachable_fallback;
 mod unread_status;
 mod use_after_free;
 mod wrong_memory_space;

@@ -11,7 +11,7 @@ pub fn check(_context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
     let graph = body.graph;
     drafts.extend(graph.iter().filter_map(|(node, _)| comparison_as_status(body, node)));
     let mut families = None;
-    for node in &graph.nodes {
+    for (id, node) in graph.iter() {
         let (place, taken_for, verb) = match node.event {
             Event::Test(ref test) if let Constant::Code(family, _) = test.constant => {
                 (test.place, family, "compared with a")
@@ -19,8 +19,8 @@ pub fn check(_context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
             Event::Use { place, usage: Usage::Decode(family) } => (place, family, "decoded as a"),
             _ => continue,
         };
-        let Some((actual, source)) = families.get_or_insert_with(|| body.flow.families())[place.0 as usize].only()
-        else {
+        let held = families.get_or_insert_with(|| body.flow.families());
+        let Some((actual, source)) = body.flow.family_at(id, place, held).only() else {
             continue;
         };
         // A portability header maps one runtime's names onto the other's.

@@ -4,7 +4,7 @@ use super::context::Context;
 use super::draft::Draft;
 use super::ran::Ran;
 use super::story;
-use crate::api::Memory;
+use crate::api::{self, Memory};
 use crate::execution::{CopySide, Fault, Placement, Side, Site};
 
 pub fn check(context: &Context, ran: Ran, drafts: &mut Vec<Draft>) {
@@ -14,6 +14,11 @@ pub fn check(context: &Context, ran: Ran, drafts: &mut Vec<Draft>) {
             Fault::HostAccess { subject, placement, access, spelling, is_output } => {
                 let access = story::narrowed(context, access, spelling.filter(|_| !is_output));
                 let Some(made) = ran.file.allocation_of(placement, Memory::Device) else { continue };
+                let allocator =
+                    api::get().function(context.text_at(made).split(['(', '<', ' ']).next().unwrap_or_default());
+                if allocator.is_some_and(|it| it.family.host_may_reach_device_memory) {
+                    continue;
+                }
                 // As in `cudaMalloc(&device_struct->cells, n)`, where the host stores the new pointer.
                 let (message, help) = match is_output {
                     true => (

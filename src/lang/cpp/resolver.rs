@@ -18,6 +18,8 @@ pub enum Meaning {
     TooLarge,
     /// `true` if its overloads return the statuses of different families.
     StatusFunction(FamilyId, bool),
+    /// A function whose status parameter, at this position, is left out and defaults to a call of the API.
+    CallsByDefault(u32, &'static api::Function),
     /// A class, so the call makes an object.
     Class,
     Function,
@@ -41,6 +43,10 @@ pub trait Resolver {
     fn sees(&self, file: FileId) -> bool;
     /// What a name used `at` an offset means, by the definitions in sight. With `search`, by the project's as well.
     fn meaning(&self, callee: &Callee, at: u32, search: bool) -> Meaning;
+    /// The same for a macro whose argument at some position is a status code. Its body is read with that in place.
+    fn meaning_with_code(&self, callee: &Callee, at: u32, code: (u32, Constant)) -> Meaning;
+    /// Whether the name is a macro that only spells a variable or a field.
+    fn is_variable_macro(&self, name: Span) -> bool;
     /// The function that is given a status of `family`, or a test of one, in argument `position`.
     fn helper(&self, callee: &Callee, position: u32, family: Option<FamilyId>) -> Option<Arc<Wrapper>>;
     /// The status code that a macro stands for.

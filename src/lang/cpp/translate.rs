@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::lower::{self, Captures, Input};
 use super::resolver::Resolver;
 use super::sites::Sites;
-use super::syntax::{Code, Definition, Kind, MacroBody, Parsed, Unit, UnitKind, needed_flags};
+use super::syntax::{Code, Definition, Kind, MacroBody, Outline, Parsed, Unit, UnitKind, needed_flags};
 use super::traits::{self, Deleters};
 use crate::api::{self, FamilyId};
 use crate::ir::{BuildFlags, Function, FunctionId, FunctionKind, Name};
@@ -109,16 +109,16 @@ pub fn translate(
 /// A function or initializer, once for each pass over the `#if`s inside it, with its lambdas.
 pub fn translate_definition(
     text: &str,
+    outline: &Outline,
     definition: &Definition,
     resolver: &dyn Resolver,
 ) -> Result<Vec<Function>, Limit> {
-    let parsed = Parsed::of(text, definition.span)?;
-    // The class around the definition is outside its text.
-    let in_place = |unit: &Unit| Unit { scope: definition.scope, is_member: definition.is_member, ..*unit };
+    let parsed = Parsed::of(text, definition.span, outline)?;
     let units = parsed.units(text).filter(|(.., unit)| has_code(unit));
     let (sites, deleters) = Default::default();
     let mut translator = Translator::new(&parsed, resolver, &sites, &deleters);
-    translator.lower_all(units.map(|(pass, code, unit)| Pending::new(pass, code, in_place(unit))).collect())?;
+    translator
+        .lower_all(units.map(|(pass, code, unit)| Pending::new(pass, code, definition.in_place(unit))).collect())?;
     translator.refusals.first().map_or(Ok(translator.functions), |refusal| Err(refusal.limit))
 }
 
@@ -190,7 +190,6 @@ impl<'a> Translator<'a> {
             && next_arm.is_none_or(|arm| arm.span.start >= span.end)
             && next_line.is_none_or(|(line, _)| line.span.start >= span.end)
             && self.sites.family_given_to(&code.source[unit.name.range()]).is_none()
-            && api::get().status_type_in(&code.source[unit.library.range()]).is_none()
             && requirements().all(|(condition, _)| condition != "__CUDA_ARCH__")
             && needed_flags(requirements(), &|name| self.resolver.is_macro(name)) == BuildFlags::NONE
     }
@@ -225,6 +224,7 @@ impl<'a> Translator<'a> {
             conditionals: (unit.kind != UnitKind::Macro).then_some(&self.parsed.conditionals),
             macro_parameters,
             subject: traits::status_parameter(code, &unit).or(given_family.map(|_| 0)),
+            given_code: None,
             most_nodes: limits::GRAPH_NODES,
         };
         let mut lowered = lower::lower(input, captures, self.resolver)?;

@@ -7,7 +7,7 @@
 
 cudaError_t value_of_a_statement_macro(void* p) { return FREE_STATEMENT(p) }
 cudaError_t kept_by_macro(void* p) { cudaError_t e; KEEP(e, cudaFree(p)); return e; }
-void method_of_the_same_name(Api& api, void* p) { api.cudaFree(p); }
+struct Api { void cudaFree(void* p); }; void method_of_the_same_name(Api& api, void* p) { api.cudaFree(p); }
 void no_status(dim3 grid) { cudaGridDependencySynchronize(); cudaCreateChannelDesc<int>(); }
 void streamed(void* p) { std::cout << cudaFree(p); }
 void constructed(void* p) { Status{cudaFree(p)}.check(); Checker(cudaFree(p)); }  // expect: double-free

@@ -30,6 +30,7 @@ impl Lowering<'_> {
                 // An API writes its output at once and keeps no pointer, so the place is not aliased.
                 Operand::AddressOf(place) => {
                     self.graph[place].is_concurrency_flag |= asks_concurrency;
+                    self.graph[place].shape.is_plain_struct |= function.argument(position) == Argument::NewPitched;
                     self.forget(place, span);
                 }
                 _ if function.argument(position) == Argument::Kept => self.note_use(operand, Usage::Escape, span),

@@ -23,6 +23,8 @@ pub(super) struct Splice<'s> {
     /// The place that its value is stored in, or else that value.
     pub result: Option<PlaceId>,
     pub yielded: Option<Operand>,
+    /// The arguments of its latest call of a name that is not followed.
+    pub applied_to: Option<Box<[Option<u32>]>>,
     pub end: NodeId,
 }
 

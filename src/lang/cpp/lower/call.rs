@@ -1,13 +1,17 @@
 //! Lowers calls: to macros, helpers, the standard library and any function of the project.
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
+use super::built_name::{first_argument, joined};
 use super::callee::Written;
 use super::standard::{Standard, is_fatal_severity};
 use super::{Lowering, Operand};
 use crate::api::{self, Argument, FamilyId, Hint, Hints, StatusKind, Word};
 use crate::ir::{
     Call, CallContext, Constant, Event, HostHeap, Lookup, Name, NodeId, PlaceId, Target, Timing, Touch, Usage, Value,
+    Wrapper,
 };
 use crate::lang::cpp::resolver::Meaning;
 use crate::lang::cpp::syntax::{self, Expression, ExpressionKind, Kind, Run, is_upper_case};
@@ -159,7 +163,23 @@ impl Lowering<'_> {
                 self.function_call(None, written)
             }
             Meaning::Alias(function, varies) => self.api_call(function, varies, written),
-            Meaning::Wrapper(wrapper) => self.splice_macro(&wrapper, written),
+            Meaning::Wrapper(wrapper) if let Some(code) = self.spelled_code(&wrapper, &written) => {
+                Operand::Constant(code)
+            }
+            Meaning::Wrapper(wrapper) => self.splice_macro(&self.with_given_code(wrapper, &written), written),
+            Meaning::CallsByDefault(position, function) => {
+                let mut given = self.given_values(&written);
+                given.resize(position as usize, (Operand::Unknown, written.span));
+                let call = Written::implicit(
+                    self.callee_with(Name::of(function.name), Lookup::Qualified(Name::NONE), Some(0)),
+                    written.span,
+                );
+                // The function answers for this call, as for one in its body.
+                let outer = self.splicing.replace(written.span);
+                given.push((self.api_call(function, false, call), written.span));
+                self.splicing = outer;
+                self.call_with(&given, None, written)
+            }
             Meaning::TooLarge => {
                 if tokens().any(|index| code.is_site(index)) {
                     self.exceeded.get_or_insert(Limit::MacroExpansion);
@@ -187,6 +207,30 @@ impl Lowering<'_> {
             }
             Meaning::StatusFunction(family, varies) => self.function_call(Some((family, varies)), written),
             Meaning::Class | Meaning::Function | Meaning::Unknown => self.function_call(None, written),
+        }
+    }
+
+    /// The status code that a macro pastes together, as in `GPU(Success)`.
+    fn spelled_code(&self, wrapper: &Wrapper, written: &Written) -> Option<Constant> {
+        let pieces = self.substitute(wrapper.spelling.as_deref()?, &written.arguments)?;
+        match api::get().word(joined(&pieces).text()) {
+            Some(&Word::Code(family, number)) if first_argument(&pieces).is_none() => {
+                Some(Constant::Code(family, number))
+            }
+            _ => None,
+        }
+    }
+
+    /// In `VERIFY(call(), cudaSuccess)`, the code tells what the macro's comparison is a test of.
+    fn with_given_code(&self, wrapper: Arc<Wrapper>, written: &Written) -> Arc<Wrapper> {
+        let given = (0..).zip(&written.arguments).find_map(|(position, &run)| Some((position, self.status_code(run)?)));
+        let compares = || wrapper.graph.has(|event| matches!(event, Event::Use { usage: Usage::Compare, .. }));
+        match given
+            .filter(|_| compares())
+            .map(|code| self.resolver.meaning_with_code(&written.callee, written.name.start, code))
+        {
+            Some(Meaning::Wrapper(exact)) => exact,
+            _ => wrapper,
         }
     }
 
@@ -309,6 +353,11 @@ impl Lowering<'_> {
     }
 
     fn function_call(&mut self, returns: Option<(FamilyId, bool)>, written: Written) -> Operand {
+        let given = self.given_values(&written);
+        self.call_with(&given, returns, written)
+    }
+
+    fn given_values(&mut self, written: &Written) -> SmallVec<[(Operand, Span); 8]> {
         let code = self.code;
         let mut given: SmallVec<[(Operand, Span); 8]> = SmallVec::new();
         for &argument in &written.arguments {
@@ -319,7 +368,11 @@ impl Lowering<'_> {
                 given.push((self.evaluate(argument, Usage::Escape), code.span(argument)));
             }
         }
-        let status = (0..).zip(&given).find_map(|(position, (operand, _))| match *operand {
+        given
+    }
+
+    fn call_with(&mut self, given: &[(Operand, Span)], returns: Option<(FamilyId, bool)>, written: Written) -> Operand {
+        let status = (0..).zip(given).find_map(|(position, (operand, _))| match *operand {
             Operand::Place(place) if self.graph[place].carries_status && !self.in_message => Some((position, place)),
             _ => None,
         });
@@ -329,13 +382,13 @@ impl Lowering<'_> {
         let fits =
             |nodes: usize| nodes <= limits::SHORT_HELPER_NODES || self.graph.nodes.len() < limits::GRAPH_NODES / 8;
         if let Some(helper) = helper.filter(|helper| fits(helper.graph.nodes.len())) {
-            return self.splice_helper(&helper, &given, &written);
+            return self.splice_helper(&helper, given, &written);
         }
 
         let only_logs = (status.is_some() || self.keeps_prints)
             && returns.is_none()
             && Hints::of(written.callee.name.text()).only_logs();
-        for &(operand, span) in &given {
+        for &(operand, span) in given {
             let is_status = matches!(operand, Operand::Place(place) if self.graph[place].carries_status);
             let is_printed = only_logs || (self.in_message && is_status);
             self.note_use(operand, if is_printed { Usage::Read } else { Usage::Escape }, span);

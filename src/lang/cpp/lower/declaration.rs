@@ -127,7 +127,10 @@ impl Lowering<'_> {
 
     fn local_of(&self, specifiers: Run, declarator: &Declarator, is_element: bool) -> Local {
         let (code, spelled) = (self.code, self.code.declared_type(specifiers, declarator));
-        let Some(value) = declarator.value.filter(|_| !spelled.is_scalar || declarator.is_function_pointer) else {
+        let Some(value) = declarator
+            .value
+            .filter(|_| !spelled.is_scalar || !spelled.class.is_none() || declarator.is_function_pointer)
+        else {
             return Local::of_type(spelled);
         };
         let declared = match spelled.is_known() || !code.has_word(specifiers, &["auto"]) {
@@ -143,7 +146,7 @@ impl Lowering<'_> {
             }
             _ => None,
         };
-        Local { declared, functions, lambda }
+        Local { declared, functions, lambda, source: self.source_of(value) }
     }
 
     fn begin_lifetime(

@@ -2,6 +2,7 @@
 
 use super::Lowering;
 use super::callee::Written;
+use super::places::Local;
 use crate::ir::{Callee, Lookup, Name};
 use crate::lang::cpp::syntax::{Kind, Run, is_upper_case};
 use crate::limits;
@@ -10,7 +11,11 @@ impl Lowering<'_> {
     /// The functions that a call is given, and those that its pointer may hold.
     pub(super) fn functions_reached(&self, written: &Written) -> Vec<Callee> {
         let pointer = (written.callee.lookup == Lookup::Pointer).then(|| self.local_named(written.callee.name.key()));
-        let mut found = pointer.flatten().map_or(Vec::new(), |pointer| pointer.functions.clone());
+        let held = |pointer: &Local| {
+            let source = (!pointer.source.is_none()).then(|| self.callee_with(pointer.source, Lookup::Pointer, None));
+            pointer.functions.iter().copied().chain(source).collect()
+        };
+        let mut found = pointer.flatten().map_or(Vec::new(), held);
         written.arguments.iter().for_each(|&argument| self.add_functions(argument, 0, &mut found));
         found
     }
@@ -34,7 +39,7 @@ impl Lowering<'_> {
         let run = run.from(run.start + usize::from(code.kind_in(run, run.start) == Kind::Ampersand));
         match code.kind_in(run, run.start) {
             _ if depth > limits::TABLE_DEPTH || found.len() > limits::HELD_FUNCTIONS => {}
-            Kind::OpenBracket if code.is_lambda(run) => {
+            Kind::OpenBracket | Kind::Name if code.is_lambda(run) => {
                 found.push(self.callee_with(Name::NONE, Lookup::Lambda(self.lambda_id(run)), None));
             }
             Kind::OpenBrace if code.after(run.start) == run.end => {
@@ -63,9 +68,40 @@ impl Lowering<'_> {
         }
     }
 
+    /// The function or table that a value comes from: `get` in `space::get(kind)`, and `table` in `table[i]`.
+    pub(super) fn source_of(&self, value: Run) -> Name {
+        let code = self.code;
+        let is_taken =
+            matches!(code.kind_before(value.end), Kind::CloseParen | Kind::CloseBracket) && code.is_chain(value);
+        let name = is_taken.then(|| code.last_name(value)).flatten();
+        name.filter(|&name| code.kind(name) == Kind::Name).map_or(Name::NONE, |name| self.name_at(name))
+    }
+
+    /// Notes the functions that `return value` gives out, as if the function were a variable that holds them.
+    pub(super) fn return_functions(&mut self, value: Run) {
+        let (code, mut functions) = (self.code, Vec::new());
+        self.add_functions(value, 0, &mut functions);
+        if code.kind_in(value, value.start + 1) == Kind::OpenBracket
+            && self.local_named(self.token_key(value.start)).is_none()
+        {
+            functions.push(self.callee_with(self.name_at(value.start), Lookup::Pointer, None));
+        }
+        let getter = || Name::of(&code.source[self.unit.name.range()]);
+        let returned =
+            functions.into_iter().filter(|it| !matches!(it.lookup, Lookup::Lambda(_))).map(|it| (getter(), it));
+        self.graph.stored_functions.extend(returned);
+    }
+
     /// Notes the functions that `target = value` stores.
     pub(super) fn assign_functions(&mut self, target: Run, value: Run) {
         let (code, functions) = (self.code, self.functions_in(value));
+
+        if let Some(local) = self.local(self.token_key(target.start)).filter(|_| target.len() == 1)
+            && self.scopes.described.contains_key(&local)
+        {
+            let source = self.source_of(value);
+            self.scopes.described.entry(local).and_modify(|local| local.source = source);
+        }
         let Some(name) = code.last_name(target).filter(|_| !functions.is_empty()) else { return };
         match self.local(self.token_key(name)).filter(|_| name == target.start) {
             Some(place) => {

@@ -68,6 +68,8 @@ pub struct Input<'a> {
     pub macro_parameters: &'a [u64],
     /// A parameter to treat as a status, whatever its type.
     pub subject: Option<u32>,
+    /// A macro's argument that is known to be this status code.
+    pub given_code: Option<(u32, Constant)>,
     pub most_nodes: usize,
 }
 
@@ -181,6 +183,7 @@ struct Lowering<'a> {
     scope: Name,
     macro_parameters: &'a [u64],
     conditionals: Option<&'a Conditionals>,
+    given_code: Option<(u32, Constant)>,
     flags_by_arm: FxHashMap<ArmId, BuildFlags>,
     resolver: &'a dyn Resolver,
     graph: Graph,
@@ -225,6 +228,7 @@ impl<'a> Lowering<'a> {
             scope: Name::of(&code.source[unit.scope.range()]),
             macro_parameters,
             conditionals: conditionals.filter(|conditionals| conditionals.arms.len() > 1),
+            given_code: input.given_code,
             flags_by_arm: FxHashMap::default(),
             resolver,
             graph: Graph::default(),
@@ -270,7 +274,10 @@ impl<'a> Lowering<'a> {
                 let operand = self.evaluate(unit.body, Usage::Escape);
                 return self.settle(operand, self.statement);
             }
-            UnitKind::Initializer if code.kind(unit.body.start) == Kind::OpenParen => self.opaque(unit.body),
+            UnitKind::Initializer if code.kind(unit.body.start) == Kind::OpenParen => {
+                self.understand_defaults(code.inside(unit.body.start));
+                self.opaque(unit.body)
+            }
             _ => self.statements(unit.body),
         }
         Value::Unknown

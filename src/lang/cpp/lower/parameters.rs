@@ -4,7 +4,7 @@ use super::Lowering;
 use super::places::Local;
 use crate::api::FamilyId;
 use crate::ir::{Name, PlaceKind};
-use crate::lang::cpp::syntax::{Code, Declarator, Run, Type};
+use crate::lang::cpp::syntax::{Code, Declarator, Kind, Run, Type};
 
 pub struct ParameterSyntax {
     pub name: Option<usize>,
@@ -42,6 +42,7 @@ pub fn parameters(code: Code, list: Run) -> Vec<ParameterSyntax> {
 impl Lowering<'_> {
     pub(super) fn declare_parameters(&mut self, subject: Option<u32>) {
         self.declare_template_parameters(subject.is_some());
+        self.understand_defaults(self.unit.parameters);
         for (position, parameter) in (0..).zip(parameters(self.code, self.unit.parameters)) {
             let Some(name) = parameter.name else { continue };
             let place = self.declare(name, PlaceKind::Parameter(position));
@@ -56,6 +57,13 @@ impl Lowering<'_> {
                 self.carry_status(place);
                 self.keeps_prints = true;
             }
+        }
+    }
+
+    /// A call in a default argument runs, and is judged, where the function is called.
+    pub(super) fn understand_defaults(&mut self, list: Run) {
+        if let Some(first) = self.code.find(list, Kind::Assign) {
+            self.understand_all(list.from(first));
         }
     }
 

@@ -2,6 +2,7 @@
 
 use super::expression::literal;
 use super::{Lowering, Operand};
+use crate::api;
 use crate::ir::{
     ArgumentUse, Computation, ComputationId, Constant, Event, Home, Name, Place, PlaceId, PlaceKind, Projection, Usage,
     Value,
@@ -53,20 +54,52 @@ impl Lowering<'_> {
     pub(super) fn path(&mut self, run: Run) -> Operand {
         let code = self.code;
         if run.len() == 1 && code.kind(run.start) != Kind::Name {
-            return Operand::Place(self.evaluate_argument(run.start, ArgumentUse::Value));
+            return self.status_code(run).map_or_else(
+                || Operand::Place(self.evaluate_argument(run.start, ArgumentUse::Value)),
+                Operand::Constant,
+            );
         }
         if let Some(place) = (run.len() == 1).then(|| self.known(self.token_key(run.start))).flatten() {
             return Operand::Place(place);
         }
-        if let Some(constant) = literal(code, run) {
+        if let Some(constant) = literal(code, run).or_else(|| self.own_success(run)) {
             return Operand::Constant(constant);
         }
         let is_like_constant =
             self.first_member(run) == run.end && (run.len() > 1 || is_upper_case(code.text(run.start)));
-        if is_like_constant && !self.names_handle(run) {
-            return Operand::Constant(Constant::Symbol(code.key(run)));
+        if is_like_constant && !self.names_handle(run) && !(run.len() == 1 && self.is_variable_macro(run.start)) {
+            // `Status::kFailed` is `space::Status::kFailed` inside that namespace.
+            let is_plain = run.len() > 3 && run.indices().all(|at| matches!(code.kind(at), Kind::Name | Kind::Scope));
+            return Operand::Constant(Constant::Symbol(code.key(if is_plain { run.from(run.end - 3) } else { run })));
         }
         Operand::Place(self.path_place(run, Usage::Access))
+    }
+
+    /// The status code that `run` names, or that this macro is given for it.
+    pub(super) fn status_code(&self, run: Run) -> Option<Constant> {
+        let (code, run) = (self.code, self.code.without_parens(run));
+        match (run.len(), code.kind(run.start)) {
+            (1, Kind::Parameter) => {
+                self.given_code.filter(|&(at, _)| at == code.tokens[run.start].link).map(|(_, given)| given)
+            }
+            (1, Kind::Name) => literal(code, run).filter(|it| matches!(it, Constant::Code(..))),
+            _ => None,
+        }
+    }
+
+    /// As in `Status::kSuccess`, inside the namespace `cutlass`.
+    fn own_success(&self, path: Run) -> Option<Constant> {
+        let library = (path.len() == 3).then(|| &self.code.source[self.unit.library.range()])?;
+        let (name, family) = api::get().status_type_in(library)?;
+        let is_success = self.code.text(path.start) == name
+            && family.success.rsplit("::").next() == Some(self.code.text(path.end - 1));
+        is_success.then_some(Constant::Code(family, 0))
+    }
+
+    fn is_variable_macro(&self, name: usize) -> bool {
+        is_upper_case(self.code.text(name))
+            && self.known(self.token_key(name)).is_none()
+            && self.resolver.is_variable_macro(self.code.tokens[name].span)
     }
 
     /// The index of the first `.` or `->`, or else the end.
@@ -90,6 +123,9 @@ impl Lowering<'_> {
         let root = match code.last_name(head) {
             Some(name) if head.len() == 1 && code.kind(name) != Kind::Name => {
                 self.evaluate_argument(name, ArgumentUse::Value)
+            }
+            Some(name) if head.len() == 1 && self.is_variable_macro(name) => {
+                self.lone_name(name).place().unwrap_or_else(|| self.temporary())
             }
             Some(name) if head.len() == 1 => self.variable(name),
             Some(name) => self.qualified_variable(name, code.span(head)),
@@ -204,7 +240,7 @@ impl Lowering<'_> {
             | ExpressionKind::Member(_)
             | ExpressionKind::Unary { operator: Kind::Star, .. } => self.element(operand, usage),
             _ => match self.value(operand, usage) {
-                Operand::Place(place) if self.graph[place].kind == PlaceKind::Part => place,
+                Operand::Place(place) if self.graph[place].kind != PlaceKind::Temporary => place,
                 other => {
                     self.consume(other, Usage::Escape, self.code.span(operand.run));
                     return Operand::Unknown;

@@ -17,6 +17,8 @@ pub struct Local {
     pub(super) functions: Vec<Callee>,
     /// Set while it can only be this lambda.
     pub(super) lambda: Option<FunctionId>,
+    /// The function or table that its value comes from, which may give out other functions.
+    pub(super) source: Name,
 }
 
 impl Local {
@@ -116,7 +118,11 @@ impl Lowering<'_> {
     }
 
     pub(super) fn describe(&mut self, place: PlaceId, local: Local) {
-        if !local.declared.class.is_none() || local.declared.callable.is_some() || !local.functions.is_empty() {
+        if !local.declared.class.is_none()
+            || local.declared.callable.is_some()
+            || !local.functions.is_empty()
+            || !local.source.is_none()
+        {
             self.scopes.described.insert(place, local);
         }
     }

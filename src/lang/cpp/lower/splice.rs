@@ -8,7 +8,7 @@ use super::binding::Splice;
 use super::callee::Written;
 use super::{Lowering, Operand};
 use crate::ir::{
-    ArgumentUse, BuiltName, Call, CallContext, Callee, Dropped, Evaluation, Event, Graph, Home, Jump, Launch, Lookup,
+    ArgumentUse, BuiltName, Call, CallContext, Callee, Dropped, Evaluation, Event, Graph, Jump, Launch, Lookup,
     NOWHERE, Node, NodeId, Place, PlaceId, PlaceKind, Target, Test, Timing, Touch, Usage, Value, Wrapper,
 };
 use crate::lang::cpp::syntax::{self, Kind, Run};
@@ -129,6 +129,7 @@ impl Lowering<'_> {
             arguments: SmallVec::new(),
             places,
             yielded: None,
+            applied_to: None,
             labels,
             result: None,
             end: self.label(),
@@ -212,7 +213,7 @@ impl Lowering<'_> {
                     Value::Unknown => {}
                     value @ Value::Computed(_) if wrapper.is_macro => splice.yielded = Some(value.into()),
                     // The macro names a variable, which its user may write.
-                    Value::Place(place) if wrapper.is_macro && matches!(self.graph[place].home, Home::Part(..)) => {
+                    Value::Place(place) if wrapper.is_macro && self.is_variable(place) => {
                         splice.yielded = Some(Operand::Place(place))
                     }
                     value => {
@@ -263,6 +264,11 @@ impl Lowering<'_> {
         self.emit(event, span);
     }
 
+    fn is_variable(&self, place: PlaceId) -> bool {
+        let Place { kind, carries_status, .. } = self.graph[place];
+        kind == PlaceKind::Part || (kind != PlaceKind::Temporary && !carries_status)
+    }
+
     fn bound_call(&mut self, splice: &mut Splice, call: &Call) -> Call {
         let is_macro = splice.wrapper.is_macro;
         // A macro's names mean what they do where it is used.
@@ -303,6 +309,12 @@ impl Lowering<'_> {
     ) {
         let Some(position) = splice.wrapper.graph[theirs].kind.position() else { return };
         let run = splice.arguments.get(position as usize).copied().unwrap_or_default();
+        // A list macro applies a macro whose name is not followed to each entry. One entry stands for them all.
+        if let Some(called_with) = built.and_then(|built| built.called_with.as_ref()).filter(|_| run.is_empty())
+            && splice.applied_to.replace(called_with.clone()).as_ref() == Some(called_with)
+        {
+            return;
+        }
         let outer = (self.splicing.take(), self.in_pasted_argument, self.in_unknown_macro, self.in_block);
         self.in_pasted_argument |= is_pasted;
         self.in_unknown_macro |= how == ArgumentUse::Uncertain;

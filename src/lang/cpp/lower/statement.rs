@@ -62,6 +62,21 @@ impl Lowering<'_> {
         })
     }
 
+    fn block(&mut self, statements: &[Statement]) {
+        // Only labels in macros lead to what stands before the first label of a `switch`. So those hide the `break`s too.
+        let is_label = |statement: &Statement| matches!(statement.kind, StatementKind::Case(_));
+        let first_label = self
+            .cases
+            .first()
+            .and_then(|(value, _)| statements.iter().position(|it| is_label(it) && it.run.start + 1 == value.start));
+        for (position, statement) in statements.iter().enumerate() {
+            if position > 0 && Some(position) == first_label {
+                self.jump(Jump::Break, self.statement);
+            }
+            self.lower(statement, true);
+        }
+    }
+
     fn lower(&mut self, statement: &Statement, in_block: bool) {
         let outer = (self.statement, self.in_block);
         (self.statement, self.in_block) = (self.code.span(statement.run), in_block);
@@ -76,9 +91,7 @@ impl Lowering<'_> {
                 let is_whole = run.end < statement.run.end;
                 self.simple(*run, if is_whole { Dropped::Statement(self.in_block) } else { Dropped::Expression });
             }
-            StatementKind::Block(statements) => {
-                self.scoped(|this| statements.iter().for_each(|inner| this.lower(inner, true)))
-            }
+            StatementKind::Block(statements) => self.scoped(|this| this.block(statements)),
             StatementKind::If { arms, otherwise } => {
                 self.scoped(|this| this.if_chain(arms, otherwise.as_deref(), statement.run))
             }
@@ -113,6 +126,7 @@ impl Lowering<'_> {
             StatementKind::Break => self.jump(Jump::Break, span),
             StatementKind::Continue => self.jump(Jump::Continue, span),
             StatementKind::Return(value) => {
+                self.return_functions(*value);
                 let operand = self.evaluate(*value, Usage::Escape);
                 self.leave(operand, span);
             }

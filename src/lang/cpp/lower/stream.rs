@@ -2,7 +2,8 @@
 
 use super::standard::is_fatal_severity;
 use super::{Lowering, Operand};
-use crate::ir::{Event, Usage};
+use crate::ir::{Callee, Event, Name, Usage};
+use crate::lang::cpp::Meaning;
 use crate::lang::cpp::syntax::{Expression, ExpressionKind, Kind, Run, is_upper_case};
 
 impl Lowering<'_> {
@@ -38,6 +39,15 @@ impl Lowering<'_> {
     }
 
     fn stream_head(&mut self, head: &Expression, usage: Usage) -> Operand {
+        if let ExpressionKind::Call { arguments, .. } = head.kind
+            && self.code.text(head.run.start) == "CHECK"
+        {
+            let written = self.written(head.run.start, Some(arguments), head.run);
+            if matches!(self.meaning(&written.callee, written.name, true), Meaning::Unknown) {
+                let of_glog = Callee { name: Name::of("CHECK<<"), ..written.callee };
+                return self.call_by_meaning(self.meaning(&of_glog, written.name, false), written);
+            }
+        }
         match head.run.len() == 1 && self.starts_log_statement(head.run.start) {
             true => self.lone_name(head.run.start),
             false => self.use_value(head, usage),

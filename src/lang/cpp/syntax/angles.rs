@@ -78,6 +78,11 @@ impl Code<'_> {
         self.split(run, |index| self.angle_end(run, index))
     }
 
+    fn is_subscript(self, open: usize) -> bool {
+        let before = self.kind_before(open);
+        before.is_name() || matches!(before, Kind::CloseParen | Kind::CloseBracket | Kind::Greater | Kind::String)
+    }
+
     fn split(self, run: Run, skip_angles: impl Fn(usize) -> Option<usize>) -> SmallVec<[Run; 8]> {
         let mut parts = SmallVec::new();
         let (mut start, mut index) = (run.start, run.start);
@@ -94,8 +99,7 @@ impl Code<'_> {
                 }
                 // A lambda's template parameters.
                 Kind::Less
-                    if self.kind_before(index) == Kind::CloseBracket
-                        && matches!(self.kind(index + 1), Kind::Type | Kind::Class | Kind::Qualifier) =>
+                    if self.kind_before(index) == Kind::CloseBracket && !self.is_subscript(self.partner(index - 1)) =>
                 {
                     self.angle_end(run, index).unwrap_or(index + 1)
                 }

@@ -1,8 +1,10 @@
 //! The `#if` structure of a file.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
+use super::decided::{self, Known};
 use super::directive::{Condition, Directive};
+use super::lexer::{is_name_byte, lex_directive};
 use super::token::{Run, Token};
 use crate::limits::{self, Limit};
 use crate::source::Span;
@@ -22,8 +24,10 @@ pub struct Arm {
     pub span: Span,
     /// Where the line that opens it ends.
     pub opening_end: u32,
-    /// Under `#if 0`, or only for NVRTC, which compiles no host code.
+    /// Ruled out by a constant or a `#define` above, or only for NVRTC, which compiles no host code.
     pub is_dead: bool,
+    /// Its condition, or that of an arm before it, always holds.
+    is_last_choice: bool,
     depth: usize,
 }
 
@@ -35,40 +39,41 @@ pub struct Conditionals {
     pub code_starts: Vec<u32>,
     /// Every directive that is not a conditional or dead.
     pub directives: Vec<(Directive, ArmId)>,
-    /// The names that only NVRTC has: its own, and those that this file defines for it alone.
-    nvrtc_flags: FxHashSet<String>,
 }
 
+/// The latest `#define` of each name, and its arm. Without one, only NVRTC has the name.
+type Definitions<'a> = FxHashMap<&'a str, (Option<Directive>, ArmId)>;
+
 impl Conditionals {
-    pub fn read(text: &str, tokens: &[Token], lines: &[(Span, usize)]) -> Result<Self, Limit> {
+    /// `dead_arms` has those that text outside `tokens` rules out.
+    pub fn read(text: &str, tokens: &[Token], lines: &[(Span, usize)], dead_arms: &[Span]) -> Result<Self, Limit> {
         let file = Arm { span: Span::new(0, text.len()), ..Arm::default() };
         let directives = Vec::with_capacity(lines.len());
-        let mut this = Self {
-            arms: vec![file],
-            stretches: Vec::new(),
-            code_starts: Vec::new(),
-            directives,
-            nvrtc_flags: FxHashSet::default(),
-        };
+        let mut this = Self { arms: vec![file], stretches: Vec::new(), code_starts: Vec::new(), directives };
+        let mut definitions = Definitions::default();
         let (mut current, mut start) = (WHOLE_FILE, 0);
         for &(line, index) in lines {
             this.add_stretch(tokens, Run::new(start, index), current);
             start = index;
             let directive = Directive::read(text, line);
+            let truth = |parent: ArmId| match dead_arms.binary_search_by_key(&line.start, |arm| arm.start) {
+                Ok(_) => Some(false),
+                Err(_) => this.truth(text, &directive, parent, &definitions),
+            };
             current = match directive.word(text) {
-                "if" | "ifdef" | "ifndef" => this.open(current, None, &directive, text)?,
+                "if" | "ifdef" | "ifndef" => this.open(current, None, &directive, truth(current), text)?,
                 "else" | "elif" | "elifdef" | "elifndef" if current != WHOLE_FILE => {
+                    let parent = this.arms[current].parent;
+                    let truth = truth(parent);
                     this.arms[current].span.end = line.start;
-                    this.open(this.arms[current].parent, Some(current), &directive, text)?
+                    this.open(parent, Some(current), &directive, truth, text)?
                 }
                 "endif" if current != WHOLE_FILE => {
                     this.arms[current].span.end = line.end;
                     this.arms[current].parent
                 }
-                word => {
-                    if word == "define" {
-                        this.note_definition(&text[directive.name(text).range()], current);
-                    }
+                _ => {
+                    this.note_definition(text, directive, current, &mut definitions);
                     if !this.arms[current].is_dead {
                         this.directives.push((directive, current));
                     }
@@ -80,25 +85,36 @@ impl Conditionals {
         Ok(this)
     }
 
-    fn note_definition(&mut self, name: &str, arm: ArmId) {
-        if !self.arms[arm].is_dead {
-            self.nvrtc_flags.remove(name);
-        } else if self.requirements(arm).any(|requirement| requirement == (NVRTC, true)) {
-            self.nvrtc_flags.insert(name.to_owned());
+    fn note_definition<'a>(&self, text: &'a str, directive: Directive, arm: ArmId, definitions: &mut Definitions<'a>) {
+        let name = || &text[directive.name(text).range()];
+        match (directive.word(text), self.arms[arm].is_dead) {
+            ("define", false) => _ = definitions.insert(name(), (Some(directive), arm)),
+            ("define", true) if self.requirements(arm).any(|requirement| requirement == (NVRTC, true)) => {
+                definitions.entry(name()).or_insert((None, WHOLE_FILE));
+            }
+            ("undef", false) => _ = definitions.remove(name()),
+            ("pragma", false) if name() == "pop_macro" => definitions.clear(),
+            _ => {}
         }
     }
 
-    /// The value that a condition has in every build of host code.
-    fn constant(&self, condition: &Condition) -> Option<bool> {
-        match condition.text.as_str() {
-            "0" | "false" | NVRTC => Some(!condition.holds),
-            "1" | "true" => Some(condition.holds),
-            text if self.nvrtc_flags.contains(text) => Some(!condition.holds),
-            text => {
-                let needs_false = text.split("&&").any(|term| matches!(term, "0" | NVRTC));
-                (condition.holds && needs_false && !text.contains("||")).then_some(false)
+    /// The value that the condition of an arm inside `parent` has in every build of host code.
+    fn truth(&self, text: &str, directive: &Directive, parent: ArmId, definitions: &Definitions) -> Option<bool> {
+        let known = |name: &str| match definitions.get(name) {
+            None => (name == NVRTC).then_some(Known::Undefined),
+            Some((None, _)) => Some(Known::Undefined),
+            Some(&(Some(definition), arm)) => {
+                let value = || match lex_directive(text, Span { start: definition.name(text).end, ..definition.span })[..]
+                {
+                    [only] => decided::number(&text[only.span.range()]),
+                    _ => None,
+                };
+                (arm == WHOLE_FILE || self.enclosing(parent).any(|outer| outer == arm)).then(|| Known::Defined(value()))
             }
-        }
+        };
+        let mut words = text[directive.rest().range()].split(|it: char| it.is_ascii() && !is_name_byte(it as u8));
+        let may_be_decided = words.any(|word| matches!(word, "0" | "1" | "false" | "true") || known(word).is_some());
+        (may_be_decided && directive.word(text) != "else").then(|| decided::truth(text, directive, &known))?
     }
 
     fn add_stretch(&mut self, tokens: &[Token], run: Run, arm: ArmId) {
@@ -113,6 +129,7 @@ impl Conditionals {
         parent: ArmId,
         previous: Option<ArmId>,
         directive: &Directive,
+        truth: Option<bool>,
         text: &str,
     ) -> Result<ArmId, Limit> {
         let depth = self.arms[parent].depth + 1;
@@ -120,10 +137,8 @@ impl Conditionals {
             return Err(Limit::IfNesting);
         }
         let condition = directive.condition(text);
-        let earlier = previous.map(|previous| &self.arms[previous]);
-        let is_dead = self.arms[parent].is_dead
-            || condition.as_ref().and_then(|condition| self.constant(condition)) == Some(false)
-            || earlier.and_then(|arm| self.constant(arm.condition.as_ref()?)) == Some(true);
+        let is_too_late = previous.is_some_and(|previous| self.arms[previous].is_last_choice);
+        let is_dead = self.arms[parent].is_dead || truth == Some(false) || is_too_late;
         let id = self.arms.len();
         if let Some(previous) = previous {
             self.arms[previous].next = Some(id);
@@ -137,6 +152,7 @@ impl Conditionals {
             span,
             opening_end: directive.span.end,
             is_dead,
+            is_last_choice: is_too_late || truth == Some(true),
             depth,
         });
         Ok(id)

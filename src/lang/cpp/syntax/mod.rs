@@ -1,9 +1,11 @@
 //! The front end: from text to units, statements and expressions, with no build and no types.
 
 mod angles;
+mod assumptions;
 mod builds;
 mod class;
 mod conditionals;
+mod decided;
 mod declaration;
 mod directive;
 mod expression;
@@ -56,21 +58,22 @@ pub struct Parsed {
 }
 
 impl Parsed {
-    pub fn of(text: &str, range: Span) -> Result<Self, Limit> {
-        Self::read(text, range, Detail::Bodies)
+    /// One definition, of a file with this outline.
+    pub fn of(text: &str, range: Span, outline: &Outline) -> Result<Self, Limit> {
+        Self::read(text, range, Detail::Bodies, &outline.dead_arms)
     }
 
     /// Enough of a whole file for its [`Outline`].
     pub fn heads(text: &str) -> Result<Self, Limit> {
-        Self::read(text, Span::new(0, text.len()), Detail::Heads)
+        Self::read(text, Span::new(0, text.len()), Detail::Heads, &[])
     }
 
-    fn read(text: &str, range: Span, detail: Detail) -> Result<Self, Limit> {
+    fn read(text: &str, range: Span, detail: Detail, dead_arms: &[Span]) -> Result<Self, Limit> {
         if range.range().len() > limits::LEXED_BYTES {
             return Err(Limit::FileSize);
         }
         let lexer::Lexed { tokens, directives, comments } = lex(text, range);
-        let conditionals = Conditionals::read(text, &tokens, &directives)?;
+        let conditionals = Conditionals::read(text, &tokens, &directives, dead_arms)?;
         let (mut configurations, mut units, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
         let has_requirements = memchr::memmem::find(&text.as_bytes()[range.range()], b"requires").is_some();
         conditionals.each_pass(tokens, detail, |mut chosen, has_next| {
@@ -95,7 +98,7 @@ impl Parsed {
     }
 
     pub fn whole(text: &str) -> Result<Self, Limit> {
-        Self::of(text, Span::new(0, text.len()))
+        Self::read(text, Span::new(0, text.len()), Detail::Bodies, &[])
     }
 
     pub fn configurations<'a>(&'a self, source: &'a str) -> impl Iterator<Item = Code<'a>> {

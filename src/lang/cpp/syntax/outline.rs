@@ -18,6 +18,8 @@ pub struct Definition {
     /// A macro from its name on, or all of anything else.
     pub span: Span,
     pub scope: Span,
+    /// The outermost namespace around it.
+    pub library: Span,
     pub is_member: bool,
     pub is_static: bool,
     pub is_kernel: bool,
@@ -50,6 +52,11 @@ impl Definition {
         self.conditions.iter().flat_map(|all| all.iter()).map(|&(condition, holds)| (condition.text(), holds))
     }
 
+    /// `unit` is this definition, cut from its own text. That lacks the class and the namespaces around it.
+    pub fn in_place(&self, unit: &Unit) -> Unit {
+        Unit { scope: self.scope, is_member: self.is_member, library: self.library, ..*unit }
+    }
+
     /// Whether it is under an `#if` that chooses whether to use a GPU at all.
     pub fn depends_on_platform(&self) -> bool {
         self.requirements().any(|(condition, _)| Hints::of(condition).chooses_platform())
@@ -63,6 +70,8 @@ pub struct Outline {
     /// The positions of those that hold code, sorted by where they start.
     by_place: Vec<u32>,
     pub includes: Vec<Include>,
+    /// The `#if` arms that no build has, in order.
+    pub dead_arms: Vec<Span>,
 }
 
 pub struct Include {
@@ -79,6 +88,7 @@ impl Outline {
     pub fn of(text: &str, parsed: &Parsed) -> Self {
         let mut outline = Self::default();
         let conditionals = &parsed.conditionals;
+        outline.dead_arms = conditionals.arms.iter().filter(|arm| arm.is_dead).map(|arm| arm.span).collect();
         let guard = include_guard(text, conditionals);
         let (mut undefined, mut braces) = (Vec::new(), None);
         let mut known_conditions = vec![None; conditionals.arms.len()];
@@ -120,6 +130,7 @@ impl Outline {
                 name: unit.name,
                 span: code.span(unit.run()),
                 scope: unit.scope,
+                library: unit.library,
                 ..Definition::default()
             };
             match unit.kind {

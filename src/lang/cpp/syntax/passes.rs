@@ -1,7 +1,6 @@
 //! The passes over a file that together see every `#if` arm.
 
-use rustc_hash::FxHashMap;
-
+use super::assumptions::Assumptions;
 use super::conditionals::{ArmId, Conditionals, WHOLE_FILE};
 use super::token::{Kind, Run, Token, link_brackets};
 use super::units::Unit;
@@ -32,7 +31,7 @@ impl Conditionals {
         let mut is_balanced = None;
         let (mut passes, mut total) = (0, 0);
         while let Some(target) = unseen.iter().position(|&unseen| unseen) {
-            let active = self.choose(target, &unseen);
+            let active = self.choose(target, &unseen, Assumptions::new(passes < limits::EXCLUSIVE_CONFIGURATIONS));
             unseen.iter_mut().zip(&active).for_each(|(unseen, active)| *unseen &= !active);
             let has_next = unseen.contains(&true);
             let taken = || stretches.iter().filter(|&&(_, arm)| active[arm]).map(|&(run, _)| run);
@@ -80,7 +79,7 @@ impl Conditionals {
     }
 
     /// Which arms a pass takes: `target` for certain, and as many other unseen ones as agree with it.
-    fn choose(&self, target: ArmId, unseen: &[bool]) -> Vec<bool> {
+    fn choose<'a>(&'a self, target: ArmId, unseen: &[bool], mut assumed: Assumptions<'a>) -> Vec<bool> {
         let mut leads_to_unseen = unseen.to_vec();
         for arm in (1..self.arms.len()).rev() {
             leads_to_unseen[self.arms[arm].parent] |= leads_to_unseen[arm];
@@ -88,7 +87,7 @@ impl Conditionals {
         let mut active = vec![false; self.arms.len()];
         active[WHOLE_FILE] = true;
         self.enclosing(target).for_each(|arm| active[arm] = true);
-        let mut assumed: FxHashMap<&str, bool> = self.requirements(target).collect();
+        self.requirements(target).for_each(|requirement| assumed.add(requirement));
         for first in 1..self.arms.len() {
             let group = || std::iter::successors(Some(first), |&arm| self.arms[arm].next);
             if self.arms[first].previous.is_some() || !active[self.arms[first].parent] || group().any(|arm| active[arm])
@@ -96,15 +95,12 @@ impl Conditionals {
                 continue;
             }
             let agrees = |&arm: &ArmId| {
-                !self.arms[arm].is_dead
-                    && self
-                        .own_requirements(arm)
-                        .all(|(text, holds)| assumed.get(text).is_none_or(|&known| known == holds))
+                !self.arms[arm].is_dead && self.own_requirements(arm).all(|requirement| assumed.allows(requirement))
             };
             if let Some(arm) = group().filter(|&arm| leads_to_unseen[arm]).find(agrees).or_else(|| group().find(agrees))
             {
                 active[arm] = true;
-                assumed.extend(self.own_requirements(arm));
+                self.own_requirements(arm).for_each(|requirement| assumed.add(requirement));
             }
         }
         active

@@ -5,7 +5,7 @@
 
 use smallvec::SmallVec;
 
-use super::token::{Code, Kind, Run};
+use super::token::{Code, Kind, Run, is_upper_case};
 use crate::api;
 use crate::limits;
 
@@ -86,6 +86,7 @@ fn operand(code: Code, run: Run) -> Option<Folded> {
         kind if kind.is_name() && code.kind_in(run, start + 1) == Kind::String => {
             atom(string_end(code, run), Form::Literal)
         }
+        Kind::Name if code.is_lambda_macro(run) => atom(code.after(code.lambda_body(run)?), Form::Lambda),
         kind if kind.is_name() || kind == Kind::Scope => atom(path_end(code, run)?, Form::Path),
         Kind::OpenParen if is_cast(code, run) => Some((code.after(start), Form::Cast, b"*   ")),
         Kind::OpenParen => atom(code.after(start), Form::Parens),
@@ -208,8 +209,30 @@ fn is_cast(code: Code, run: Run) -> bool {
 
 impl Code<'_> {
     pub fn is_lambda(self, run: Run) -> bool {
-        self.kind_in(run, run.start) == Kind::OpenBracket
+        (self.kind_in(run, run.start) == Kind::OpenBracket || self.is_lambda_macro(run))
             && self.lambda_body(run).map(|body| self.after(body)) == Some(run.end)
+    }
+
+    /// Whether `run` starts like `ON_DEVICE(int i) { ... }`, where a macro stands for a lambda's captures.
+    fn is_lambda_macro(self, run: Run) -> bool {
+        let has_list =
+            self.kind_in(run, run.start) == Kind::Name && self.kind_in(run, run.start + 1) == Kind::OpenParen;
+        let has_body = || match self.kind_in(run, self.after(run.start + 1)) {
+            Kind::OpenBrace | Kind::Qualifier | Kind::Unevaluated => true,
+            // `CALL(x)->y` has no body, and neither has `CALL(x)->y ? T{} : z`.
+            Kind::Arrow => {
+                self.lambda_body(run).is_some_and(|body| self.find(self.inside(body), Kind::Return).is_some())
+            }
+            _ => false,
+        };
+        // In `FOR_EACH(item, list) { ... }` nothing is declared.
+        let declares = || {
+            let parameters = self.split_declared(self.inside(run.start + 1));
+            parameters.first().is_none_or(|&first| {
+                first.len() > 1 && self.declaration(first).is_some() || self.kind(first.start) == Kind::Type
+            })
+        };
+        has_list && has_body() && is_upper_case(self.text(run.start)) && declares()
     }
 
     /// Whether `run` is a name with any members, calls and subscripts after it, and no operator.

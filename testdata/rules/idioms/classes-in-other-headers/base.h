@@ -1,0 +1,4 @@
+#pragma once
+namespace core {
+template <class T> struct Base { virtual ~Base() noexcept(false); };
+}

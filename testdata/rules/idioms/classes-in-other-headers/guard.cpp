@@ -1,0 +1,3 @@
+#include <cuda_runtime.h>
+#include "guard.h"
+ClearsOnExit::~ClearsOnExit() { (void)cudaGetLastError(); }

@@ -1,0 +1,4 @@
+#include "log.h"
+namespace logging {
+Line::~Line() noexcept(false) { throw 1; }
+}

@@ -1,0 +1,2 @@
+#pragma once
+#define VERIFY_CALLS 1
