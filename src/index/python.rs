@@ -19,7 +19,10 @@ const SOURCE_DIRECTORIES: [&str; 2] = ["src", "python"];
 /// Python has no includes, and its names are found by imports, so only one thing is worth a look.
 pub fn skim(source: &Source) -> Skim {
     match is_python(&source.path) {
-        true => Skim { mentions_cuda: python::names_a_call(&source.text), ..Skim::default() },
+        true => Skim {
+            mentions_cuda: python::names_a_call(&source.text) || python::may_fork_with_torch(&source.text),
+            ..Skim::default()
+        },
         false => Skim::of(&source.text),
     }
 }
@@ -31,7 +34,9 @@ impl Index {
             let mut plain = path.as_os_str().to_owned();
             plain.push(".py");
             [path.join(PACKAGE_FILE), plain.into()].into_iter().find_map(|file| {
-                let loaded = self.loaded(&file).map(|loaded| loaded.skim.mentions_cuda);
+                let loaded = self
+                    .loaded(&file)
+                    .map(|loaded| loaded.skim.mentions_cuda && python::names_a_call(&loaded.source.text));
                 let names_a_call = loaded.or_else(|| Some(python::names_a_call(&self.tree.read(&file)?.text)))?;
                 Some((file, names_a_call))
             })

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::bindings;
 use super::meaning::{Definition, Library, Meaning};
 use super::resolve::{Question, Resolver};
+use super::stored::shelved;
 use super::syntax::{ExpressionId, Hooks, Module, ScopeId};
 use crate::ir::Binding;
 
@@ -21,6 +22,12 @@ impl<'a> Resolver<'a> {
                     false if hooks.iter().any(may_be_hooked) => Meaning::Unknown,
                     false => found,
                 }
+            }
+            _ if let Some(library) = shelved(module, &owner, name) => library,
+            (Meaning::Unknown | Meaning::Class(_) | Meaning::Instance(_), Meaning::Unknown | Meaning::Other)
+                if let Some(assigned) = self.assigned_attribute(module, object, name) =>
+            {
+                assigned
             }
             (_, found) if found.is_one_of(&["multiprocessing.Process"]) && self.sets_fork_method(module) => {
                 Meaning::ForkingClass

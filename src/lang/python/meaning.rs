@@ -18,6 +18,8 @@ pub enum Meaning<'a> {
     Text(&'a str),
     /// A tuple that is written out in this module.
     Items(&'a Module, &'a [ExpressionId]),
+    /// A dictionary that is written out in this module.
+    Dictionary(&'a Module, ExpressionId),
     /// Something outside the project, by its dotted name.
     External(String),
     /// A module or package of the project, by its path without `.py`.

@@ -8,10 +8,13 @@ mod lower;
 mod meaning;
 mod names;
 mod resolve;
+mod startup;
+mod stored;
 mod syntax;
 mod translate;
 
 pub use bindings::names_a_call;
 pub use resolve::{Imports, Need};
+pub use startup::may_fork_with_torch;
 pub use syntax::{Module, Unreadable};
 pub use translate::{Facts, Translation, translate, translate_function};

@@ -7,7 +7,7 @@ use crate::api;
 
 pub struct Names<'a> {
     /// For a name that ends in one of CUDA's, through any module.
-    of_cuda: Resolver<'a>,
+    pub of_cuda: Resolver<'a>,
     /// For any other, only through modules that use CUDA.
     pub others: Resolver<'a>,
 }

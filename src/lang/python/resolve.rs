@@ -88,6 +88,10 @@ impl<'a> Resolver<'a> {
             &ExpressionKind::Subscript { object, index: Index::At(position @ 0..) } => {
                 self.part(module, object, position as usize)
             }
+            ExpressionKind::Subscript { object, index: Index::Other(keys) } if let [key] = keys[..] => {
+                self.item(module, *object, key)
+            }
+            ExpressionKind::Other(_) if module.spelling(id).starts_with('{') => Meaning::Dictionary(module, id),
             ExpressionKind::None => Meaning::Nothing,
             &ExpressionKind::Conditional { then, otherwise, .. } => {
                 self.meaning(module, then).or(self.meaning(module, otherwise))
@@ -149,12 +153,7 @@ impl<'a> Resolver<'a> {
     fn import(&self, module: &'a Module, import: &Import) -> Meaning<'a> {
         let parts: Vec<&str> = import.parts.iter().map(|&part| module.text(part)).collect();
         let taken = if import.gives_first_part { &parts[..1] } else { &parts[..] };
-        let file = &module.source.path;
-        let root = match import.dots {
-            0 => self.root_with(file, &parts),
-            dots => file.ancestors().nth(dots).map(Path::to_owned),
-        };
-        match (root, taken) {
+        match (self.root_of(module, import, &parts), taken) {
             (Some(root), []) => Meaning::Package(root),
             (Some(root), [only]) if import.dots == 0 => Meaning::Package(root.join(only)),
             (Some(root), [path @ .., last]) => {
@@ -165,6 +164,20 @@ impl<'a> Resolver<'a> {
             }
             (None, _) => Meaning::Unknown,
         }
+    }
+
+    fn root_of(&self, module: &Module, import: &Import, parts: &[&str]) -> Option<PathBuf> {
+        match import.dots {
+            0 => self.root_with(&module.source.path, parts),
+            dots => module.source.path.ancestors().nth(dots).map(Path::to_owned),
+        }
+    }
+
+    /// The innermost module of the project that an import runs.
+    pub(super) fn imported(&self, module: &'a Module, import: &Import) -> Option<&'a Module> {
+        let parts: Vec<&str> = import.parts.iter().map(|&part| module.text(part)).collect();
+        let path = parts.iter().fold(self.root_of(module, import, &parts)?, |outer, part| outer.join(part));
+        path.ancestors().take(2).find_map(|path| self.imports.module(path, self.need))
     }
 
     /// The directory of the project from which `parts` lead to a module.
@@ -204,12 +217,21 @@ impl<'a> Resolver<'a> {
             _ => None,
         };
         // `import_module`, and whatever a project uses in its place.
-        if let [only] = arguments
-            && let ExpressionKind::Text(name) = module[only.value].kind
-            && let library @ Meaning::Library(_) = bindings::external(module.text(name).to_owned())
-            && module.spelling(callee) != "__import__"
+        let name = module.text(module.last_name(callee));
+        let imported = |argument: &Argument| {
+            let ExpressionKind::Text(path) = module[argument.value].kind else { return None };
+            let is_known = |path: &str| path.split('.').next().is_some_and(|first| KNOWN_PACKAGES.contains(&first));
+            let is_import = || ["import", "lazy"].iter().any(|word| name.to_ascii_lowercase().contains(word));
+            let found = is_known(module.text(path)).then(|| bindings::external(module.text(path).to_owned()))?;
+            (name != "__import__" && (matches!(found, Meaning::Library(_)) || is_import())).then_some(found)
+        };
+        if let Some(found) = arguments.iter().rev().find_map(imported) {
+            return found;
+        }
+        if let (&ExpressionKind::Attribute { object, .. }, "get", [key]) = (&module[callee].kind, name, arguments)
+            && matches!(self.meaning(module, object), Meaning::Dictionary(..))
         {
-            return library;
+            return self.item(module, object, key.value);
         }
         let callee = self.meaning(module, callee);
         match callee {

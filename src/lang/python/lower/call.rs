@@ -9,6 +9,7 @@ use crate::ir::{
 use crate::lang::python::bindings::{KNOWN_PACKAGES, is_left_alone, is_worth_checking, only_answers};
 use crate::lang::python::helpers::StatusResult;
 use crate::lang::python::meaning::{Definition, Meaning};
+use crate::lang::python::startup::starts_through_torch;
 use crate::lang::python::syntax::{Argument, ExpressionId, ExpressionKind};
 use crate::source::Span;
 use crate::vfs::Location;
@@ -70,7 +71,12 @@ impl<'a> Lowering<'_, 'a> {
                 self.use_all(&values, Usage::Read);
                 self.emit(Event::Abort, written.whole);
             }
-            _ => self.unknown_call(&meaning, &values, written),
+            _ => {
+                self.unknown_call(&meaning, &values, written);
+                if starts_through_torch(self.module, callee, &meaning, arguments) {
+                    self.start_cuda(written.whole);
+                }
+            }
         }
         Operand::Unknown
     }
@@ -153,7 +159,20 @@ impl<'a> Lowering<'_, 'a> {
         }
     }
 
+    /// For code that needs CUDA and raises on a failure, so it has no status.
+    fn start_cuda(&mut self, span: Span) {
+        let Some(function) = api::get().function("cuInit") else { return };
+        self.emit_call(
+            Target::Api(function),
+            None,
+            Written { whole: span, name: span, context: CallContext::Statement },
+        );
+    }
+
     fn fork(&mut self, span: Span) -> PlaceId {
+        if let Some(import) = self.names.of_cuda.starting_import(self.module, self.unit, span) {
+            self.start_cuda(import);
+        }
         let process = self.temporary();
         self.emit(Event::Fork(process), span);
         process
@@ -180,6 +199,10 @@ impl<'a> Lowering<'_, 'a> {
         let place = result.map(|result| {
             self.add_place(Place { carries_status: true, binding: Some(result.binding), ..Place::default() })
         });
+        // A caller may fall back on what a function of the project answers.
+        let is_asked = written.context == CallContext::Operand
+            && matches!(target, Target::Project(Callee { lookup: Lookup::Lambda(_), .. }));
+        let place = place.or_else(|| is_asked.then(|| self.temporary()));
         let call = Call {
             target,
             name: written.name,
@@ -197,7 +220,7 @@ impl<'a> Lowering<'_, 'a> {
             is_indirect: false,
         };
         let call = self.emit(Event::Call(Box::new(call)), written.whole);
-        let Some((place, result)) = place.zip(result) else { return Operand::Unknown };
+        let Some((place, result)) = place.zip(result) else { return place.map_or(Operand::Unknown, Operand::Place) };
         if self.expects_exception {
             return self.escape(Operand::Place(place), written.whole);
         }

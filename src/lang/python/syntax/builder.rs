@@ -43,6 +43,7 @@ pub fn build(file: FileId, source: &Arc<Source>, root: Node) -> Module {
         star_imports,
         unpackings,
         attribute_stores,
+        item_stores: Vec::new(),
         recovery_blocks,
         comments,
         strings,

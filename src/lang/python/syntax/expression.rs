@@ -218,6 +218,8 @@ impl Builder<'_> {
                         this.module.attribute_stores.push((target, value));
                     }
                     this.assign_attribute(object, name, origin);
+                } else if let Origin::Value(value) = origin {
+                    this.module.item_stores.push((target, value));
                 }
                 target
             }

@@ -34,6 +34,8 @@ pub struct Module {
     pub unpackings: Vec<(ExpressionId, ExpressionId)>,
     /// Each assignment to an attribute, and the value.
     pub attribute_stores: Vec<(ExpressionId, ExpressionId)>,
+    /// The same for items, as in `table[key] = value`.
+    pub item_stores: Vec<(ExpressionId, ExpressionId)>,
     /// The `except` and `finally` blocks.
     pub recovery_blocks: Vec<Span>,
     pub comments: Vec<Span>,

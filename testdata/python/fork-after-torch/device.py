@@ -1,0 +1,3 @@
+import torch
+
+DEVICE = torch.cuda.current_device()
