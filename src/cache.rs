@@ -5,6 +5,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::hash::Hash;
+use std::sync::{Mutex, MutexGuard};
 
 use crossbeam_utils::sync::ShardedLock;
 use rustc_hash::FxHashMap;
@@ -103,20 +104,11 @@ impl<K: Hash + Eq, V: Clone> Derived<K, V> {
         take_up(self.0.get_or(key, || watch(compute)))
     }
 
-    /// Returns the value that the key has, which may be an earlier one.
-    pub fn insert(&self, key: K, value: Watched<V>) -> V {
-        take_up(self.0.update(|entries| entries.entry(key).or_insert(value).clone()))
-    }
-
     /// Other threads see all of them or none.
     pub fn insert_all(&self, all: impl IntoIterator<Item = (K, V)>, depends_on_unsaved: bool) {
         self.0.update(|entries| {
             all.into_iter().for_each(|(key, value)| _ = entries.entry(key).or_insert((value, depends_on_unsaved)))
         });
-    }
-
-    pub fn clear(&self) {
-        self.0.update(|entries| entries.clear());
     }
 
     pub fn forget(&mut self, outdated: Outdated) {
@@ -127,7 +119,71 @@ impl<K: Hash + Eq, V: Clone> Derived<K, V> {
     }
 }
 
-/// The same for one thread.
+/// A [`Derived`] table of large values, which keeps only those that were asked for lately.
+pub struct Recent<K, V> {
+    generations: Mutex<Generations<K, V>>,
+    /// The weight at which the young generation replaces the old one.
+    room: usize,
+    weigh: fn(&V) -> usize,
+}
+
+struct Generations<K, V> {
+    young: FxHashMap<K, Watched<V>>,
+    old: FxHashMap<K, Watched<V>>,
+    young_weight: usize,
+}
+
+impl<K: Hash + Eq, V: Clone> Recent<K, V> {
+    pub fn new(room: usize, weigh: fn(&V) -> usize) -> Self {
+        let (young, old) = Default::default();
+        Self { generations: Mutex::new(Generations { young, old, young_weight: 0 }), room, weigh }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Generations<K, V>> {
+        self.generations.lock().expect("no code panics under this lock")
+    }
+
+    pub fn get(&self, key: K) -> Option<V> {
+        self.try_get_or(key, || Err(())).ok()
+    }
+
+    pub fn insert(&self, key: K, (value, depends_on_unsaved): Watched<V>) {
+        _ = self.try_get_or(key, || Ok::<_, ()>(take_up((value, depends_on_unsaved))));
+    }
+
+    /// An error is not kept.
+    pub fn try_get_or<E>(&self, key: K, compute: impl FnOnce() -> Result<V, E>) -> Result<V, E> {
+        let mut generations = self.lock();
+        if let Some(known) = generations.young.get(&key) {
+            return Ok(take_up(known.clone()));
+        }
+        let known = generations.old.remove(&key);
+        drop(generations);
+        let (value, depends_on_unsaved) = known.map_or_else(|| watch(compute), |(value, depends)| (Ok(value), depends));
+        let entry = (value?, depends_on_unsaved);
+        let mut generations = self.lock();
+        let mut dropped = FxHashMap::default();
+        if generations.young_weight > self.room {
+            let young = std::mem::take(&mut generations.young);
+            (dropped, generations.young_weight) = (std::mem::replace(&mut generations.old, young), 0);
+        }
+        generations.young_weight += (self.weigh)(&entry.0);
+        generations.young.insert(key, entry.clone());
+        // Freeing a generation takes long, and other threads need not wait for that.
+        drop((generations, dropped));
+        Ok(take_up(entry))
+    }
+
+    pub fn forget(&mut self, outdated: Outdated) {
+        let Generations { young, old, young_weight } = &mut *self.lock();
+        for generation in [&mut *young, old] {
+            generation.retain(|_, &mut (_, depends)| outdated == Outdated::FromUnsavedText && !depends);
+        }
+        *young_weight = young.values().map(|(value, _)| (self.weigh)(value)).sum();
+    }
+}
+
+/// A [`Derived`] table for one thread.
 pub struct Memo<K, V>(RefCell<FxHashMap<K, Watched<V>>>);
 
 impl<K, V> Default for Memo<K, V> {
@@ -169,5 +225,16 @@ mod tests {
         });
         derived.forget(Outdated::FromUnsavedText);
         assert_eq!(["user", "its user", "bystander"].map(|key| derived.has(&key)), [false, false, true]);
+    }
+
+    #[test]
+    fn what_is_asked_for_again_outlasts_what_is_not() {
+        let recent: Recent<u32, ()> = Recent::new(2, |_| 1);
+        let is_kept = |key| recent.get(key).is_some();
+        for key in 0..20 {
+            recent.insert(key, ((), false));
+            assert!(is_kept(0));
+        }
+        assert_eq!([1, 10, 19].map(is_kept), [false, false, true]);
     }
 }

@@ -6,27 +6,12 @@ pub const READ_BYTES: usize = 128 << 20;
 pub const LEXED_BYTES: usize = 16 << 20;
 /// The text that a run keeps in memory. Past this it reads files again, which changes no result.
 pub const HELD_BYTES: usize = 32 << 20;
-/// The files that are linted between two chances to let go of text.
+/// The fewest files that are linted before text is let go again.
 pub const BATCH_FILES: usize = 128;
-/// Includes between a file and a header whose macros a fix may use.
-pub const FIX_INCLUDE_DEPTH: u32 = 16;
-/// Functions above a failure that an unsafe fix searches for a read of the last error, and uses of one macro.
-pub const FIX_CALLERS: usize = 256;
-/// Files that include a header, whose own names a fix compares with those that it would bring.
-pub const FIX_INCLUDERS: usize = 256;
-/// Macros and functions that a check is followed through.
-pub const FIX_MACRO_DEPTH: usize = 6;
-/// Files on each side of a fixed one that show what the project does about a failure.
-pub const FIX_NEIGHBOURS: usize = 16;
-/// Folders near a fixed file, besides those above it, whose build files are read.
-pub const FIX_FOLDERS: usize = 48;
-/// Build files and scripts that are read in one folder, and the size of each.
-pub const FIX_SCRIPTS: usize = 48;
-pub const FIX_SCRIPT_BYTES: u64 = 512 << 10;
+/// Searches of a text that cost as much as a filter of its words. This changes no result.
+pub const SEARCHES_PER_FILTER: u32 = 24;
 /// Symbolic links in a row, in a commit.
 pub const LINKS: usize = 40;
-/// Ways to spell a check that a fix looks at in its own file, on each side of it.
-pub const FIX_HABITS: usize = 128;
 /// Macros that only rename one another, followed from one use. One with several definitions counts twice.
 pub const MACRO_ALIASES: u8 = 8;
 /// The `return`s of the Python helpers that hand one status on to each other.
@@ -87,10 +72,11 @@ pub const SUMMARY_EFFECTS: usize = 64;
 pub const SHORT_FUNCTION_TOKENS: usize = 64;
 /// Steps of the executor for each event of a function.
 pub const EXECUTION_STEPS_PER_NODE: usize = 4_000;
-/// Events in the graphs that the lint of one file keeps of other functions. This changes no result.
-pub const NODES_AT_HAND: usize = 50_000;
-/// Events and places in the graphs of callers that are kept for other files. This changes no result.
-pub const CALLER_NODES: usize = 500_000;
+/// Events and places in the graphs that are kept for later questions: those of functions, and as many of macros. Twice
+/// as many can be in memory. This changes no result.
+pub const KEPT_GRAPHS: usize = 200_000;
+/// Events and places in a macro that is looked up anew at each use, so that no file holds on to it. This changes no result.
+pub const LARGE_MACRO: usize = 2_000;
 /// Events in one function's flow graph, with its macros expanded.
 pub const GRAPH_NODES: usize = 1_000_000;
 /// Events in one macro, with its own macros expanded.
@@ -191,6 +177,54 @@ pub const NEARBY_NODES: usize = 2048;
 pub const STATUS_COPIES: usize = 64;
 /// Events between a launch and the wait that belongs to it.
 pub const NODES_BEFORE_WAIT: usize = 8;
+/// Calls between a finding and its launch that its trace shows.
+pub const TRACED_CALLS: usize = 8;
+
+// Writing fixes. Past one of these a finding gets a plainer fix, or none and a reason.
+
+/// Includes between a file and a header whose macros a fix may use.
+pub const FIX_INCLUDE_DEPTH: u32 = 16;
+/// Functions above a failure that an unsafe fix searches for a read of the last error, and uses of one macro.
+pub const FIX_CALLERS: usize = 256;
+/// Files that include a header, whose own names a fix compares with those that it would bring.
+pub const FIX_INCLUDERS: usize = 256;
+/// Macros and functions that a check is followed through.
+pub const FIX_MACRO_DEPTH: usize = 6;
+/// Files on each side of a fixed one that show what the project does about a failure.
+pub const FIX_NEIGHBOURS: usize = 16;
+/// Folders near a fixed file, besides those above it, whose build files are read.
+pub const FIX_FOLDERS: usize = 48;
+/// Build files and scripts that are read in one folder, and the size of each.
+pub const FIX_SCRIPTS: usize = 48;
+pub const FIX_SCRIPT_BYTES: u64 = 512 << 10;
+/// Ways to spell a check that a fix looks at in its own file, on each side of it.
+pub const FIX_HABITS: usize = 128;
+/// Uses of one check that a fix looks at on each side of it.
+pub const FIX_USES: usize = 8;
+/// Macros inside each other that a fix follows to the one that it edits.
+pub const FIX_EDITED_MACROS: usize = 4;
+/// Macros whose needs are worked out for one check.
+pub const FIX_NEEDED_MACROS: usize = 64;
+/// Files that include a header, and show which runtime it is built with.
+pub const FIX_PORTABLE_INCLUDERS: usize = 4;
+/// Folders above a file in which a new header may lie, unless an include directory leads to it.
+pub const FIX_STEPS_UP: usize = 2;
+/// Macros of one header that are tried as a check.
+pub const FIX_CANDIDATES: usize = 256;
+/// Lines around a fix that show how the file is indented.
+pub const FIX_LAYOUT_LINES: usize = 32;
+/// Bytes of C declarations that a clear is put after.
+pub const FIX_DECLARATION_BYTES: u32 = 1024;
+/// Python functions that are tried as a check.
+pub const FIX_PYTHON_HELPERS: usize = 64;
+/// Tokens between a lambda's parameters and its body.
+pub const FIX_LAMBDA_TOKENS: usize = 24;
+/// Bytes of a failing branch that are searched for a `throw` or an `exit`.
+pub const FIX_BRANCH_BYTES: usize = 1024;
+/// Tokens in the qualified name of a check.
+pub const FIX_NAME_TOKENS: usize = 8;
+/// Bytes in one use of a macro.
+pub const FIX_USE_BYTES: u32 = 4096;
 
 /// A bound that a file or function went past.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]

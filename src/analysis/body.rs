@@ -1,6 +1,6 @@
 //! A function together with the analyses of its graph.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 
 use super::flow::Flow;
 use super::last_error::{LastErrorUses, NextLastErrorUse, UncheckedPath};
@@ -16,8 +16,8 @@ pub struct Body<'a> {
     pub flow: Flow<'a>,
     last_error: LastErrorUses,
     may_check: OnceCell<bool>,
-    /// For each node, the reads of the last error that can follow.
-    pub(super) reads_ahead: OnceCell<Vec<Ahead>>,
+    /// For each node that was asked about, the reads of the last error that can follow.
+    pub(super) reads_ahead: RefCell<Vec<Option<Ahead>>>,
 }
 
 impl<'a> Body<'a> {
@@ -29,7 +29,7 @@ impl<'a> Body<'a> {
             flow,
             last_error: LastErrorUses::default(),
             may_check: OnceCell::new(),
-            reads_ahead: OnceCell::new(),
+            reads_ahead: RefCell::default(),
         }
     }
 

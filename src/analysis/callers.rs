@@ -1,5 +1,6 @@
 //! Finds the calls of a function, in any file: direct ones, and those through macros, pointers, tables and callbacks.
 
+use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -17,11 +18,12 @@ use crate::ir::{
 };
 use crate::limits;
 
-/// One thread's search. It keeps the callers that it has lowered, since neighbouring functions share theirs.
+/// One thread's search. It keeps the first callers that it reads, since neighbouring functions share theirs.
 pub struct Callers<'a> {
     pub summaries: &'a Summaries<'a>,
-    lowered: &'a boxcar::Vec<Arc<[Function]>>,
-    bodies: Memo<FunctionId, Option<Rc<[Body<'a>]>>>,
+    lowered: &'a boxcar::Vec<Vec<Function>>,
+    bodies: Memo<FunctionId, Rc<[Body<'a>]>>,
+    weight: Cell<usize>,
 }
 
 /// The function that is looked for.
@@ -32,8 +34,8 @@ struct Wanted {
 }
 
 impl<'a> Callers<'a> {
-    pub fn new(summaries: &'a Summaries<'a>, lowered: &'a boxcar::Vec<Arc<[Function]>>) -> Self {
-        Self { summaries, lowered, bodies: Memo::default() }
+    pub fn new(summaries: &'a Summaries<'a>, lowered: &'a boxcar::Vec<Vec<Function>>) -> Self {
+        Self { summaries, lowered, bodies: Memo::default(), weight: Cell::new(0) }
     }
 
     /// In the order of their files' paths. `None` where one may hide in code that could not be read.
@@ -102,12 +104,12 @@ impl<'a> Callers<'a> {
         let (mut searched, mut read, mut seen) = (0, 0, FxHashSet::from_iter(units.iter().copied()));
         while searched < words.len() || read < units.len() {
             for &unit in &units[std::mem::replace(&mut read, units.len())..] {
-                for body in self.bodies(unit)?.iter() {
+                for user in self.summaries.lowered(unit)?.iter() {
                     let stored =
-                        body.graph.stored_functions.iter().filter(|(_, stored)| self.means(stored, &wanted).is_some());
+                        user.graph.stored_functions.iter().filter(|(_, stored)| self.means(stored, &wanted).is_some());
                     let names: Vec<Name> = stored.map(|&(name, _)| name).filter(|name| !words.contains(name)).collect();
                     // Whoever can call a function that gives it out can call it.
-                    if let Some(getter) = index.symbol(body.function.id).filter(|it| names.contains(&it.name)) {
+                    if let Some(getter) = index.symbol(user.id).filter(|it| names.contains(&it.name)) {
                         files.get_or_insert_with(|| index.files_seeing(symbol)).extend(index.files_seeing(getter));
                     }
                     wanted.stored_in.extend(&names);
@@ -136,17 +138,27 @@ impl<'a> Callers<'a> {
         Some(callers.into())
     }
 
-    pub(super) fn bodies(&self, unit: FunctionId) -> Option<Rc<[Body<'a>]>> {
-        self.bodies.get_or(unit, || {
-            let functions = &self.lowered[self.lowered.push(self.summaries.lowered_caller(unit)?)];
-            Some(functions.iter().map(|function| Body::new(function, self.summaries)).collect())
-        })
+    /// Looks at the functions and lambdas of one definition. `None` if it is past a limit.
+    pub(super) fn with_bodies<T>(&self, unit: FunctionId, look: impl FnOnce(&[Body]) -> T) -> Option<T> {
+        if let Some(bodies) = self.bodies.get(&unit) {
+            return Some(look(&bodies));
+        }
+        let functions = self.summaries.lowered(unit)?;
+        if self.weight.get() > limits::KEPT_GRAPHS {
+            return Some(look(&functions.iter().map(|it| Body::new(it, self.summaries)).collect::<Vec<_>>()));
+        }
+        self.weight.update(|known| known + functions.iter().map(|it| it.graph.weight()).sum::<usize>());
+        let status_views = functions.iter().map(|it| Function { whole: None, ..it.clone() }).collect();
+        let kept = &self.lowered[self.lowered.push(status_views)];
+        Some(look(&self.bodies.get_or(unit, || kept.iter().map(|it| Body::new(it, self.summaries)).collect())))
     }
 
     /// `None` if `unit` is past a limit.
     fn calls_in(&self, unit: FunctionId, wanted: &Wanted) -> Option<Vec<Caller>> {
-        let bodies = self.bodies(unit)?;
+        self.with_bodies(unit, |bodies| self.calls_among(bodies, wanted))?
+    }
 
+    fn calls_among(&self, bodies: &[Body], wanted: &Wanted) -> Option<Vec<Caller>> {
         let mut found = Vec::new();
         for body in bodies.iter().filter(|body| !body.function.is_device) {
             for (node, call) in body.graph.calls() {

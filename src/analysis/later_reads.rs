@@ -21,8 +21,7 @@ impl Callers<'_> {
 
     /// For an error that is recorded when any of `nodes` is about to run.
     pub fn later_from(&self, body: &Body, nodes: impl Iterator<Item = NodeId>) -> Later {
-        let before = body.reads_ahead.get_or_init(|| self.reads_ahead(body));
-        let ahead = nodes.map(|node| before[node as usize]).fold(Ahead::default(), Ahead::or);
+        let ahead = nodes.map(|node| self.reads_ahead(body, node)).fold(Ahead::default(), Ahead::or);
         Later { within: Head::of(body.function), ahead }
     }
 
@@ -32,8 +31,7 @@ impl Callers<'_> {
     }
 
     fn find_later_at(&self, at: Location) -> Option<Vec<Later>> {
-        let bodies =
-            self.bodies(self.summaries.program.index.code_holding(FunctionId { file: at.file, at: at.span.start })?)?;
+        let unit = self.summaries.program.index.code_holding(FunctionId { file: at.file, at: at.span.start })?;
         let in_body = |body @ Body { graph, .. }: &Body| {
             let matching = |is_it: &dyn Fn(&Node) -> bool| -> Vec<NodeId> {
                 graph.iter().filter(|(_, node)| is_it(node)).map(|(id, _)| id).collect()
@@ -50,7 +48,7 @@ impl Callers<'_> {
             let handlers = tries.flat_map(|node| node.successors().skip(1)).filter(|&handler| handler > last);
             Some(self.later_from(body, onward.chain(handlers)))
         };
-        Some(bodies.iter().filter_map(in_body).collect())
+        self.with_bodies(unit, |bodies| bodies.iter().filter_map(in_body).collect())
     }
 
     /// Whether the function, or a caller that is in sight, may read the error.
@@ -80,9 +78,8 @@ impl Callers<'_> {
 
     /// Whether `test` holds for one of the nearest calls that lead to `function`.
     pub fn is_under(&self, function: Head, test: impl Fn(&Caller) -> bool) -> bool {
-        const MOST_FUNCTIONS: usize = 32;
         let (mut found, mut index) = (vec![function], 0);
-        while let Some(&function) = found.get(index).filter(|_| index < MOST_FUNCTIONS) {
+        while let Some(&function) = found.get(index).filter(|_| index < limits::CALLERS_ABOVE) {
             for caller in self.of(function).unwrap_or_default().iter().filter(|it| it.link == Link::Certain) {
                 if test(caller) {
                     return true;
@@ -94,19 +91,30 @@ impl Callers<'_> {
         false
     }
 
-    /// For each node, what an error meets from there on. Every edge counts, that to a `catch` too.
-    fn reads_ahead(&self, body: &Body) -> Vec<Ahead> {
-        let mut before = vec![Ahead::default(); body.graph.nodes.len()];
-        let mut has_changed = true;
-        // Against the source's order one round settles all but loops.
-        while std::mem::take(&mut has_changed) {
-            for (id, node) in body.graph.iter().rev() {
-                let after = node.successors().map(|next| before[next as usize]).fold(Ahead::default(), Ahead::or);
-                let ahead = self.ahead_of(body, id, after);
-                has_changed |= std::mem::replace(&mut before[id as usize], ahead) != ahead;
+    /// What an error meets from `start` on. Every edge counts, that to a `catch` too.
+    fn reads_ahead(&self, body: &Body, start: NodeId) -> Ahead {
+        let before = &mut *body.reads_ahead.borrow_mut();
+        before.resize(body.graph.nodes.len(), None);
+        let (mut pending, mut open) = (vec![start], Vec::new());
+        while let Some(id) = pending.pop() {
+            if before[id as usize].is_none() {
+                before[id as usize] = Some(Ahead::default());
+                open.push(id);
+                let is_read = body.graph[id].event.call().is_some_and(|call| call.is(Role::ClearsLastError));
+                pending.extend(body.graph[id].successors().filter(|_| !is_read));
             }
         }
-        before
+        // Against the source's order one round settles all but loops.
+        open.sort_unstable_by(|left, right| right.cmp(left));
+        let mut has_changed = true;
+        while std::mem::take(&mut has_changed) {
+            for &id in &open {
+                let after = body.graph[id].successors().filter_map(|next| before[next as usize]);
+                let ahead = self.ahead_of(body, id, after.fold(Ahead::default(), Ahead::or));
+                has_changed |= before[id as usize].replace(ahead) != Some(ahead);
+            }
+        }
+        before[start as usize].unwrap_or_default()
     }
 
     fn ahead_of(&self, Body { function, graph, flow, .. }: &Body, id: NodeId, after: Ahead) -> Ahead {

@@ -25,7 +25,7 @@ impl Summaries<'_> {
     }
 
     fn onward_from(&self, id: FunctionId) -> Onward {
-        let functions = self.status_views(id).unwrap_or_default();
+        let functions = self.lowered(id).unwrap_or_default();
         let on_host = || functions.iter().filter(|function| !function.is_device);
         let named = callees_of(on_host());
         let targets = named.iter().map(|callee| self.targets(callee, true)).filter(|it| !it.is_by_name_alone);

@@ -19,8 +19,6 @@ use crate::ir::{Event, Node};
 use crate::limits;
 use crate::vfs::Location;
 
-/// How many of the calls between a finding and its launch the trace shows.
-const LONGEST_TRACE: usize = 8;
 /// Where more calls than this lack the check, and they are the majority, one check at the launch is the better fix.
 const MOST_CARELESS_CALLS: usize = 8;
 
@@ -65,7 +63,7 @@ impl Callers<'_> {
                 match is_left.then(|| self.habit(call.within, false)).flatten() {
                     Some(habit) => {
                         let longer =
-                            std::iter::once(call.location()).chain(through.iter().copied()).take(LONGEST_TRACE);
+                            std::iter::once(call.location()).chain(through.iter().copied()).take(limits::TRACED_CALLS);
                         pending.extend(seen.insert(call.within.id).then(|| (call.within, habit, longer.collect())));
                     }
                     None => {
@@ -91,10 +89,8 @@ impl Callers<'_> {
             };
             can_reach(body.graph, known, launches) || !body.graph.nodes.iter().any(launches)
         };
-        call.constants.is_empty()
-            || self
-                .bodies(function.id)
-                .is_none_or(|bodies| bodies.iter().filter(|body| body.function.id == function.id).any(reaches_launch))
+        let in_any = |bodies: &[Body]| bodies.iter().filter(|body| body.function.id == function.id).any(reaches_launch);
+        call.constants.is_empty() || self.with_bodies(function.id, in_any) != Some(false)
     }
 
     /// Whether an error that `function` leaves can get to a function without callers, or to a clear, unchecked.

@@ -35,10 +35,12 @@ impl Callers<'_> {
                     continue;
                 }
                 let mention = Span { start: at, end: at + class.text().len() as u32 };
-                for body in self.bodies(FunctionId { file: file.id, at: holder.span.start })?.iter() {
-                    let calls = body.graph.calls().filter(|&(node, call)| lends(file, body, node, call, mention));
-                    found.extend(calls.map(|(node, call)| lender(body, node, call)));
-                }
+                self.with_bodies(FunctionId { file: file.id, at: holder.span.start }, |bodies| {
+                    for body in bodies {
+                        let calls = body.graph.calls().filter(|&(node, call)| lends(file, body, node, call, mention));
+                        found.extend(calls.map(|(node, call)| lender(body, node, call)));
+                    }
+                })?;
             }
         }
         Some(found)

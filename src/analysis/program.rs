@@ -1,14 +1,13 @@
 //! The results that hold for the whole project, which all threads share.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
 
 use super::caller::Caller;
 use super::later::Later;
 use super::summary::{StatusHandling, Summary};
 use crate::cache::{Cache, Derived, Outdated};
 use crate::index::{Index, Targets};
-use crate::ir::{Callee, Function, FunctionId, Wrapper};
+use crate::ir::{Callee, FunctionId, Wrapper};
 use crate::source::{Source, Span};
 use crate::vfs::FileId;
 
@@ -22,9 +21,6 @@ pub struct Program {
     pub index: Index,
     pub(super) summaries: Derived<FunctionId, Summary>,
     pub(super) targets: Derived<(Callee, bool), Arc<Targets>>,
-    /// The callers that were lowered lately, by where they start, and how many events and places they have.
-    pub(super) lowered: Derived<FunctionId, Arc<[Function]>>,
-    pub(super) lowered_size: AtomicUsize,
     /// The functions and lambdas of each definition.
     pub(super) contents: Derived<FunctionId, Option<Arc<[FunctionId]>>>,
     pub(super) onward: Derived<FunctionId, Arc<Onward>>,
@@ -41,15 +37,13 @@ pub struct Program {
 
 impl Program {
     pub fn new(index: Index) -> Self {
-        let (summaries, targets, lowered, onward, handlings, callers, first_missing, laters, read_by_callers) =
+        let (summaries, targets, onward, handlings, callers, first_missing, laters, read_by_callers) =
             Default::default();
         Self {
             index,
-            lowered_size: AtomicUsize::new(0),
             contents: Derived::default(),
             summaries,
             targets,
-            lowered,
             onward,
             handlings,
             callers,
@@ -76,7 +70,6 @@ impl Program {
 
     fn forget_graphs(&mut self, outdated: Outdated) {
         self.targets.forget(outdated);
-        self.lowered.forget(outdated);
         self.onward.forget(outdated);
         self.handlings.forget(Outdated::All);
         // These share analyses of a body, which do not note what they read.

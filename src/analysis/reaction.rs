@@ -142,7 +142,7 @@ impl Summaries<'_> {
             return None;
         }
         let Some(&(id, _)) = self.targets(callee, true).bodies.first() else { return Some(Reaction::unknown(false)) };
-        let functions = self.status_views(id)?;
+        let functions = self.lowered(id)?;
         self.reaction_to_last_error(&functions.iter().find(|function| function.id == id)?.graph, false, depth)
     }
 }

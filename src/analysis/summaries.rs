@@ -4,10 +4,8 @@
 //! summarised in rounds, each from the results of the last, until nothing changes. So the outcome is the same whichever
 //! member was asked for, and on whichever thread.
 
-use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -30,30 +28,12 @@ pub struct Summaries<'a> {
     scopes: Memo<FileId, Rc<Scope<'a>>>,
     read_targets: Memo<Callee, Arc<Targets>>,
     of_callees: Memo<(Callee, Evidence), Summary>,
-    at_hand: Rc<AtHand>,
-}
-
-/// The definitions that were lowered for one file.
-#[derive(Default)]
-struct AtHand {
-    /// By where they start.
-    functions: Memo<FunctionId, Arc<[Function]>>,
-    /// The events in those of other files.
-    nodes: Cell<usize>,
 }
 
 impl<'a> Summaries<'a> {
     pub fn new(program: &'a Program) -> Self {
-        let (scopes, read_targets, of_callees, at_hand) = Default::default();
-        Self { program, scopes, read_targets, of_callees, at_hand }
-    }
-
-    /// Another one that shares the lowered definitions, and may live for a shorter time.
-    pub fn twin<'b>(&self) -> Summaries<'b>
-    where
-        'a: 'b,
-    {
-        Summaries { at_hand: self.at_hand.clone(), ..Summaries::new(self.program) }
+        let (scopes, read_targets, of_callees) = Default::default();
+        Self { program, scopes, read_targets, of_callees }
     }
 
     pub fn scope(&self, file: FileId) -> Rc<Scope<'a>> {
@@ -136,13 +116,6 @@ impl<'a> Summaries<'a> {
         }
     }
 
-    /// Spares the definitions of the file that is being linted a second lowering.
-    pub fn adopt(&self, definitions: &[Arc<[Function]>]) {
-        for functions in definitions.iter().filter(|all| all.first().is_some_and(|it| it.is_standalone)) {
-            self.at_hand.functions.insert(self.start_of(functions[0].id), functions.clone());
-        }
-    }
-
     fn start_of(&self, id: FunctionId) -> FunctionId {
         let holder = self.program.index.file(id.file).outline().holding(id.at);
         FunctionId { at: holder.map_or(id.at, |holder| holder.span.start), ..id }
@@ -150,38 +123,7 @@ impl<'a> Summaries<'a> {
 
     /// The definition that holds `id`, lowered. `None` if it is past a limit.
     pub fn lowered(&self, id: FunctionId) -> Option<Arc<[Function]>> {
-        let key = self.start_of(id);
-        self.at_hand.functions.get(&key).or_else(|| {
-            let functions: Arc<[Function]> = self.scope(id.file).functions_at(id.at).ok()?.into();
-            let nodes = self.at_hand.nodes.get() + functions.iter().map(|it| it.whole().nodes.len()).sum::<usize>();
-            // A definition is asked for again by each of its lambdas.
-            if nodes <= limits::NODES_AT_HAND || functions.iter().any(|function| function.id != functions[0].id) {
-                self.at_hand.nodes.set(nodes);
-                self.at_hand.functions.insert(key, functions.clone());
-            }
-            Some(functions)
-        })
-    }
-
-    /// The same for those who read only the status views.
-    pub fn status_views(&self, id: FunctionId) -> Option<Arc<[Function]>> {
-        self.program.lowered.get(&self.start_of(id)).or_else(|| self.lowered(id))
-    }
-
-    /// The status views of a caller, which other files are likely to ask for too.
-    pub fn lowered_caller(&self, id: FunctionId) -> Option<Arc<[Function]>> {
-        let (key, program) = (self.start_of(id), self.program);
-        self.at_hand.functions.get(&key).or_else(|| program.lowered.get(&key)).or_else(|| {
-            let (functions, depends_on_unsaved) = watch(|| self.lowered(id));
-            let status_view = |it: &Function| Function { graph: it.graph.clone(), whole: None, ..*it };
-            let functions: Arc<[Function]> = functions?.iter().map(status_view).collect();
-            let size = functions.iter().map(|it| it.graph.nodes.len() + it.graph.places.len()).sum();
-            if program.lowered_size.fetch_add(size, Ordering::Relaxed) > limits::CALLER_NODES {
-                program.lowered_size.store(size, Ordering::Relaxed);
-                program.lowered.clear();
-            }
-            Some(program.lowered.insert(key, (functions, depends_on_unsaved)))
-        })
+        self.scope(id.file).functions_at(id.at).ok()
     }
 
     /// The host functions and lambdas of the definition that holds `id`. `None` if it is past a limit.
@@ -233,7 +175,7 @@ impl Open {
 impl Summaries<'_> {
     fn open(&self, id: FunctionId) -> (Open, Vec<FunctionId>) {
         let (open, depends_on_unsaved) = watch(|| {
-            let mut open = Open { id, lowered: self.status_views(id), callees: Vec::new(), depends_on_unsaved: false };
+            let mut open = Open { id, lowered: self.lowered(id), callees: Vec::new(), depends_on_unsaved: false };
             for callee in &callees_of(open.variants()) {
                 open.callees.extend(self.read_targets(callee).bodies.iter().map(|&(body, _)| body));
             }

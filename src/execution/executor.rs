@@ -151,6 +151,15 @@ pub struct Round {
     pub is_leaving: bool,
 }
 
+#[derive(Default)]
+pub struct Waiting {
+    pub states: Vec<State>,
+    /// When the first of them came.
+    pub since: Tick,
+    /// They came by different ways, or one has split. Otherwise they are as far apart as they were.
+    pub have_met: bool,
+}
+
 pub struct Executor<'a> {
     pub function: &'a Function,
     pub graph: &'a Graph,
@@ -158,12 +167,14 @@ pub struct Executor<'a> {
     pub layout: Layout,
     pub terms: Terms,
     /// The states that wait at each node, and after the end of a loop those that wait for its next round.
-    pub waiting: BTreeMap<(NodeId, u32), Vec<State>>,
+    pub waiting: BTreeMap<(NodeId, u32), Waiting>,
     pub rounds: FxHashMap<NodeId, Round>,
     pub node: NodeId,
     /// Where the states that are being merged go on.
     pub meeting: NodeId,
     pub tick: Tick,
+    /// How many states run this node.
+    pub abreast: usize,
     /// How many fresh values this state has made at this node.
     pub made: u32,
     pub current: Current,
@@ -191,12 +202,13 @@ impl<'a> Executor<'a> {
             graph,
             project,
             layout: Layout::of(graph),
-            terms: Terms::default(),
+            terms: Terms::with_capacity(2 * graph.places.len() + graph.nodes.len() / 2 + 16),
             waiting: BTreeMap::new(),
             rounds: FxHashMap::default(),
             node: 0,
             meeting: 0,
             tick: 1,
+            abreast: 0,
             made: 0,
             current: Current::default(),
             acquisitions: Vec::new(),

@@ -1,7 +1,6 @@
 //! What the whole project does with one field or global, from the facts of each function that names it.
 
 use std::rc::Rc;
-use std::sync::Arc;
 
 use super::allocator::{Allocator, Deallocator};
 use super::fault::Placement;
@@ -15,73 +14,76 @@ use crate::ir::{Callee, FunctionId, Lookup, Name, Owner};
 use crate::limits;
 use crate::vfs::Location;
 
-pub type Users = Rc<[(FunctionId, Arc<Facts>)]>;
-
 /// Fields as one file names them.
 pub struct Fields<'a> {
     pub query: &'a Query<'a>,
     scope: &'a Scope<'a>,
-    users: Memo<(Owner, Name), Option<Users>>,
-    sources: Memo<Field, Option<Allocator>>,
+    users: Memo<(Owner, Name), Option<Rc<[FunctionId]>>>,
 }
 
 impl<'a> Fields<'a> {
     pub fn new(query: &'a Query<'a>, scope: &'a Scope<'a>) -> Self {
-        Self { query, scope, users: Memo::default(), sources: Memo::default() }
+        Self { query, scope, users: Memo::default() }
     }
 
-    /// The functions and lambdas that name it. `None` if they are too many, or its class is unknown.
-    pub fn users(&self, field: Field) -> Option<Users> {
-        self.users.get_or((field.owner, field.name), || {
-            let units = (field.owner != Owner::Unknown).then(|| self.scope.code_naming(field.owner, field.name))??;
-            self.facts_of(units)
-        })
+    /// Whether `test` holds for a function or lambda that names the field. They are run only until one does.
+    /// `None` if they are too many, one is past a limit, or the field's class is unknown.
+    pub fn any_user(&self, field: Field, test: impl FnMut(FunctionId, &Facts) -> bool) -> Option<bool> {
+        let find = || (field.owner != Owner::Unknown).then(|| self.scope.code_naming(field.owner, field.name))?;
+        self.any_in(&self.users.get_or((field.owner, field.name), || find().map(Rc::from))?, test)
     }
 
-    /// The facts of some definitions, with their lambdas. `None` if one of them is past a limit.
-    pub fn facts_of(&self, units: Vec<FunctionId>) -> Option<Users> {
-        let mut ids = Vec::new();
-        for unit in units {
-            ids.extend(self.query.summaries.functions_in(unit)?.iter().copied());
+    /// The same for the functions that name `function`.
+    pub fn any_caller(&self, function: FunctionId, test: impl FnMut(FunctionId, &Facts) -> bool) -> Option<bool> {
+        self.any_in(&self.query.summaries.scope(function.file).code_naming_function(function)?, test)
+    }
+
+    /// The same for the functions and lambdas of these definitions.
+    pub fn any_in(&self, units: &[FunctionId], mut test: impl FnMut(FunctionId, &Facts) -> bool) -> Option<bool> {
+        for &unit in units {
+            if self.query.summaries.functions_in(unit)?.iter().any(|&id| test(id, &self.query.facts(id))) {
+                return Some(true);
+            }
         }
-        Some(ids.into_iter().map(|id| (id, self.query.facts(id))).collect())
+        Some(false)
     }
 
     /// Whether `test` holds for anything that the project does with the field, its elements or its container.
     pub fn any_use(&self, field: Field, mut test: impl FnMut(FunctionId, Field, &FieldUse) -> bool) -> Option<bool> {
-        let users = self.users(field)?;
-        let mut uses =
-            users.iter().flat_map(|(id, facts)| facts.fields.iter().map(move |(used, usage)| (*id, *used, usage)));
-        Some(uses.any(|(id, used, usage)| used.may_be_named_like(field) && test(id, used, usage)))
-    }
-
-    /// What every write in the project fills it from, if that is one kind of thing.
-    pub fn source(&self, field: Field) -> Option<Allocator> {
-        self.sources.get_or(field, || {
-            let (mut found, mut registration): (Option<Allocator>, _) = (None, None);
-            let is_unknown = self.any_use(field, |_, used, usage| match usage {
-                FieldUse::HandedOn => used.subscripts < field.subscripts,
-                _ if used.subscripts != field.subscripts => false,
-                FieldUse::Filled(acquired) if acquired.allocator.is_registration() => {
-                    registration = Some(acquired.allocator);
-                    false
-                }
-                FieldUse::Filled(acquired) => {
-                    found = Some(found.map_or(acquired.allocator, |known| known.or(acquired.allocator)));
-                    false
-                }
-                usage => matches!(usage, FieldUse::Written),
-            });
-            registration.or(found.filter(|all| is_unknown == Some(false) && !all.varies))
+        self.any_user(field, |user, facts| {
+            facts.fields.iter().any(|(used, usage)| used.may_be_named_like(field) && test(user, *used, usage))
         })
     }
 
-    /// The memory that a pointer points to, and what shows it.
-    pub fn memory(&self, placement: Placement) -> Option<(Memory, Location)> {
+    /// What every write in the project fills it from, if that is one kind of thing and is `wanted`. The search ends at
+    /// the first write that is not.
+    pub fn source(&self, field: Field, wanted: impl Fn(Allocator) -> bool) -> Option<Allocator> {
+        let (mut found, mut registration): (Option<Allocator>, _) = (None, None);
+        let is_settled = self.any_use(field, |_, used, usage| match usage {
+            FieldUse::HandedOn => used.subscripts < field.subscripts,
+            _ if used.subscripts != field.subscripts => false,
+            FieldUse::Filled(acquired) if acquired.allocator.is_registration() => {
+                registration = Some(acquired.allocator);
+                true
+            }
+            FieldUse::Filled(acquired) => {
+                let all = *found.insert(found.map_or(acquired.allocator, |known| known.or(acquired.allocator)));
+                // Memory from the heap may be registered later.
+                !all.is_heap() && (all.varies || !wanted(all))
+            }
+            usage => matches!(usage, FieldUse::Written),
+        });
+        registration.or(found.filter(|all| is_settled == Some(false) && !all.varies)).filter(|&it| wanted(it))
+    }
+
+    /// The memory that a pointer points to and what shows it, if that is known to be `wanted`.
+    pub fn memory(&self, placement: Placement, wanted: impl Fn(Memory) -> bool) -> Option<(Memory, Location)> {
         match placement {
             Placement::Unknown => None,
-            Placement::Known(memory, at) => Some((memory, at)),
-            Placement::OfField { field, .. } => self.source(field).and_then(|it| Some((it.memory()?, it.at))),
+            Placement::Known(memory, at) => wanted(memory).then_some((memory, at)),
+            Placement::OfField { field, .. } => {
+                self.source(field, |it| it.memory().is_some_and(&wanted)).and_then(|it| Some((it.memory()?, it.at)))
+            }
         }
     }
 
@@ -127,11 +129,6 @@ impl<'a> Fields<'a> {
         self.query.bodies(&self.destructor_of(class)).into_iter().find_map(release).filter(|it| !it.is_heap())
     }
 
-    /// The functions that name `function`. `None` if they are too many.
-    pub fn callers(&self, function: FunctionId) -> Option<Users> {
-        self.facts_of(self.query.summaries.scope(function.file).code_naming_function(function)?)
-    }
-
     /// Whether `may` holds for a function that calls this one, directly or not. With too many of them, it is taken to.
     pub fn may_run_under(&self, function: FunctionId, may: impl Fn(FunctionId, &Facts) -> bool) -> bool {
         let (mut known, mut position) = (vec![function], 0);
@@ -141,14 +138,13 @@ impl<'a> Fields<'a> {
             if self.query.index().symbol(callee).is_none() && callee != function {
                 continue;
             }
-            let Some(callers) = self.callers(callee) else { return true };
-            for (caller, facts) in callers.iter() {
-                if !known.contains(caller) {
-                    if known.len() > limits::CALLERS_ABOVE || may(*caller, facts) {
-                        return true;
-                    }
-                    known.push(*caller);
-                }
+            let is_one = self.any_caller(callee, |caller, facts| {
+                let is_new = !known.contains(&caller);
+                known.extend(is_new.then_some(caller));
+                is_new && (known.len() > limits::CALLERS_ABOVE || may(caller, facts))
+            });
+            if is_one != Some(false) {
+                return true;
             }
         }
         false

@@ -29,6 +29,9 @@ impl Executor<'_> {
     }
 
     fn written_fields(&mut self, state: &State, object: Val) -> SmallVec<[(Name, Val); 4]> {
+        if !self.terms[object].leads_to_cell {
+            return SmallVec::new();
+        }
         self.spend(state.cells.len());
         let inside = state.cells.iter().filter(|&(cell, _)| cell != object && self.terms.is_within(cell, object));
         let field = |link: Val| match self.terms[link].term {
@@ -85,7 +88,7 @@ impl Executor<'_> {
                 replaced.into_iter().for_each(|held| self.lose(state, held));
             }
         }
-        let old = state.cells.insert(address, value);
+        let old = self.set_cell(state, address, value);
         let is_new_resource = state.resources.get(value).is_some_and(|it| it.is_live()) && old != Some(value);
         if let Some(lost) = old.filter(|&old| old != value).and_then(|old| state.resources.get_mut(old)) {
             lost.overwritten_at = lost.overwritten_at.or(is_new_resource.then_some(self.node));
@@ -95,6 +98,16 @@ impl Executor<'_> {
             self.escape(state, value);
         }
         self.note_store(state, address, value);
+    }
+
+    /// Returns what the cell held.
+    pub fn set_cell(&mut self, state: &mut State, address: Val, value: Val) -> Option<Val> {
+        let mut link = Some(address);
+        while let Some(inner) = link.filter(|&it| !self.terms[it].leads_to_cell) {
+            self.terms[inner].leads_to_cell = true;
+            link = self.terms[inner].term.parent();
+        }
+        state.cells.insert(address, value)
     }
 
     fn is_field_of(&self, mut cell: Val, object: Val) -> bool {
@@ -238,11 +251,10 @@ impl Executor<'_> {
                 self.mark_escaped(state, about.base);
             }
             let mut dropped: SmallVec<[(Val, Val); 4]> = SmallVec::new();
-            state.cells.retain(|cell, &mut held| {
-                let is_reached = self.terms.is_reached_from(cell, pointer);
-                dropped.extend(is_reached.then_some((cell, held)));
-                !is_reached
-            });
+            if about.leads_to_cell {
+                // A value is made after those that it is reached from.
+                dropped.extend(state.cells.take_from(pointer, |cell| self.terms.is_reached_from(cell, pointer)));
+            }
             for (cell, held) in dropped {
                 if notes_fields
                     && self.terms.local(cell).is_some()
@@ -258,7 +270,7 @@ impl Executor<'_> {
                 // A struct that was copied as a whole no longer tells what this field holds.
                 if matches!(about.term, Term::Field(..)) && self.written(state, pointer).is_some() {
                     let later = self.terms.of(Term::Later(pointer, self.tick));
-                    state.cells.insert(pointer, later);
+                    self.set_cell(state, pointer, later);
                 }
             }
         }
@@ -308,24 +320,28 @@ impl Executor<'_> {
     /// For a call of the project's own that was not read.
     pub fn forget_globals(&mut self, state: &mut State) {
         state.globals_forgotten = Some(self.tick);
-        self.forget_where(state, |root| matches!(root, Term::Global(..)));
-        let is_exposed =
-            |&(pointer, it): &(Val, Forgotten)| it.is_kept && matches!(self.terms[pointer].term, Term::Variable(_));
-        let exposed: SmallVec<[Val; 4]> =
-            state.forgotten.iter().filter(is_exposed).map(|(pointer, _)| pointer).collect();
-        exposed.into_iter().for_each(|pointer| self.forget(state, pointer));
+        let mut exposed: SmallVec<[Val; 8]> = SmallVec::new();
+        state.forgotten.retain(|pointer, it| {
+            if it.is_kept && matches!(self.terms[pointer].term, Term::Variable(_) | Term::Storage(_)) {
+                it.tick = self.tick;
+                exposed.push(pointer);
+            }
+            true
+        });
+        self.forget_where(state, |root, term| matches!(term, Term::Global(..)) || exposed.binary_search(&root).is_ok());
     }
 
     /// Anything may write a variable whose declaration was not found.
     pub fn forget_undeclared(&mut self, state: &mut State) {
         state.undeclared_forgotten = Some(self.tick);
-        self.forget_where(state, |root| matches!(root, Term::Undeclared(_)));
+        self.forget_where(state, |_, root| matches!(root, Term::Undeclared(_)));
     }
 
-    fn forget_where(&mut self, state: &mut State, is_root: impl Fn(Term) -> bool) {
+    fn forget_where(&mut self, state: &mut State, is_root: impl Fn(Val, Term) -> bool) {
         let mut dropped: SmallVec<[Val; 4]> = SmallVec::new();
         state.cells.retain(|cell, &mut held| {
-            let is_reached = is_root(self.terms[self.terms[cell].root].term);
+            let root = self.terms[cell].root;
+            let is_reached = is_root(root, self.terms[root].term);
             dropped.extend(is_reached.then_some(held));
             !is_reached
         });

@@ -1,7 +1,5 @@
 //! Keeps few paths apart. Those that agree on their resources become one, and so do others, with doubt, past a limit.
 
-use rustc_hash::FxHashSet;
-
 use super::conditions::Conditions;
 use super::executor::Executor;
 use super::state::{Failure, Forgotten, Guess, Resource, State};
@@ -14,7 +12,16 @@ impl Executor<'_> {
     pub fn join(&mut self, mut states: Vec<State>, at: NodeId) -> Vec<State> {
         self.compare(&mut states);
         // What is freed and no longer named must not keep paths apart.
-        if states[1..].iter().any(|other| self.distance(&states[0], other) > 0) {
+        let is_freed_in_one = |other: &State| {
+            let is_gone =
+                |it: Option<Resource>| it.is_none_or(|it| it.is_minor || (!it.is_live() && it.release.is_none()));
+            let is_freed = |it: Option<Resource>| it.is_some_and(|it| !it.is_minor && it.release.is_some());
+            let differences = states[0].resources.differences(&other.resources);
+            differences
+                .iter()
+                .any(|&(_, ours, theirs)| (is_freed(ours) && is_gone(theirs)) || (is_gone(ours) && is_freed(theirs)))
+        };
+        if states[1..].iter().any(is_freed_in_one) {
             states.iter_mut().for_each(|state| self.tidy(state, at));
         }
         self.meeting = at;
@@ -88,9 +95,8 @@ impl Executor<'_> {
                 (None, Some(true)) if one.conditions.is_null(&self.terms, value) => false,
                 (ours, theirs) => ours != theirs,
             };
-        let pairs = |state: &State| state.open.iter().map(|open| open.node).collect::<Vec<_>>();
         one.resources.differences(&other.resources).iter().filter(|it| differs(it)).count()
-            + usize::from(pairs(one) != pairs(other))
+            + usize::from(one.open.iter().map(|it| it.node).ne(other.open.iter().map(|it| it.node)))
             + usize::from(one.fork.is_some() || other.fork.is_some())
                 * usize::from(self.is_child(one) != self.is_child(other))
     }
@@ -119,7 +125,7 @@ impl Executor<'_> {
             .map(|(ours, theirs)| self.merge_values([(into, ours), (&from, theirs)], &mut lost))
             .or(into.result)
             .or(from.result);
-        cells.into_iter().for_each(|(cell, value)| _ = into.cells.insert(cell, value));
+        cells.into_iter().for_each(|(cell, value)| _ = self.set_cell(into, cell, value));
         for (value, ours, theirs) in into.resources.differences(&from.resources) {
             let is_null_elsewhere = if ours.is_some() { &from } else { &*into }.conditions.is_null(&self.terms, value);
             let merged = match ours.xor(theirs) {
@@ -255,22 +261,30 @@ impl Executor<'_> {
         let is_needed = |&(cell, value): &(Val, Val)| {
             !is_dead(self.terms[cell].root) || (self.is_out_of_hand(state, cell) && self.may_matter(state, value))
         };
-        let (needed, mut unneeded): (Vec<_>, Vec<_>) = state.cells.iter().partition(is_needed);
-        let mut pending: Vec<Val> = needed.iter().flat_map(|&(cell, value)| [cell, value]).collect();
+        // Each cell that is not needed for its own sake, after the value that it is reached from.
+        let (mut pending, mut unneeded) = (Vec::with_capacity(2 * state.size()), Vec::with_capacity(state.cells.len()));
+        for entry @ (cell, value) in state.cells.iter() {
+            if is_needed(&entry) {
+                pending.extend([cell, value])
+            } else {
+                unneeded.push((self.terms[cell].root, value))
+            }
+        }
+        unneeded.sort_unstable();
         pending.extend(state.result.into_iter().chain(state.last_outcome).chain(state.fork.map(|it| it.process)));
         pending.extend(state.open.iter().filter_map(|open| open.outcome));
         pending.extend(state.resources.iter().filter(|(_, it)| it.is_live()).map(|(value, _)| value));
-        let mut alive = FxHashSet::default();
+        let mut alive = vec![false; self.terms.len()];
         while let Some(value) = pending.pop() {
             let root = self.terms[value].root;
-            if is_dead(root) && alive.insert(root) {
+            if !std::mem::replace(&mut alive[root.0 as usize], true) && is_dead(root) {
+                let below = &unneeded[unneeded.partition_point(|&(other, _)| other < root)..];
+                pending.extend(below.iter().take_while(|&&(other, _)| other == root).map(|&(_, held)| held));
                 pending.extend(self.terms[root].term.children());
-                pending
-                    .extend(unneeded.extract_if(.., |&mut (cell, _)| self.terms[cell].root == root).map(|(_, it)| it));
             }
         }
-        let is_alive = |value: Val| self.is_alive(value, &|root| !is_dead(root) || alive.contains(&root));
-        state.cells.retain(|cell, _| unneeded.binary_search_by_key(&cell, |&(dead, _)| dead).is_err());
+        let is_alive = |value: Val| self.is_alive(value, &|root| alive[root.0 as usize] || !is_dead(root));
+        state.cells.retain(|cell, _| alive[self.terms[cell].root.0 as usize]);
         state.conditions.retain(|it| is_alive(it.left) && is_alive(it.right));
         state.forgotten.retain(|pointer, _| is_alive(pointer));
         state.resources.retain(|value, resource| resource.is_live() || is_alive(value));

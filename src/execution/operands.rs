@@ -173,11 +173,11 @@ impl Executor<'_> {
                 // Something that a call returns, which lies elsewhere.
                 _ => {
                     let (value, elsewhere) = (self.value(state, from), self.fresh());
-                    state.cells.insert(elsewhere, value);
+                    self.set_cell(state, elsewhere, value);
                     elsewhere
                 }
             };
-            state.cells.insert(variable, referent);
+            self.set_cell(state, variable, referent);
             return;
         }
         let value = if from == Value::Unknown { self.fresh_of(Origin::Unset) } else { self.given(state, from) };

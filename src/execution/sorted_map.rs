@@ -36,6 +36,12 @@ impl<K: Ord + Copy, V: Copy> SortedMap<K, V> {
         self.0.retain_mut(|(key, value)| keep(*key, value));
     }
 
+    /// Removes the entries from `first` on whose keys are `wanted`.
+    pub fn take_from(&mut self, first: K, wanted: impl Fn(K) -> bool) -> impl Iterator<Item = (K, V)> {
+        let start = self.0.partition_point(|&(key, _)| key < first);
+        self.0.extract_if(start.., move |&mut (key, _)| wanted(key))
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (K, V)> {
         self.0.iter().copied()
     }

@@ -134,6 +134,8 @@ pub struct About {
     pub is_in_field: bool,
     /// As an address, some field of it has been named.
     pub has_fields: bool,
+    /// Some path has written to it, or to an address that is reached from it.
+    pub leads_to_cell: bool,
     pub origin: Origin,
     /// The field that it is the address of, and the one that it was read from or stored in.
     pub addresses: Option<Field>,
@@ -145,7 +147,6 @@ pub struct About {
     pub lent_at: Option<NodeId>,
 }
 
-#[derive(Default)]
 pub struct Terms {
     all: Vec<About>,
     known: FxHashMap<Term, Val>,
@@ -153,6 +154,18 @@ pub struct Terms {
 }
 
 impl Terms {
+    pub fn with_capacity(count: usize) -> Self {
+        Self {
+            all: Vec::with_capacity(count),
+            known: FxHashMap::with_capacity_and_hasher(count, FxBuildHasher),
+            unique: 0,
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.all.len()
+    }
+
     pub fn find(&self, term: Term) -> Option<Val> {
         self.known.get(&term).copied()
     }
@@ -193,6 +206,7 @@ impl Terms {
                 || matches!(term, Term::Offset(_, index) if self.number(index).is_none()),
             is_in_field: matches!(term, Term::Field(..)) || inside.is_some_and(|it| it.is_in_field),
             has_fields: false,
+            leads_to_cell: false,
             origin: Origin::Unknown,
             addresses,
             held_by,

@@ -3,7 +3,7 @@
 use super::allocator::Deallocator;
 use super::conditions::Conditions;
 use super::effect::{Effect, Timeline};
-use super::executor::{Current, Executor, Round};
+use super::executor::{Current, Executor, Round, Waiting};
 use super::fault::{Fault, LostBy};
 use super::layout::{Loop, written_in};
 use super::state::{Guess, State};
@@ -15,9 +15,9 @@ impl Executor<'_> {
     /// Returns whether it got to the end within its limit.
     pub fn run(&mut self) -> bool {
         let start = self.entry_state();
-        self.waiting.insert((ENTRY, 0), vec![start]);
+        self.waiting.insert((ENTRY, 0), Waiting { states: vec![start], ..Waiting::default() });
         let mut repeated = None;
-        while let Some(((node, back_to), states)) = self.waiting.pop_first() {
+        while let Some(((node, back_to), Waiting { states, have_met, .. })) = self.waiting.pop_first() {
             if self.steps_left == 0 {
                 return false;
             }
@@ -26,7 +26,7 @@ impl Executor<'_> {
                 continue;
             }
             self.node = node;
-            let mut states = if states.len() > 1 { self.join(states, node) } else { states };
+            let mut states = if have_met && states.len() > 1 { self.join(states, node) } else { states };
             if let Some(&around) = self.layout.loops.get(&node).filter(|_| repeated.take() != Some(node)) {
                 self.rounds.insert(node, Round { changes_before: self.seen.changes, ..Round::default() });
                 self.forget_constants(&mut states, around, true);
@@ -48,7 +48,7 @@ impl Executor<'_> {
             if shape.is_owner {
                 self.lose(&mut state, given);
             }
-            state.cells.insert(variable, given);
+            self.set_cell(&mut state, variable, given);
         }
         self.seen.has_managed_memory = self.graph.places.iter().any(|place| place.shape.is_managed);
         state
@@ -61,10 +61,15 @@ impl Executor<'_> {
             Some(around) => (around.end, !to),
             None => (to, 0),
         };
-        let mut states = self.waiting.remove(&key).unwrap_or_default();
-        states.push(state);
-        let states = if states.len() > 2 * limits::PATHS_APART + 2 { self.join(states, to) } else { states };
-        self.waiting.insert(key, states);
+        let waiting = self.waiting.entry(key).or_insert_with(|| Waiting { since: self.tick, ..Waiting::default() });
+        waiting.states.reserve_exact(self.abreast.saturating_sub(waiting.states.len()));
+        waiting.states.push(state);
+        waiting.have_met |= waiting.since != self.tick || waiting.states.len() > self.abreast;
+        if waiting.states.len() > 2 * limits::PATHS_APART + 2 {
+            let crowd = std::mem::take(&mut waiting.states);
+            let states = self.join(crowd, to);
+            self.waiting.insert(key, Waiting { states, since: self.tick, have_met: true });
+        }
     }
 
     /// A loop in which something happens is run twice. Returns the node that the states go on at.
@@ -89,7 +94,9 @@ impl Executor<'_> {
             // Whatever set these paths apart may also tell which round is the last.
             states.iter_mut().for_each(|state| state.add_guess(Guess { tick: self.tick, edge: 0 }));
         }
-        self.waiting.entry((next, 0)).or_default().append(&mut states);
+        let waiting = self.waiting.entry((next, 0)).or_default();
+        waiting.have_met |= !waiting.states.is_empty();
+        waiting.states.append(&mut states);
         Some(next)
     }
 
@@ -111,12 +118,16 @@ impl Executor<'_> {
     }
 
     fn step_all(&mut self, states: Vec<State>) {
-        self.tick += 1;
+        (self.tick, self.abreast) = (self.tick + 1, states.len());
         self.is_visited[self.node as usize] = true;
         // Each fault that one state has, with the number of states that agree.
         let mut suspects: Vec<(Option<Val>, Fault, usize)> = Vec::new();
-        let others =
-            (states.len() > 1).then(|| states.iter().map(|state| state.conditions.clone()).collect::<Vec<_>>());
+        let can_show_fault = !matches!(
+            self.graph[self.node].event,
+            Event::Pass | Event::Use { .. } | Event::Discard { .. } | Event::Delegate { .. }
+        );
+        let others = (states.len() > 1 && can_show_fault)
+            .then(|| states.iter().map(|state| state.conditions.clone()).collect::<Vec<_>>());
         for mut state in states {
             (self.made, self.current) = (0, Current::default());
             self.spend(1);

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -11,17 +11,24 @@ use crate::lang::cpp::syntax::Kind;
 use crate::{limits, paths, vfs};
 
 /// Each makes a library or a program of its folder.
-const TARGET_FILES: &str = "Makefile makefile GNUmakefile meson.build BUILD BUILD.bazel setup.py";
+const TARGET_FILES: &[&str] =
+    &["Makefile", "makefile", "GNUmakefile", "meson.build", "BUILD", "BUILD.bazel", "setup.py"];
 /// With these a compiler sees only the files that a target names.
-const SANDBOX_FILES: &str = "BUILD BUILD.bazel BUCK TARGETS";
-const OTHER_BUILD_FILES: &str = "CMakeLists.txt SConstruct SConscript Dockerfile build.rs .bazelrc Makevars";
-const BUILD_ENDINGS: &str = "cmake mk mak am bzl gn gyp sh bat ps1 pro qrc vcxproj";
+const SANDBOX_FILES: &[&str] = &["BUILD", "BUILD.bazel", "BUCK", "TARGETS"];
+const OTHER_BUILD_FILES: &[&str] =
+    &["CMakeLists.txt", "SConstruct", "SConscript", "Dockerfile", "build.rs", ".bazelrc", "Makevars"];
+const BUILD_ENDINGS: &[&str] =
+    &["cmake", "mk", "mak", "am", "bzl", "gn", "gyp", "sh", "bat", "ps1", "pro", "qrc", "vcxproj"];
 /// A program in one of these languages that names a source is taken to read it.
-const PROGRAM_ENDINGS: &str = "py rs go jl js lua java cs";
-const COPY_WORDS: &str = "cp copy copyfile copy2 copy_file copy_if_different configure_file rsync ln cat read read_text \
-                          open xxd bin2c embed stringify hipify load_inline sed m4 awk tar zip mv install_data";
+const PROGRAM_ENDINGS: &[&str] = &["py", "rs", "go", "jl", "js", "lua", "java", "cs"];
+#[rustfmt::skip]
+const COPY_WORDS: &[&str] = &[
+    "cp", "copy", "copyfile", "copy2", "copy_file", "copy_if_different", "configure_file", "rsync", "ln", "cat", "read",
+    "read_text", "open", "xxd", "bin2c", "embed", "stringify", "hipify", "load_inline", "sed", "m4", "awk", "tar", "zip", "mv",
+    "install_data",
+];
 /// Each lists what goes into a package.
-const PACKAGE_FILES: &str = "MANIFEST.in pyproject.toml setup.cfg Cargo.toml";
+const PACKAGE_FILES: &[&str] = &["MANIFEST.in", "pyproject.toml", "setup.cfg", "Cargo.toml"];
 const NO_EXCEPTIONS: [&str; 3] = ["-fno-exceptions", "cpp_eh=none", "/EHs-c-"];
 
 #[derive(Default)]
@@ -32,6 +39,8 @@ pub struct Folder {
     pub has_sources: bool,
     /// Sorted.
     pub children: Vec<PathBuf>,
+    /// The first of those that may hold the project's own scripts.
+    own_children: OnceLock<Vec<PathBuf>>,
     headers: Vec<String>,
     /// The file names, and patterns like `*.cuh`, that its build files hold.
     named: FxHashSet<String>,
@@ -41,8 +50,12 @@ pub struct Folder {
     copied: FxHashSet<String>,
 }
 
-fn is_among(word: &str, list: &str) -> bool {
-    list.split(' ').any(|known| known == word)
+fn is_among(word: &str, list: &[&str]) -> bool {
+    list.contains(&word)
+}
+
+fn is_among_in_any_case(word: &str, list: &[&str]) -> bool {
+    list.iter().any(|known| known.eq_ignore_ascii_case(word))
 }
 
 fn name_of(path: &Path) -> String {
@@ -83,18 +96,18 @@ fn commands(text: &str) -> Vec<String> {
 /// The sources that a command which copies names, itself or through variables.
 fn copied_by(commands: &[String]) -> impl Iterator<Item = String> {
     let mut variables: FxHashMap<&str, Vec<&str>> = FxHashMap::default();
-    let mut pending = Vec::new();
-    for command in commands {
-        let is_keyword =
-            |word: &&str| is_among(&word.to_lowercase(), "set list append file glob glob_recurse foreach for");
+    let copies = |command: &&String| {
+        command.split(|it: char| !it.is_alphanumeric() && it != '_').any(|word| is_among_in_any_case(word, COPY_WORDS))
+    };
+    let mut pending: Vec<&str> = commands.iter().filter(copies).flat_map(|command| words(command)).collect();
+    for command in commands.iter().filter(|_| !pending.is_empty()) {
+        let is_keyword = |word: &&str| {
+            is_among_in_any_case(word, &["set", "list", "append", "file", "glob", "glob_recurse", "foreach", "for"])
+        };
         let is_assignment = command.split_once('=').is_some_and(|(left, _)| words(left).count() == 1);
         if is_assignment || words(command).next().as_ref().is_some_and(is_keyword) {
             let mut rest = words(command).skip_while(is_keyword);
             variables.entry(rest.next().unwrap_or_default()).or_default().extend(rest);
-        }
-        if words(command).flat_map(|word| word.split(['.', '-'])).any(|word| is_among(&word.to_lowercase(), COPY_WORDS))
-        {
-            pending.extend(words(command));
         }
     }
     let mut position = 0;
@@ -143,6 +156,15 @@ impl Folder {
         folder
     }
 
+    fn own_children(&self) -> &[PathBuf] {
+        let is_own = |path: &&PathBuf| {
+            let name = name_of(path);
+            !name.starts_with('.') && !name.starts_with("build") && !paths::is_vendored(path)
+        };
+        self.own_children
+            .get_or_init(|| self.children.iter().filter(is_own).take(limits::FIX_FOLDERS + 1).cloned().collect())
+    }
+
     /// Returns whether the script has PyTorch compile the sources that it names where they lie.
     fn add_extension(&mut self, script: &str) -> bool {
         let has_any = |words: &[&str]| words.iter().any(|word| script.contains(word));
@@ -157,7 +179,7 @@ impl Folder {
     fn add_build_file(&mut self, name: &str, text: &str) {
         let commands = commands(text);
         let has = |word: &str| commands.iter().any(|command| command.contains(word));
-        let adds_target = || ["add_library", "add_executable"].iter().any(|it| text.to_lowercase().contains(it));
+        let adds_target = || ["add_library", "add_executable"].iter().any(|it| text.to_ascii_lowercase().contains(it));
         self.is_target |= is_among(name, TARGET_FILES) || (name == "CMakeLists.txt" && adds_target());
         self.is_sandboxed |= is_among(name, SANDBOX_FILES);
         self.turns_exceptions_off |= NO_EXCEPTIONS.into_iter().any(has);
@@ -174,7 +196,8 @@ impl Folder {
 
 impl Fixer<'_> {
     pub(super) fn folder(&self, path: &Path) -> Arc<Folder> {
-        self.style.folders.get_or(path.to_owned(), || Folder::read(path).into())
+        let (folders, key) = (&self.style.folders, path.as_os_str());
+        folders.get(key).unwrap_or_else(|| folders.get_or(key.to_owned(), || Folder::read(path).into()))
     }
 
     /// The directory of the library or program that a file belongs to.
@@ -188,8 +211,17 @@ impl Fixer<'_> {
     }
 
     /// Those whose build files may build the fixed file.
-    fn build_folders(&self) -> impl Iterator<Item = Arc<Folder>> {
-        self.folders_above(&self.source.path).flat_map(|path| [self.folder(path), self.folder(&path.join("cmake"))])
+    fn build_folders(&self) -> impl Iterator<Item = &Arc<Folder>> {
+        let with_cmake = |path: &Path| {
+            let folder = self.folder(path);
+            let cmake = folder.children.binary_search_by(|it| it.file_name().cmp(&Some("cmake".as_ref()))).ok();
+            let cmake = cmake.map(|at| self.folder(&folder.children[at]));
+            std::iter::once(folder).chain(cmake)
+        };
+        self.known
+            .build_folders
+            .get_or_init(|| self.folders_above(&self.source.path).flat_map(with_cmake).collect())
+            .iter()
     }
 
     pub(super) fn is_built_without_exceptions(&self) -> bool {
@@ -228,10 +260,6 @@ impl Fixer<'_> {
     pub(super) fn is_copied(&self, file: &Path) -> bool {
         let name = name_of(file);
         let above: Vec<PathBuf> = self.folders_above(file).map(Path::to_owned).collect();
-        let is_worth_reading = |path: &&PathBuf| {
-            let name = name_of(path);
-            !above.contains(path) && !name.starts_with('.') && !name.starts_with("build") && !paths::is_vendored(path)
-        };
         let (mut queue, mut position) = (above.clone(), 0);
         while let Some(folder) = queue.get(position).map(|path| self.folder(path)) {
             // A pattern in a folder to the side is likely to mean that folder's own files.
@@ -239,7 +267,8 @@ impl Fixer<'_> {
                 return true;
             }
             let room = (above.len() + limits::FIX_FOLDERS).saturating_sub(queue.len());
-            queue.extend(folder.children.iter().filter(is_worth_reading).take(room).cloned());
+            let is_new = |path: &&PathBuf| above.iter().all(|it| it.as_os_str() != path.as_os_str());
+            queue.extend(folder.own_children().iter().filter(is_new).take(room).cloned());
             position += 1;
         }
         false

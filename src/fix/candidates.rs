@@ -10,9 +10,7 @@ use crate::index::{File, Scope, built_in};
 use crate::ir::{Callee, Lookup, Name};
 use crate::lang::cpp::syntax::{Definition, MacroBody, UnitKind};
 use crate::lang::cpp::{Meaning, Resolver};
-
-/// A file with more macros than this that take one argument or none is generated, or is about something else.
-const MOST_MACROS: usize = 256;
+use crate::limits;
 
 #[derive(Clone, Copy)]
 pub struct Candidate {
@@ -66,7 +64,7 @@ impl<'a> Fixer<'a> {
                 || (reaction.stops && api::Hints::of(name.text()).has(api::Hint::Gpu)))
             .then_some(Candidate { name, end: definition.span.end, takes_status, is_generated, reaction })
         };
-        let mut found: Vec<Candidate> = macros.take(MOST_MACROS).filter_map(candidate).collect();
+        let mut found: Vec<Candidate> = macros.take(limits::FIX_CANDIDATES).filter_map(candidate).collect();
         found.reverse();
         found.dedup_by_key(|candidate| candidate.name);
         found.sort_by_key(|candidate| candidate.end);

@@ -27,9 +27,6 @@ impl From<Check> for Choice {
     }
 }
 
-/// On each side of a site, only so many uses of one check are looked at.
-const NEAREST_USES: usize = 8;
-
 /// The uses of one check that are spelled alike, in the order of the source.
 pub type Habit = Vec<CheckUse>;
 
@@ -103,7 +100,7 @@ impl Fixer<'_> {
         };
         let nearest = |habit: &'_ Habit| {
             let position = habit.partition_point(|used| used.path.start < at);
-            habit[position.saturating_sub(NEAREST_USES)..habit.len().min(position + NEAREST_USES)].to_vec()
+            habit[position.saturating_sub(limits::FIX_USES)..habit.len().min(position + limits::FIX_USES)].to_vec()
         };
         let middle = self.habits().partition_point(|habit| habit[0].path.start < at);
         let habits = &self.habits()

@@ -6,6 +6,7 @@ use super::{Fixer, Refusal, insert};
 use crate::analysis::Later;
 use crate::ir::Branch;
 use crate::lang::cpp::edit;
+use crate::limits;
 use crate::report::{Edit, Fix};
 use crate::rules::Clear;
 use crate::source::Span;
@@ -92,8 +93,8 @@ impl Fixer<'_> {
     }
 
     fn declarations_from(&self, start: u32, end: u32) -> Option<Span> {
-        const LONGEST_RUN: u32 = 1024;
-        let end = self.source.text.floor_char_boundary(end.clamp(start, start + LONGEST_RUN) as usize) as u32;
+        let end = self.source.text.floor_char_boundary(end.clamp(start, start + limits::FIX_DECLARATION_BYTES) as usize)
+            as u32;
         edit::leading_declarations(&self.source.text, Span { start, end }).filter(|_| self.is_c())
     }
 

@@ -10,14 +10,13 @@ use crate::index::File;
 use crate::ir::Name;
 use crate::lang::cpp::edit::Preamble;
 use crate::lang::cpp::syntax::Include;
+use crate::limits;
 use crate::report::Edit;
 use crate::report::triage::Origins;
 use crate::settings::Origin;
 use crate::source::Source;
 use crate::{api, paths, vfs};
 
-/// A new header lies at most so many directories above a file, unless an include directory leads to it.
-const MOST_STEPS_UP: usize = 2;
 const IN_FRAGMENT: Refusal = "this file is included inside a namespace, class or function, where no header can go";
 
 #[derive(Clone)]
@@ -215,7 +214,12 @@ impl<'a> Fixer<'a> {
             *folder == own
                 || (folder.starts_with(library) && (folder.ends_with("src") || self.folder(folder).has_sources))
         };
-        own.ancestors().take(1 + MOST_STEPS_UP).take_while(holds_its_sources).last().unwrap_or(own).join(FILE_NAME)
+        own.ancestors()
+            .take(1 + limits::FIX_STEPS_UP)
+            .take_while(holds_its_sources)
+            .last()
+            .unwrap_or(own)
+            .join(FILE_NAME)
     }
 
     /// The `include` directory that this file is in.

@@ -46,7 +46,9 @@ impl Fixer<'_> {
             None if let Some(choice) = self.own_check(Wanted::Check(family), &site).filter(can_read) => {
                 (choice, &last_error.get, false)
             }
-            None if self.project_stops_on_failure(family) => return Err(site.unfit.get().unwrap_or(ONLY_LOGS)),
+            None if self.known.stops_on_failure.get_or(family, || self.project_stops_on_failure(family)) => {
+                return Err(site.unfit.get().unwrap_or(ONLY_LOGS));
+            }
             None => {
                 self.require_mapped(family, &last_error.peek)?;
                 let called = Called { family, function: Some(&last_error.peek), is_indirect: false };
@@ -68,7 +70,9 @@ impl Fixer<'_> {
         let question = Question("stops on a failure", name_key(success.as_bytes()));
         let uses_library_check = |file: &File| super::libraries::stopping_checks().any(|it| file.text().contains(it));
         self.scope.any_file(question, stops)
-            || near.filter_map(|other| index.load(other)).any(|file| stops(file) || uses_library_check(file))
+            || near.filter_map(|other| index.load(other)).any(|file| {
+                self.style.stopping_files.get_or((file.id, family), || stops(file) || uses_library_check(file))
+            })
     }
 
     /// A use of `check`, without its semicolon. A message that it takes names `what` has failed.

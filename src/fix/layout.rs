@@ -1,6 +1,7 @@
 //! Places new statements in the style of the lines around them.
 
 use super::{Fixer, insert};
+use crate::limits;
 use crate::report::Edit;
 use crate::source::{Source, Span};
 
@@ -63,9 +64,11 @@ impl<'a> Layout<'a> {
 
     /// One level of indentation, as the lines above `offset` have it.
     fn step(self, offset: u32) -> &'a str {
-        const NEAREST_LINES: usize = 32;
         let own = self.indent_at(offset);
-        let above = (1..self.source.line_of(offset)).rev().take(NEAREST_LINES).map(|line| self.source.line_span(line));
+        let above = (1..self.source.line_of(offset))
+            .rev()
+            .take(limits::FIX_LAYOUT_LINES)
+            .map(|line| self.source.line_span(line));
         let has_code =
             |line: &Span| self.source.slice(*line).trim_start().starts_with(|it: char| it.is_alphabetic() || it == '{');
         let outer = above.filter(has_code).map(|line| self.indent_at(line.start)).find(|outer| outer.len() < own.len());

@@ -8,11 +8,10 @@ use crate::index::{Expansion, File};
 use crate::ir::{RiskyArgument, name_key};
 use crate::lang::cpp::edit::{self, Repetition};
 use crate::lang::cpp::syntax::{Definition, MacroBody, UnitKind};
+use crate::limits;
 use crate::report::{Edit, Fix};
 use crate::source::{Source, Span};
 
-/// Macros between the one that is used and the one that repeats.
-const DEEPEST_MACRO: usize = 4;
 const TOO_INVOLVED: Refusal = "the macro evaluates its argument under a condition, in a loop or as a value of its own";
 
 impl Fixer<'_> {
@@ -42,7 +41,7 @@ impl Fixer<'_> {
             definitions = index.anywhere(self.scope.file, name_key(name.as_bytes()));
             definitions.retain(|(file, definition)| file.is_header() && definition.kind == UnitKind::Macro);
         }
-        for (file, definition) in definitions.into_iter().filter(|_| depth < DEEPEST_MACRO) {
+        for (file, definition) in definitions.into_iter().filter(|_| depth < limits::FIX_EDITED_MACROS) {
             let count = MacroBody::read(file.text(), definition.span, None).parameters.map(|count| count as u32);
             let Expansion::Wrapper(wrapper) = index.macro_expansion(file, definition, count, None, 0) else { continue };
             let Some(parameter) = wrapper.parameters.get(position).filter(|it| it.evaluation.may_repeat) else {

@@ -30,7 +30,7 @@ mod wrap;
 mod write;
 
 use std::cell::OnceCell;
-use std::path::PathBuf;
+use std::ffi::OsString;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -56,7 +56,9 @@ pub type Refusal = &'static str;
 #[derive(Default)]
 pub struct ProjectStyle {
     candidates: Cache<FileId, Arc<[candidates::Candidate]>>,
-    folders: Cache<PathBuf, Arc<build::Folder>>,
+    folders: Cache<OsString, Arc<build::Folder>>,
+    /// Whether the file throws or exits when a call of the family fails.
+    stopping_files: Cache<(FileId, FamilyId), bool>,
     /// Why no fix may change the file, if none may.
     foreign_files: Cache<FileId, Option<Refusal>>,
     /// Whether the file, as a unit of its own, would clash.
@@ -90,6 +92,8 @@ struct Known<'a> {
     preamble: OnceCell<Preamble<'a>>,
     habits: OnceCell<Vec<checks::Habit>>,
     is_c: OnceCell<bool>,
+    build_folders: OnceCell<Vec<Arc<build::Folder>>>,
+    stops_on_failure: Memo<FamilyId, bool>,
     hides_printing: OnceCell<bool>,
     is_built_without_exceptions: OnceCell<bool>,
     device_lambdas: Memo<Span, Rc<[Span]>>,

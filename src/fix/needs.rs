@@ -13,9 +13,6 @@ use crate::lang::cpp::syntax::{Definition, MacroBody, UnitKind, is_upper_case, l
 use crate::limits;
 use crate::source::Span;
 
-/// Macros that one check expands to.
-const MOST_MACROS: usize = 64;
-
 /// Names of the standard library that checks use, and the headers that each comes with.
 const STANDARD: [(&str, &str); 8] = [
     ("printf fprintf snprintf sprintf puts fputs fflush perror stderr stdout NULL", "stdio.h cstdio"),
@@ -67,7 +64,7 @@ impl Fixer<'_> {
         let mut needs = Needs { fit: Fit::Expression, ..Needs::default() };
         // Each macro, and whether it is the whole body of the first.
         let (mut macros, mut position) = (vec![(name, true)], 0);
-        while let Some(&(name, is_whole)) = macros.get(position).filter(|_| position < MOST_MACROS) {
+        while let Some(&(name, is_whole)) = macros.get(position).filter(|_| position < limits::FIX_NEEDED_MACROS) {
             let definitions = self.definitions_of(name, at);
             needs.may_be_undefined |= !definitions.is_empty() && self.may_be_undefined(name);
             needs.has_assertion |= asserts(&self.scope.visible(name.text()));

@@ -7,10 +7,8 @@ use crate::index::{File, Question, Scope};
 use crate::ir::name_key;
 use crate::lang::cpp::edit;
 use crate::lang::cpp::syntax::{ArmId, Definition, Kind, UnitKind};
+use crate::limits;
 use crate::source::Span;
-
-/// Of the files that include a header, so many are searched for a layer that the header relies on.
-const MOST_INCLUDERS: usize = 4;
 
 const HALF_MAPPED: Refusal = "a portability header maps this call, but not the function that clears the last error";
 const UNSEEN: Refusal = "the file may not see the runtime's functions: include its header, and run again";
@@ -57,7 +55,7 @@ impl<'a> Fixer<'a> {
         };
         let mut layer = in_sight(self.scope);
         if layer.is_empty() && self.scope.file.is_header() {
-            let includers = index.direct_includers(self.scope.file).into_iter().take(MOST_INCLUDERS);
+            let includers = index.direct_includers(self.scope.file).into_iter().take(limits::FIX_PORTABLE_INCLUDERS);
             layer.extend(includers.flat_map(|includer| in_sight(&self.summaries.scope(includer.id))));
         }
         layer

@@ -70,10 +70,10 @@ pub fn run_rules(
     rules: &[&'static Rule],
 ) -> Result<Checked, Failure> {
     let file = scope.file;
-    let summaries = &summaries.twin();
-    summaries.adopt(&definitions);
+    let summaries = &Summaries::new(summaries.program);
     let functions: Vec<&Function> = definitions.iter().flat_map(|all| all.iter()).collect();
     let bodies: Vec<Body> = functions.iter().map(|function| Body::new(function, summaries)).collect();
+    let summaries = &Summaries::new(summaries.program);
     let lowered_callers = boxcar::Vec::new();
     let callers = Callers::new(summaries, &lowered_callers);
     let analysis = FileAnalysis::new(file, &bodies, &callers);

@@ -91,12 +91,13 @@ impl Project {
     fn in_batches<T: Send, R: Send>(&mut self, items: Vec<T>, work: impl Fn(&Self, T) -> R + Sync) -> Vec<R> {
         let (mut items, mut results) = (items.into_iter(), Vec::new());
         while items.len() > 0 {
-            if self.index().is_full() && !results.is_empty() {
+            if !results.is_empty() {
                 self.learned = Learned::default();
                 self.program.release();
             }
-            let batch: Vec<T> = items.by_ref().take(limits::BATCH_FILES).collect();
-            results.par_extend(batch.into_par_iter().with_max_len(1).map(|item| work(self, item)));
+            let goes_on = |taken: &usize| *taken < limits::BATCH_FILES || !self.index().is_full();
+            let batch = (0..).take_while(goes_on).zip(items.by_ref());
+            results.par_extend(batch.par_bridge().map(|(_, item)| work(self, item)));
         }
         results
     }

@@ -1,5 +1,6 @@
 //! Lowers one definition on demand: a macro or helper to a [`Wrapper`], anything else to its functions.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use super::file::File;
@@ -8,11 +9,15 @@ use super::project::Index;
 use super::scope::Scope;
 use super::wrapper::{self, Variant};
 use crate::api::{self, Word};
+use crate::cache::watch;
 use crate::ir::{BuildFlags, Constant, Function, FunctionId, Name, Wrapper};
 use crate::lang::cpp::lower::{self, Input};
 use crate::lang::cpp::syntax::{Code, Definition, Kind, MacroBody, Parsed, Unit, UnitKind};
-use crate::lang::cpp::translate_definition;
+use crate::lang::cpp::{Resolver, Translated, translate_definition};
 use crate::limits::{self, Limit};
+
+// The greatest depth that the wrapper which this thread is expanding has led to.
+thread_local!(static DEEPEST: Cell<u8> = const { Cell::new(0) });
 
 impl Index {
     pub fn macro_expansion(
@@ -29,9 +34,9 @@ impl Index {
             variant: arguments,
             given_code,
             is_surely_status: false,
-            depth,
+            depth: None,
         };
-        self.expansion(key, definition, || {
+        self.expansion(key, depth, || {
             let body = MacroBody::read(file.text(), definition.span, arguments.map(|count| count as usize));
             let code = body.code(file.text());
             let fits = match (body.parameters, arguments.map(|count| count as usize)) {
@@ -81,9 +86,9 @@ impl Index {
             variant: Some(position),
             given_code: None,
             is_surely_status,
-            depth,
+            depth: None,
         };
-        let expansion = self.expansion(key, definition, || {
+        let expansion = self.expansion(key, depth, || {
             let Ok(parsed) = Parsed::of(file.text(), definition.span, file.outline()) else {
                 return Expansion::TooLarge;
             };
@@ -130,27 +135,37 @@ impl Index {
         if let Expansion::Wrapper(wrapper) = expansion { Some(wrapper) } else { None }
     }
 
-    fn expansion(&self, key: Key, definition: &Definition, expand: impl FnOnce() -> Expansion) -> Expansion {
-        self.expansions.get_or(key, || {
-            let expansion = if key.depth < limits::WRAPPER_DEPTH { expand() } else { Expansion::TooLarge };
+    fn expansion(&self, key: Key, depth: u8, expand: impl FnOnce() -> Expansion) -> Expansion {
+        let (at_depth, outer) = (Key { depth: Some(depth), ..key }, DEEPEST.replace(depth));
+        let is_whole = |height: u8| depth + height < limits::WRAPPER_DEPTH;
+        let known = self.expansions.get(key).filter(|&(_, height)| is_whole(height));
+        let (expansion, height) = known.or_else(|| self.expansions.get(at_depth)).unwrap_or_else(|| {
+            let (expansion, depends_on_unsaved) = watch(|| if is_whole(0) { expand() } else { Expansion::TooLarge });
             if matches!(expansion, Expansion::TooLarge) {
-                self.note_limit(FunctionId { file: key.file, at: definition.name.start });
+                self.note_limit(FunctionId { file: key.file, at: key.offset });
             }
-            expansion
-        })
+            let found = (expansion, DEEPEST.get() - depth);
+            self.expansions.insert(if is_whole(found.1) { key } else { at_depth }, (found.clone(), depends_on_unsaved));
+            found
+        });
+        DEEPEST.set(outer.max(depth + height));
+        expansion
     }
 }
 
 impl Scope<'_> {
     /// The function or initializer of this file that holds `offset`, with its lambdas.
-    pub fn functions_at(&self, offset: u32) -> Result<Vec<Function>, Limit> {
+    pub fn functions_at(&self, offset: u32) -> Result<Arc<[Function]>, Limit> {
         if self.file.is_python() {
-            return self.python_function_at(offset);
+            let mut lower =
+                || Ok(Translated { functions: self.python_function_at(offset)?.into(), ..Default::default() });
+            return Ok(self.translated((offset, None), &mut lower)?.functions);
         }
         let Some(definition) = self.file.outline().holding(offset).filter(|found| found.kind != UnitKind::Macro) else {
-            return Ok(Vec::new());
+            return Ok(Arc::default());
         };
         translate_definition(self.file.text(), self.file.outline(), definition, self)
+            .map(|it| it.functions)
             .inspect_err(|_| self.index.note_limit(FunctionId { file: self.file.id, at: definition.name.start }))
     }
 }

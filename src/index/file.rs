@@ -11,10 +11,9 @@ use crate::api::{self, FamilyId};
 use crate::ir::FunctionId;
 use crate::lang::cpp::syntax::{Outline, Parsed, Skim, UnitKind};
 use crate::lang::python::{Module, Unreadable};
+use crate::limits;
+use crate::source::Source;
 use crate::vfs::{self, FileId, is_header, is_python};
-
-/// So many searches of a text cost as much as its [`WordFilter`].
-const SEARCHES_PER_FILTER: u32 = 24;
 
 pub struct File {
     pub id: FileId,
@@ -95,15 +94,17 @@ impl File {
     }
 
     pub(super) fn names_callback_function(&self) -> bool {
-        let find = || api::CALLBACK_TAKERS.iter().any(|ending| self.text().contains(ending));
-        *self.read().names_callback_function.get_or_init(find)
+        let is_in = |source: Arc<Source>| api::CALLBACK_TAKERS.iter().any(|ending| source.code().contains(ending));
+        *self.read().names_callback_function.get_or_init(|| is_in(self.source.peek()))
     }
 
     /// Whether it is worth searching for `word`.
     pub(super) fn may_hold(&self, word: &[u8]) -> bool {
         let is_searched_often = self.read().words.get().is_some()
-            || self.read().searches.fetch_add(1, Ordering::Relaxed) >= SEARCHES_PER_FILTER;
-        !is_searched_often || self.read().words.get_or_init(|| WordFilter::of(self.text().as_bytes())).may_hold(word)
+            || self.source.has_no_room()
+            || self.read().searches.fetch_add(1, Ordering::Relaxed) >= limits::SEARCHES_PER_FILTER;
+        !is_searched_often
+            || self.read().words.get_or_init(|| WordFilter::of(self.source.peek().code().as_bytes())).may_hold(word)
     }
 
     pub fn nearness(&self, other: &Path) -> usize {

@@ -10,7 +10,6 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
-/// The depth is part of the key, so that a wrapper does not depend on who asked first, even in a cycle.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Key {
     pub file: FileId,
@@ -20,7 +19,8 @@ pub struct Key {
     /// The position of a macro's argument that is a status code, and that code.
     pub given_code: Option<(u32, Constant)>,
     pub is_surely_status: bool,
-    pub depth: u8,
+    /// Set for a wrapper that reaches the limit on depth from here, so that it does not depend on who asked first.
+    pub depth: Option<u8>,
 }
 
 #[derive(Clone)]

@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
 use smallvec::SmallVec;
 
@@ -11,9 +10,10 @@ use super::file_set::word_of;
 use super::kept::{Expansion, Includers, Key, Lead, Mentioned, Question};
 use super::names::ProjectNames;
 use super::text::{Store, Text};
-use crate::cache::{Cache, Derived};
+use crate::cache::{Cache, Derived, Recent};
 use crate::ir::{FunctionId, Wrapper};
 use crate::lang::cpp::syntax::{ClassBody, Definition, Skim};
+use crate::lang::cpp::{Translated, UnitKey};
 use crate::limits;
 use crate::settings::{Declared, Settings};
 use crate::source::Source;
@@ -33,7 +33,9 @@ pub struct Index {
     /// For a word of a [`super::file_set::FileSet`], the files that were asked a question, and those that passed.
     pub(super) answers: Cache<(Question, u32), (u64, u64)>,
     pub(super) includers: Cache<u32, Arc<Includers>>,
-    pub(super) expansions: Derived<Key, Expansion>,
+    /// Each with the number of wrappers that lie below it.
+    pub(super) expansions: Recent<Key, (Expansion, u8)>,
+    pub(super) translated: Recent<(FileId, UnitKey), Translated>,
     /// By file and offset.
     pub(super) classes: Derived<(FileId, u32), Arc<ClassBody>>,
     pub(super) models: Cache<(Declared, u32), Option<Arc<Wrapper>>>,
@@ -60,7 +62,13 @@ impl Index {
             included_definers: Cache::default(),
             names: ProjectNames::default(),
             includers: Cache::default(),
-            expansions: Derived::default(),
+            expansions: Recent::new(
+                limits::KEPT_GRAPHS,
+                |(it, _)| if let Expansion::Wrapper(it) = it { it.weight() } else { 1 },
+            ),
+            translated: Recent::new(limits::KEPT_GRAPHS, |it| {
+                it.functions.iter().map(|it| it.graph.weight() + it.whole().weight()).sum()
+            }),
             classes: Derived::default(),
             limits_reached: Cache::default(),
             models: Cache::default(),
@@ -91,7 +99,7 @@ impl Index {
 
     /// Whether so much text is in memory that it is time for [`Self::release`].
     pub fn is_full(&self) -> bool {
-        self.store.held_bytes.load(Ordering::Relaxed) > limits::HELD_BYTES
+        self.store.is_full()
     }
 
     /// Notes a function or macro of which a limit left something unknown.

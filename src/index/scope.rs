@@ -11,7 +11,8 @@ use crate::api::{self, FamilyId};
 use crate::cache::Memo;
 use crate::ir::{BuildFlags, Callee, Constant, Name, Wrapper, name_key};
 use crate::lang::cpp::syntax::{Definition, Type, UnitKind, is_upper_case, needed_flags};
-use crate::lang::cpp::{Global, Meaning, Resolver};
+use crate::lang::cpp::{Global, Meaning, Resolver, Translated, UnitKey};
+use crate::limits::{self, Limit};
 use crate::settings::Settings;
 use crate::source::Span;
 use crate::vfs::FileId;
@@ -109,6 +110,17 @@ impl Resolver for Scope<'_> {
         &self.index.settings
     }
 
+    fn translated(
+        &self,
+        key: UnitKey,
+        lower: &mut dyn FnMut() -> Result<Translated, Limit>,
+    ) -> Result<Translated, Limit> {
+        self.index.translated.try_get_or((self.file.id, key), || {
+            self.file.source.note_read();
+            lower()
+        })
+    }
+
     fn sees(&self, file: FileId) -> bool {
         file == self.file.id || self.index.includes_file(self.file, file)
     }
@@ -122,7 +134,8 @@ impl Resolver for Scope<'_> {
         let is_macro = |definition: &&Definition| definition.kind == UnitKind::Macro;
         let own = self.file.outline().named(callee.name.key()).find(is_macro);
         let has_rivals = || self.visible(callee.name.text()).iter().map(|(_, it)| *it).filter(is_macro).count() > 1;
-        if own.is_none_or(|own| own.undefined_at.is_none() && !has_rivals()) {
+        let is_large = matches!(&meaning, Meaning::Wrapper(it) if it.weight() > limits::LARGE_MACRO);
+        if !is_large && own.is_none_or(|own| own.undefined_at.is_none() && !has_rivals()) {
             self.meanings.insert((*callee, search), meaning.clone());
         }
         meaning

@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use crate::cache;
 use crate::ir::name_key;
+use crate::limits;
 use crate::source::Source;
 use crate::vfs::Tree;
 
@@ -17,6 +18,12 @@ pub struct ChangedOnDisk(pub PathBuf);
 pub struct Store {
     pub tree: Arc<dyn Tree>,
     pub held_bytes: AtomicUsize,
+}
+
+impl Store {
+    pub fn is_full(&self) -> bool {
+        self.held_bytes.load(Ordering::Relaxed) > limits::HELD_BYTES
+    }
 }
 
 /// It stands for its [`Source`]. Only `path` and `bytes` never cause a read.
@@ -57,10 +64,20 @@ impl Text {
         self.released = Some((copy, hash));
     }
 
+    /// Whether to look at it would bring more text into a memory that is full.
+    pub(super) fn has_no_room(&self) -> bool {
+        self.held.get().is_none() && self.store.as_ref().is_some_and(|store| store.is_full())
+    }
+
+    /// For a single look, which does not keep it in memory.
+    pub(super) fn peek(&self) -> Arc<Source> {
+        self.note_read();
+        self.held.get().cloned().unwrap_or_else(|| self.read_again())
+    }
+
     #[cold]
     fn read_again(&self) -> Arc<Source> {
         let (store, (copy, hash)) = self.store.as_ref().zip(self.released.as_ref()).expect("it was released");
-        store.held_bytes.fetch_add(self.bytes, Ordering::Relaxed);
         let read = || store.tree.read(&self.path).filter(|it| name_key(it.text.as_bytes()) == *hash).map(Arc::new);
         // Every offset that is known of this file would be wrong.
         let give_up = || std::panic::resume_unwind(Box::new(ChangedOnDisk(self.path.clone())));
@@ -73,6 +90,9 @@ impl Deref for Text {
 
     fn deref(&self) -> &Arc<Source> {
         self.note_read();
-        self.held.get_or_init(|| self.read_again())
+        self.held.get_or_init(|| {
+            self.store.iter().for_each(|store| _ = store.held_bytes.fetch_add(self.bytes, Ordering::Relaxed));
+            self.read_again()
+        })
     }
 }

@@ -83,6 +83,7 @@ impl Index {
     fn forget_meanings(&mut self, outdated: Outdated) {
         self.answers.clear();
         self.expansions.forget(outdated);
+        self.translated.forget(outdated);
         self.classes.forget(outdated);
         self.mentioned.forget(outdated);
         self.leads.forget(outdated);

@@ -1,5 +1,7 @@
 //! A function with its graph, and what only its file can tell.
 
+use std::sync::Arc;
+
 use super::graph::Graph;
 use super::ids::FunctionId;
 use super::name::Name;
@@ -53,12 +55,10 @@ pub struct Function {
     pub given_family: Option<FamilyId>,
     /// It returns a reference through which its caller can write.
     pub returns_reference: bool,
-    /// Lowering its definition alone gives this same graph: nothing else in its file has shaped it.
-    pub is_standalone: bool,
     /// The [`status_view`](super::status_view) of the whole graph.
-    pub graph: Graph,
+    pub graph: Arc<Graph>,
     /// `None` where that leaves nothing out.
-    pub whole: Option<Graph>,
+    pub whole: Option<Arc<Graph>>,
 }
 
 impl Function {

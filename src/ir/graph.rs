@@ -270,6 +270,11 @@ impl Graph {
         }
     }
 
+    /// A measure of the memory that it takes.
+    pub fn weight(&self) -> usize {
+        self.nodes.len() + self.places.len()
+    }
+
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (NodeId, &Node)> {
         self.nodes.iter().enumerate().map(|(id, node)| (id as NodeId, node))
     }

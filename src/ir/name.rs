@@ -32,7 +32,8 @@ impl Name {
         }
         let key = name_key(text.as_bytes());
         let keep = || Name(Box::leak(Box::new(Spelling { key, text: text.to_owned().leak() })));
-        KNOWN.with_borrow_mut(|known| *known.entry(key).or_insert_with(keep))
+        KNOWN
+            .with_borrow_mut(|known| known.get(&key).copied().unwrap_or_else(|| *known.entry(key).or_insert_with(keep)))
     }
 
     pub fn key(self) -> u64 {

@@ -13,6 +13,10 @@ impl Wrapper {
         self.whole.as_ref().unwrap_or(&self.graph)
     }
 
+    pub fn weight(&self) -> usize {
+        self.graph.weight() + self.copied().weight()
+    }
+
     /// The position of the argument that is a macro's whole body.
     pub fn only_argument(&self) -> Option<u32> {
         let [_, evaluates, ends] = self.graph.nodes.as_slice() else { return None };

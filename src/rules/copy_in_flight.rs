@@ -19,7 +19,7 @@ fn draft(context: &Context, ran: Ran, fault: &Fault, wants_pinned: bool) -> Opti
     let Fault::InFlight { copy, buffer, is_local, hazard, at } = *fault else { return None };
     let is_named_host = buffer.named.is_some();
     let is_by_class = matches!(buffer.placement, Placement::OfField { is_by_class: true, .. });
-    let pinned_at = match ran.fields.memory(buffer.placement).filter(|_| is_named_host || !is_by_class) {
+    let pinned_at = match ran.fields.memory(buffer.placement, |_| true).filter(|_| is_named_host || !is_by_class) {
         Some((Memory::Pinned, at)) if matches!(hazard, Hazard::Read | Hazard::Overwritten) => Some(at),
         Some((Memory::Pageable, _)) => None,
         None if is_named_host || is_local => None,

@@ -63,8 +63,7 @@ impl Discard<'_> {
 
     /// `None` where no check of the last error can see this failure.
     fn next_check(&self, body: &Body) -> Option<NextLastErrorUse> {
-        let next =
-            (self.is_recorded() && body.may_check()).then(|| body.next_last_error_use(self.node, BuildFlags::ALL));
+        let next = self.is_recorded().then(|| body.next_last_error_use(self.node, BuildFlags::ALL));
         next.filter(|next| next.is_check_possible())
     }
 

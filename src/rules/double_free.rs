@@ -67,8 +67,5 @@ fn is_left_for_destructor(ran: Ran, field: Field) -> bool {
     let refills =
         |user, _, usage: &FieldUse| matches!(usage, FieldUse::Filled(_) | FieldUse::Written) && !is_constructor(user);
     ran.fields.any_use(field, refills) == Some(false)
-        && ran
-            .fields
-            .callers(ran.function.id)
-            .is_some_and(|all| all.iter().all(|&(caller, _)| !is_other_method(caller)))
+        && ran.fields.any_caller(ran.function.id, |caller, _| is_other_method(caller)) == Some(false)
 }

@@ -78,5 +78,5 @@ fn is_like_a_local(ran: Ran, leak: &Leak) -> bool {
         let frees_first = releases > 0 && matches!(own().next(), Some(FieldUse::Released { .. }));
         frees_first || (own().next().is_some() && !own().any(|usage| matches!(usage, FieldUse::Filled(_))))
     };
-    ran.fields.users(field).is_some_and(|users| users.iter().all(|(_, facts)| !relies_on_it(&facts.fields)))
+    ran.fields.any_user(field, |_, facts| relies_on_it(&facts.fields)) == Some(false)
 }

@@ -5,8 +5,8 @@ use super::draft::Draft;
 use super::ran::Ran;
 use super::story;
 use crate::api::Role;
-use crate::execution::{Acquired, Field, FieldUse};
-use crate::ir::{FunctionId, Name, Owner};
+use crate::execution::{Acquired, Facts, Field, FieldUse};
+use crate::ir::{Name, Owner};
 use crate::limits;
 use crate::vfs::Location;
 
@@ -60,16 +60,15 @@ fn filled(ran: Ran<'_>) -> impl Iterator<Item = (Field, Acquired)> {
 fn may_be_freed(ran: Ran, field: Field, acquired: Acquired, has_getter: &mut bool) -> bool {
     let summaries = ran.fields.query.summaries;
     if acquired.allocator.is_registration() {
-        let unregisters = |&(user, _): &(FunctionId, _)| summaries.of_function(user).roles.has(Role::Unregisters);
-        return ran.fields.users(field).is_none_or(|users| users.iter().any(unregisters));
+        let unregisters = |user, _: &Facts| summaries.of_function(user).roles.has(Role::Unregisters);
+        return ran.fields.any_user(field, unregisters) != Some(false);
     }
     ran.fields.may_be_freed(field, &mut |getter| {
         *has_getter = true;
         let frees =
             |(used, usage): &(Field, FieldUse)| used.name == field.name && matches!(usage, FieldUse::Released { .. });
         let gives_it_up = ran.fields.query.facts(getter).writes_fields;
-        gives_it_up
-            || ran.fields.callers(getter).is_none_or(|all| all.iter().any(|(_, it)| it.fields.iter().any(frees)))
+        gives_it_up || ran.fields.any_caller(getter, |_, it| it.fields.iter().any(frees)) != Some(false)
     })
 }
 
@@ -78,8 +77,8 @@ fn is_named_by_macro(context: &Context, ran: Ran, class: Name, name: Name) -> bo
     let gives_it_up = |(used, usage): &(Field, FieldUse)| {
         used.name == name && matches!(usage, FieldUse::Released { .. } | FieldUse::HandedOn | FieldUse::Returned)
     };
-    let users = ran.fields.facts_of(context.scope.code_pasting(class, name));
-    users.is_none_or(|users| users.iter().any(|(_, facts)| facts.fields.iter().any(gives_it_up)))
+    let users = context.scope.code_pasting(class, name);
+    ran.fields.any_in(&users, |_, facts| facts.fields.iter().any(gives_it_up)) != Some(false)
 }
 
 /// A release of another field, and that field.
@@ -110,7 +109,8 @@ fn freed_sibling(context: &Context, ran: Ran, field: Field, acquired: Acquired) 
             }
             found.is_some()
         });
-        let is_from_same_pool = || ran.fields.source(sibling).is_some_and(|it| it.at == acquired.allocator.at);
+        let is_from_same_pool =
+            || ran.fields.source(sibling, |_| true).is_some_and(|it| it.at == acquired.allocator.at);
         found.filter(|_| !acquired.allocator.is_also_kept || is_from_same_pool())
     })
 }

@@ -14,8 +14,8 @@ pub fn check(context: &Context, ran: Ran, drafts: &mut Vec<Draft>) {
         let FieldUse::Released { released, .. } = usage else { return None };
         let is_worth_a_search =
             !released.is_of_own_making && (!released.deallocator.is_heap() || ran.file.fills(*field));
-        let allocator = is_worth_a_search.then(|| ran.fields.source(*field))??;
-        (!allocator.fits(released.deallocator)).then_some((allocator, None, **released))
+        let allocator = is_worth_a_search.then(|| ran.fields.source(*field, |it| !it.fits(released.deallocator)))??;
+        Some((allocator, None, **released))
     });
     for (allocator, acquired, released) in in_function.chain(of_fields) {
         let (source, here) = (acquired.map_or(allocator.at, |it| context.location(it.site.span)), released.site.span);

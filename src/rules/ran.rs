@@ -51,7 +51,6 @@ impl<'a> FileRun<'a> {
     /// Where a pointer that the host follows was allocated, if that is memory of this kind.
     pub fn allocation_of(&self, placement: Placement, wanted: Memory) -> Option<Location> {
         let is_worth_a_search = !matches!(placement, Placement::OfField { field, .. } if !self.fills(field));
-        let (memory, at) = is_worth_a_search.then(|| self.fields.memory(placement))??;
-        (memory == wanted).then_some(at)
+        is_worth_a_search.then(|| self.fields.memory(placement, |it| it == wanted))?.map(|(_, at)| at)
     }
 }

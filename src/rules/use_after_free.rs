@@ -63,6 +63,6 @@ fn release_in_destructor(context: &Context, ran: Ran, class: Name) -> Option<Loc
     context.scope.field_names(class).into_iter().take(limits::SIBLING_FIELDS).find_map(|name| {
         let field = Field { owner: Owner::Class(class), name, subscripts: 0 };
         let release = ran.fields.release_by_destructor(field)?;
-        ran.fields.source(field).filter(|it| !it.resource.survives_reset).map(|_| release.at)
+        ran.fields.source(field, |it| !it.resource.survives_reset).map(|_| release.at)
     })
 }

@@ -60,20 +60,22 @@ fn place_of(side: Side) -> &'static str {
 fn misplaced(context: &Context, ran: Ran, site: Site, sides: &[CopySide]) -> Option<Draft> {
     let seems_on_device = |side: &CopySide| match side.placement {
         Placement::OfField { field, .. } if ran.file.fills(field) => {
-            ran.fields.source(field).is_none_or(|it| it.memory() == Some(Memory::Device))
+            ran.fields.source(field, |_| true).is_none_or(|it| it.memory() == Some(Memory::Device))
         }
-        placement => ran.fields.memory(placement).is_some_and(|(memory, _)| memory == Memory::Device),
+        placement => ran.fields.memory(placement, |it| it == Memory::Device).is_some(),
     };
     // The device can reach pinned memory, so a copy may name that on purpose. It is no purpose to swap both sides.
     let is_swapped = || sides.iter().any(|other| other.named == Some(Side::Host) && seems_on_device(other));
     sides.iter().find_map(|side| {
-        let (named, (memory, made)) = (side.named?, ran.fields.memory(side.placement)?);
-        let actual = match (named, memory) {
-            (Side::Host, Memory::Device) => "device memory",
-            (Side::Device, Memory::Pageable) => "pageable host memory",
-            (Side::Device, Memory::Pinned) if is_swapped() => "pinned host memory",
-            _ => return None,
+        let named = side.named?;
+        let contradiction = |memory| match (named, memory) {
+            (Side::Host, Memory::Device) => Some("device memory"),
+            (Side::Device, Memory::Pageable) => Some("pageable host memory"),
+            (Side::Device, Memory::Pinned) if is_swapped() => Some("pinned host memory"),
+            _ => None,
         };
+        let (memory, made) = ran.fields.memory(side.placement, |it| contradiction(it).is_some())?;
+        let actual = contradiction(memory)?;
         let (name, end) =
             (story::name(context, side.subject), if side.is_destination { "destination" } else { "source" });
         let message = format!("this copy takes its {end} for {} memory, but {name} is {actual}", place_of(named));

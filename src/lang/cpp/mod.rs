@@ -11,6 +11,6 @@ mod traits;
 mod translate;
 
 pub use file_facts::Facts;
-pub use resolver::{Global, Meaning, Resolver};
+pub use resolver::{Global, Meaning, Resolver, Translated, UnitKey};
 pub use sites::wrapped_calls;
 pub use translate::{Refusal, Translation, macro_bodies, translate, translate_definition};

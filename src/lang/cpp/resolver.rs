@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::syntax::Type;
 use crate::api::{self, FamilyId};
-use crate::ir::{Callee, Constant, Name, Wrapper};
+use crate::ir::{Callee, Constant, Function, Name, Wrapper};
+use crate::limits::Limit;
 use crate::settings::Settings;
 use crate::source::Span;
 use crate::vfs::FileId;
@@ -35,10 +36,29 @@ pub struct Global {
     pub is_managed: bool,
 }
 
+/// A function or initializer, followed by the lambdas in it.
+#[derive(Clone, Default)]
+pub struct Translated {
+    pub functions: Arc<[Function]>,
+    /// The offsets of the sites that were understood.
+    pub understood: Arc<[u32]>,
+    /// How much of the limit on events it took.
+    pub cost: usize,
+}
+
+/// Where a unit starts and, for one choice among the `#if`s inside it, which tokens it has.
+pub type UnitKey = (u32, Option<u64>);
+
 /// The names in sight from one file. A `scope` is the class or namespace that the code is in.
 pub trait Resolver {
     fn file(&self) -> FileId;
     fn settings(&self) -> &Settings;
+    /// A unit of this file, which is lowered only if nobody has done that lately.
+    fn translated(
+        &self,
+        key: UnitKey,
+        lower: &mut dyn FnMut() -> Result<Translated, Limit>,
+    ) -> Result<Translated, Limit>;
     /// Whether the file is this one, or is included by it.
     fn sees(&self, file: FileId) -> bool;
     /// What a name used `at` an offset means, by the definitions in sight. With `search`, by the project's as well.

@@ -74,6 +74,10 @@ impl Deleters {
         deleters
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.names.is_empty() && self.lambdas.is_empty()
+    }
+
     fn add_second(&mut self, code: Code, list: Run) {
         let Some(&second) = code.split_commas(list).get(1) else { return };
         if code.kind(second.start) == Kind::OpenBracket {

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::lower::{self, Captures, Input};
-use super::resolver::Resolver;
+use super::resolver::{Resolver, Translated, UnitKey};
 use super::sites::Sites;
-use super::syntax::{Code, Definition, Kind, MacroBody, Outline, Parsed, Unit, UnitKind, needed_flags};
+use super::syntax::{Code, Definition, Kind, MacroBody, Outline, Parsed, Unit, UnitKind, identity, needed_flags};
 use super::traits::{self, Deleters};
 use crate::api::{self, FamilyId};
 use crate::ir::{BuildFlags, Function, FunctionId, FunctionKind, Name};
@@ -93,14 +93,14 @@ pub fn translate(
     let sites = Sites::of(parsed.configurations(text).chain(macros.iter().map(|(_, body)| body.code(text))), resolver);
     let deleters = Deleters::of(text, parsed);
     let mut translator = Translator::new(parsed, resolver, &sites, &deleters);
-    let mut definitions = Vec::new();
+    let (mut definitions, mut understood) = (Vec::new(), Vec::new());
     for unit in units.into_iter().filter(|unit| !is_for_rules || can_hold_finding(unit, &sites, resolver, parsed)) {
-        let is_standalone = translator.is_standalone(&unit);
-        translator.lower_all(vec![unit])?;
-        let functions = translator.functions.drain(..).map(|function| Function { is_standalone, ..function });
-        definitions.push(functions.collect());
+        let key = translator.is_standalone(&unit).then(|| translator.key_of(&unit));
+        let translated = translator.translate(unit, key)?;
+        understood.extend_from_slice(&translated.understood);
+        definitions.push(translated.functions);
     }
-    let Translator { refusals, mut understood, .. } = translator;
+    let refusals = translator.refusals;
     understood.sort_unstable();
     let listed = sites.spans.iter().map(|&site| (site, understood.binary_search(&site.start).is_ok())).collect();
     Ok(Translation { definitions, refusals, sites: listed, runtime: sites.most_used_runtime() })
@@ -112,14 +112,24 @@ pub fn translate_definition(
     outline: &Outline,
     definition: &Definition,
     resolver: &dyn Resolver,
-) -> Result<Vec<Function>, Limit> {
-    let parsed = Parsed::of(text, definition.span, outline)?;
-    let units = parsed.units(text).filter(|(.., unit)| has_code(unit));
-    let (sites, deleters) = Default::default();
-    let mut translator = Translator::new(&parsed, resolver, &sites, &deleters);
-    translator
-        .lower_all(units.map(|(pass, code, unit)| Pending::new(pass, code, definition.in_place(unit))).collect())?;
-    translator.refusals.first().map_or(Ok(translator.functions), |refusal| Err(refusal.limit))
+) -> Result<Translated, Limit> {
+    resolver.translated((definition.span.start, None), &mut || {
+        let parsed = Parsed::of(text, definition.span, outline)?;
+        let (sites, deleters) = Default::default();
+        let mut translator = Translator::new(&parsed, resolver, &sites, &deleters);
+        let mut variants = Vec::new();
+        for (pass, code, unit) in parsed.units(text).filter(|(.., unit)| has_code(unit)) {
+            let unit = Pending::new(pass, code, definition.in_place(unit));
+            let key = Some(translator.key_of(&unit)).filter(|(_, choice)| choice.is_some());
+            variants.push(translator.translate(unit, key)?);
+        }
+        translator.refusals.first().map_or(Ok(()), |refusal| Err(refusal.limit))?;
+        Ok(Translated {
+            functions: variants.iter().flat_map(|it| it.functions.iter().cloned()).collect(),
+            understood: variants.iter().flat_map(|it| it.understood.iter().copied()).collect(),
+            cost: translator.cost,
+        })
+    })
 }
 
 /// The `#define`s that may hold a call, each with its name.
@@ -158,61 +168,84 @@ struct Translator<'a> {
     resolver: &'a dyn Resolver,
     sites: &'a Sites,
     deleters: &'a Deleters,
-    functions: Vec<Function>,
     refusals: Vec<Refusal>,
-    understood: Vec<u32>,
     /// What all units so far have taken of the limit on events.
     cost: usize,
 }
 
 impl<'a> Translator<'a> {
     fn new(parsed: &'a Parsed, resolver: &'a dyn Resolver, sites: &'a Sites, deleters: &'a Deleters) -> Self {
-        Self {
-            parsed,
-            resolver,
-            sites,
-            deleters,
-            functions: Vec::new(),
-            refusals: Vec::new(),
-            understood: Vec::new(),
-            cost: 0,
-        }
+        Self { parsed, resolver, sites, deleters, refusals: Vec::new(), cost: 0 }
     }
 
     /// Whether the unit is lowered here just as [`translate_definition`] would, which sees nothing else of the file.
     fn is_standalone(&self, Pending { code, unit, .. }: &Pending) -> bool {
         let (conditionals, span) = (&self.parsed.conditionals, code.span(unit.run()));
-        let next_line =
-            conditionals.directives.get(conditionals.directives.partition_point(|(it, _)| it.span.start < span.start));
-        let requirements = || conditionals.requirements(conditionals.arm_at(span.start));
-        let next_arm = conditionals.arms.get(conditionals.arms.partition_point(|arm| arm.span.start <= span.start));
+        let arm = conditionals.arm_at(span.start);
+        let requirements = || conditionals.requirements(arm);
         unit.kind == UnitKind::Function
-            && next_arm.is_none_or(|arm| arm.span.start >= span.end)
-            && next_line.is_none_or(|(line, _)| line.span.start >= span.end)
+            && arm == conditionals.arm_at(span.end - 1)
+            && self.deleters.is_empty()
             && self.sites.family_given_to(&code.source[unit.name.range()]).is_none()
             && requirements().all(|(condition, _)| condition != "__CUDA_ARCH__")
             && needed_flags(requirements(), &|name| self.resolver.is_macro(name)) == BuildFlags::NONE
     }
 
-    /// Lowers the units, and the lambdas and local classes in them.
-    fn lower_all(&mut self, mut stack: Vec<Pending>) -> Result<(), Limit> {
-        stack.reverse();
+    fn key_of(&self, Pending { code, unit, .. }: &Pending) -> UnitKey {
+        let (arms, span) = (&self.parsed.conditionals.arms[1..], code.span(unit.run()));
+        let next_arm = arms.get(arms.partition_point(|arm| arm.span.start <= span.start));
+        (span.start, next_arm.is_some_and(|arm| arm.span.start < span.end).then(|| identity(*code, unit)))
+    }
+
+    /// With a `key`, the work is shared with whoever else asks for this unit.
+    fn translate(&mut self, unit: Pending, key: Option<UnitKey>) -> Result<Translated, Limit> {
+        let (configuration, resolver, refusals) = (unit.configuration, self.resolver, self.refusals.len());
+        let (mut unit, mut own) = (Some(unit), None);
+        let mut lower = || {
+            let translated = own.insert(self.lower_all(unit.take().into_iter().collect())?).clone();
+            self.refusals.get(refusals).map_or(Ok(translated), |refusal| Err(refusal.limit))
+        };
+        let shared = if let Some(key) = key { resolver.translated(key, &mut lower) } else { lower() };
+        let mut translated = shared.or_else(|limit| own.ok_or(limit))?;
+        self.cost += translated.cost;
+        if translated.functions.iter().any(|it| it.configuration != configuration) {
+            translated.functions =
+                translated.functions.iter().map(|it| Function { configuration, ..it.clone() }).collect();
+        }
+        if self.cost > limits::FILE_NODES { Err(Limit::FileNodes) } else { Ok(translated) }
+    }
+
+    /// Lowers a unit, and the lambdas and local classes in it.
+    fn lower_all(&mut self, mut stack: Vec<Pending>) -> Result<Translated, Limit> {
+        let (mut functions, mut understood, mut total) = (Vec::new(), Vec::new(), 0);
         while let Some(pending) = stack.pop() {
             let (name, span) = (name_of(&pending), pending.code.span(pending.unit.run()));
-            let cost = self.lower(pending, name, &mut stack).unwrap_or_else(|limit| {
-                self.refusals.push(Refusal { name, span, limit });
-                if limit == Limit::GraphSize { limits::GRAPH_NODES } else { 0 }
-            });
-            self.cost += limits::NODES_PER_UNIT + cost;
-            if self.cost > limits::FILE_NODES {
+            total += limits::NODES_PER_UNIT;
+            match self.lower(pending, name, &mut stack, &mut understood) {
+                Ok((function, cost)) => {
+                    functions.push(function);
+                    total += cost;
+                }
+                Err(limit) => {
+                    self.refusals.push(Refusal { name, span, limit });
+                    total += if limit == Limit::GraphSize { limits::GRAPH_NODES } else { 0 };
+                }
+            }
+            if total > limits::FILE_NODES {
                 return Err(Limit::FileNodes);
             }
         }
-        Ok(())
+        Ok(Translated { functions: functions.into(), understood: understood.into(), cost: total })
     }
 
-    /// Returns how many events it cost.
-    fn lower<'c>(&mut self, pending: Pending<'c>, name: Name, stack: &mut Vec<Pending<'c>>) -> Result<usize, Limit> {
+    /// Also returns how many events it cost.
+    fn lower<'c>(
+        &self,
+        pending: Pending<'c>,
+        name: Name,
+        stack: &mut Vec<Pending<'c>>,
+        understood: &mut Vec<u32>,
+    ) -> Result<(Function, usize), Limit> {
         let Pending { configuration, code, unit, macro_parameters, captures, outer: (_, in_device, depth) } = pending;
         if depth > limits::NESTING {
             return Err(Limit::Nesting);
@@ -238,7 +271,7 @@ impl<'a> Translator<'a> {
             outer: (name, is_device, depth + 1),
             ..Pending::new(configuration, code, inner)
         }));
-        self.understood.extend(lowered.understood);
+        understood.extend(lowered.understood);
 
         let span = code.span(unit.run());
         let (kind, at) = match unit.kind {
@@ -247,7 +280,7 @@ impl<'a> Translator<'a> {
             UnitKind::Lambda => (FunctionKind::Lambda, span.start),
             _ => (FunctionKind::Initializer, span.start),
         };
-        self.functions.push(Function {
+        let function = Function {
             id: FunctionId { file: self.resolver.file(), at },
             kind,
             name,
@@ -265,11 +298,10 @@ impl<'a> Translator<'a> {
             given_family,
             returns_reference: code.outermost(unit.before_name).any(|at| code.kind(at) == Kind::Ampersand)
                 && !code.has_word(unit.before_name, &["const"]),
-            is_standalone: false,
-            graph: lowered.graph,
-            whole: Some(lowered.whole),
-        });
-        Ok(lowered.cost)
+            graph: lowered.graph.into(),
+            whole: Some(lowered.whole.into()),
+        };
+        Ok((function, lowered.cost))
     }
 }
 

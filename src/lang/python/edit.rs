@@ -5,12 +5,11 @@ use super::resolve::{Imports, Need, Resolver};
 use super::syntax::{ExpressionId, ExpressionKind, Module, ScopeId};
 use crate::api::FamilyId;
 use crate::ir::Binding;
+use crate::limits;
 use crate::source::Span;
 
 /// Python runs these while it unwinds or collects.
 const CLEAN_UP_METHODS: [&str; 3] = ["__del__", "__exit__", "__aexit__"];
-/// Of the checks around a call, only so many are tried.
-const MOST_CANDIDATES: usize = 64;
 
 /// The calls of one module, and the helpers that it puts around some of them.
 pub struct Checks<'a> {
@@ -75,7 +74,11 @@ impl<'a> Checks<'a> {
             return Err("an exception here would leave the function while it holds a lock");
         }
         let middle = self.checked.partition_point(|(other, _)| module[other.id].span < span);
-        let around = self.checked.iter().skip(middle.saturating_sub(MOST_CANDIDATES / 2)).take(MOST_CANDIDATES);
+        let around = self
+            .checked
+            .iter()
+            .skip(middle.saturating_sub(limits::FIX_PYTHON_HELPERS / 2))
+            .take(limits::FIX_PYTHON_HELPERS);
         let fitting =
             around.filter(|&&(other, helper)| other.kind == call.kind && self.means_the_same_at(helper, call.id));
         let nearest = fitting.min_by_key(|&&(_, helper)| module[helper].span.start.abs_diff(span.start));

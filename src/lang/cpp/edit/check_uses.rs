@@ -2,10 +2,8 @@
 
 use super::super::syntax::{Code, Kind, Parsed, Run, is_upper_case};
 use crate::api::{self, FamilyId, Hints, Role};
+use crate::limits;
 use crate::source::Span;
-
-/// In tokens, as in `cub::DeviceScan::ExclusiveSum`.
-const LONGEST_PATH: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Checked {
@@ -95,8 +93,10 @@ fn check_use(code: Code, name: usize) -> Option<CheckUse> {
 
 /// The API function, if `argument` is one call of it.
 fn called_in(code: Code, argument: Run) -> Option<&'static api::Function> {
-    let path =
-        argument.indices().take(LONGEST_PATH).take_while(|&at| matches!(code.kind(at), Kind::Name | Kind::Scope));
+    let path = argument
+        .indices()
+        .take(limits::FIX_NAME_TOKENS)
+        .take_while(|&at| matches!(code.kind(at), Kind::Name | Kind::Scope));
     let name = path.last()?;
     code.api_call(name).filter(|_| code.call_arguments(name).is_some_and(|list| list.end + 1 == argument.end))
 }

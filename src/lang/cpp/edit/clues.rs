@@ -3,6 +3,7 @@
 use super::super::syntax::{Code, Kind};
 use super::with_tokens;
 use crate::api::Hints;
+use crate::limits;
 use crate::source::Span;
 
 /// Whether the code declares something whose name `is_wanted`: a variable, field, parameter or enumerator.
@@ -22,7 +23,6 @@ pub fn declares_any(code: Code, is_wanted: impl Fn(&str) -> bool) -> bool {
 
 /// Whether a comparison with `success` leads straight to a `throw`, or to a call such as `exit`.
 pub fn stops_on_failure(text: &str, success: &str) -> bool {
-    const LONGEST_BRANCH: usize = 1024;
     memchr::memmem::find_iter(text.as_bytes(), success).any(|at| {
         let is_failure =
             text[..at].trim_end().ends_with("!=") || text[at + success.len()..].trim_start().starts_with("!=");
@@ -33,6 +33,6 @@ pub fn stops_on_failure(text: &str, success: &str) -> bool {
                 code.kind(it) == Kind::Throw || (code.kind(it) == Kind::Name && Hints::of(code.text(it)).is_fatal())
             })
         };
-        is_failure && with_tokens(text, Span::new(at, text.floor_char_boundary(at + LONGEST_BRANCH)), stops)
+        is_failure && with_tokens(text, Span::new(at, text.floor_char_boundary(at + limits::FIX_BRANCH_BYTES)), stops)
     })
 }

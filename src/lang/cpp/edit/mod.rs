@@ -15,6 +15,7 @@ pub use store_argument::{Repetition, argument_position, repetition};
 pub use surroundings::{Parallel, Surroundings, Survey, namespace_blocks};
 
 use super::syntax::{Code, Kind, Token, lex_directive, link_brackets};
+use crate::limits;
 use crate::source::Span;
 
 /// Calls `read` with the tokens of `span` alone.
@@ -65,8 +66,7 @@ pub fn is_call(text: &str, span: Span) -> bool {
 
 /// Whether the macro that is named at `at`, in the code at `within`, is a statement that ends in its own `;`.
 pub fn is_statement_use(text: &str, within: Span, at: u32) -> bool {
-    const LONGEST_USE: u32 = 4096;
-    let end = text.floor_char_boundary(within.end.min(at.saturating_add(LONGEST_USE)) as usize) as u32;
+    let end = text.floor_char_boundary(within.end.min(at.saturating_add(limits::FIX_USE_BYTES)) as usize) as u32;
     let line = &text[text[..at as usize].rfind('\n').map_or(0, |end| end + 1)..at as usize];
     let ends =
         |code: Code| code.kind(if code.kind(1) == Kind::OpenParen { code.after(1) } else { 1 }) == Kind::Semicolon;

@@ -2,10 +2,8 @@
 
 use super::super::syntax::{Code, Kind, Parsed, Run, Unit, UnitKind};
 use crate::ir::{Name, name_key};
+use crate::limits;
 use crate::source::Span;
-
-/// In tokens, from a lambda's parameters to its body.
-const LONGEST_LAMBDA_TAIL: usize = 24;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Parallel {
@@ -205,9 +203,9 @@ fn opens_lambda(code: Code, brace: usize) -> bool {
             && code.kind_before(close) != Kind::CloseBracket
     };
     let ends_head = |at: &usize| code.kind(*at).is_bracket() || code.kind(*at) == Kind::Semicolon;
-    let Some(mut close) = (0..brace).rev().take(LONGEST_LAMBDA_TAIL).find(ends_head) else { return false };
+    let Some(mut close) = (0..brace).rev().take(limits::FIX_LAMBDA_TOKENS).find(ends_head) else { return false };
     if code.kind(close) == Kind::CloseParen {
-        let before = (0..code.partner(close)).rev().take(LONGEST_LAMBDA_TAIL).find(ends_head);
+        let before = (0..code.partner(close)).rev().take(limits::FIX_LAMBDA_TOKENS).find(ends_head);
         close = before.unwrap_or(close);
     }
     is_introducer(close)

@@ -40,7 +40,9 @@ mod statement;
 mod stream;
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
+use aho_corasick::AhoCorasick;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::resolver::Resolver;
@@ -284,13 +286,17 @@ impl<'a> Lowering<'a> {
     }
 
     fn has_own_managed_rules(&self) -> bool {
+        static WORDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+            let words = ["__sync_", "__atomic_", "ttachHost", "ATTACH_HOST", "ManagedAccess", "MANAGED_ACCESS"];
+            AhoCorasick::new(words).expect("the words are few")
+        });
         let text = &self.code.source[self.code.span(self.unit.body).range()];
+        if !WORDS.is_match(text) {
+            return false;
+        }
         // Atomics on the host are there to run beside a kernel.
         if text.contains("__sync_") || text.contains("__atomic_") {
             return true;
-        }
-        if !["ttachHost", "ATTACH_HOST", "ManagedAccess", "MANAGED_ACCESS"].iter().any(|word| text.contains(word)) {
-            return false;
         }
         let names = |words: &[&str]| {
             self.unit.body.indices().any(|index| {

@@ -170,7 +170,8 @@ impl Parsed {
     }
 }
 
-fn identity(code: Code, unit: &Unit) -> u64 {
+/// Equal for two passes that see a unit alike.
+pub fn identity(code: Code, unit: &Unit) -> u64 {
     let mut hasher = FxHasher::default();
     hasher.write_u8(unit.kind as u8);
     code.tokens[unit.run().indices()].iter().for_each(|token| hasher.write_u32(token.span.start));

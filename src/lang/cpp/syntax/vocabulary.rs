@@ -36,12 +36,29 @@ const KEYWORDS: &[(Kind, &[&str])] = &[
     ]),
 ];
 
+/// For each first byte and then each last byte, a bit for each length that a keyword with it has.
+static LENGTHS: [u32; 512] = {
+    let (mut lengths, mut group) = ([0; 512], 0);
+    while group < KEYWORDS.len() {
+        let mut words = KEYWORDS[group].1;
+        while let [word, rest @ ..] = words {
+            lengths[word.as_bytes()[0] as usize] |= 1 << word.len();
+            lengths[256 + word.as_bytes()[word.len() - 1] as usize] |= 1 << word.len();
+            words = rest;
+        }
+        group += 1;
+    }
+    lengths
+};
+
 #[inline]
 pub fn word(word: &[u8]) -> Kind {
     static KINDS: LazyLock<FxHashMap<&[u8], Kind>> = LazyLock::new(|| {
         KEYWORDS.iter().flat_map(|&(kind, words)| words.iter().map(move |word| (word.as_bytes(), kind))).collect()
     });
-    KINDS.get(word).copied().unwrap_or(Kind::Name)
+    let may_be_keyword = (1..32).contains(&word.len())
+        && LENGTHS[usize::from(word[0])] & LENGTHS[256 + usize::from(word[word.len() - 1])] & 1 << word.len() != 0;
+    if may_be_keyword { KINDS.get(word).copied().unwrap_or(Kind::Name) } else { Kind::Name }
 }
 
 /// The kind and length of the punctuator that starts with these bytes.

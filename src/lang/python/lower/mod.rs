@@ -157,8 +157,7 @@ pub fn function<'a>(unit: Definition<'a>, names: &Names<'a>) -> Result<Lowered, 
         no_throw: None,
         given_family: None,
         returns_reference: false,
-        is_standalone: true,
-        graph,
+        graph: graph.into(),
         whole: None,
     };
     Ok(Lowered { function, sites, unresolved, callees })
