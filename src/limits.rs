@@ -10,6 +10,10 @@ pub const HELD_BYTES: usize = 32 << 20;
 pub const BATCH_FILES: usize = 128;
 /// Searches of a text that cost as much as a filter of its words. This changes no result.
 pub const SEARCHES_PER_FILTER: u32 = 24;
+/// Files that include a header, and are searched for a use of its macro. With more, it counts as used.
+pub const MACRO_USER_FILES: usize = 64;
+/// The top of a file, in which its copyright and a generator's mark are sought.
+pub const NOTICE_BYTES: usize = 4096;
 /// Symbolic links in a row, in a commit.
 pub const LINKS: usize = 40;
 /// Macros that only rename one another, followed from one use. One with several definitions counts twice.

@@ -61,7 +61,7 @@ fn json_has_places_totals_and_reasons() {
     let summary = json!({
         "files": 1, "sites": 3, "sites_not_analysed": 0, "limits_reached": 0, "findings": 3, "errors": 1, "warnings": 2, "notes": 0,
         "fixable": 1, "fixable_unsafely": 1, "fixed": 0, "suppressed": 0, "baselined": 0, "failures": 0,
-        "preexisting": 0, "below_minimum": 0, "stale_baseline_entries": 0, "skipped_files": 0,
+        "preexisting": 0, "below_minimum": 0, "other_origins": 0, "stale_baseline_entries": 0, "skipped_files": 0,
     });
     assert_eq!(report["summary"], summary);
     let unfixable = &report["findings"][2];

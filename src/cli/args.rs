@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{ArgGroup, Args, ColorChoice, Parser, Subcommand, ValueHint, value_parser};
 
 use crate::output::Format;
-use crate::settings::{Level, Priority};
+use crate::settings::{Level, Origin, Priority};
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -72,7 +72,7 @@ pub struct Lint {
     #[arg(long, value_name = "FILE")]
     pub stdin_filename: Option<PathBuf>,
 
-    /// Run only these rules, whatever the settings say
+    /// Run only these rules, whatever the settings say; a glob such as 'unchecked-*' names several
     #[arg(long, value_name = "RULE,...", value_delimiter = ',', help_heading = "Findings")]
     pub select: Vec<String>,
     /// Turn off these rules
@@ -87,9 +87,12 @@ pub struct Lint {
     /// Leave out the findings below this level
     #[arg(long, value_name = "LEVEL", help_heading = "Findings")]
     pub min_level: Option<Level>,
-    /// Leave out the findings below this priority
+    /// Leave out the findings below this priority; `low` leaves out none, and folds none
     #[arg(long, value_name = "PRIORITY", help_heading = "Findings")]
     pub min_priority: Option<Priority>,
+    /// Leave out the findings in files of any other origin
+    #[arg(long, value_name = "ORIGIN,...", value_delimiter = ',', help_heading = "Findings")]
+    pub origin: Vec<Origin>,
     /// Exit 2 if a call or a file was not analysed
     #[arg(long, help_heading = "Findings")]
     pub fail_on_unanalysed: bool,
@@ -102,7 +105,7 @@ pub struct Lint {
     pub no_baseline: bool,
     /// Accept all present findings into a baseline [default: the settings' one, or cudacheck-baseline.json]
     #[arg(long, value_name = "FILE", help_heading = "Old findings")]
-    #[arg(conflicts_with_all = ["baseline", "changed_since", "fixing", "min_level", "min_priority", "prune_baseline"])]
+    #[arg(conflicts_with_all = ["baseline", "changed_since", "fixing", "min_level", "min_priority", "origin", "prune_baseline"])]
     pub write_baseline: Option<Option<PathBuf>>,
     /// Remove from the baseline what is no longer found; it never adds
     #[arg(long, conflicts_with_all = ["diff", "stdin_filename"], help_heading = "Old findings")]

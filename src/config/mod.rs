@@ -13,13 +13,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Error, Result, anyhow, ensure};
 use encoding_rs::Encoding;
+use globset::Glob;
 use serde::Deserialize;
 use toml::Spanned;
 use toml::de::DeTable;
 
 pub use self::globs::Excludes;
 use crate::api::FamilyId;
-use crate::rules::{self, RULES};
+use crate::rules::RULES;
 use crate::settings::{Declared, Level, Origin, Settings};
 use crate::source::Source;
 use crate::{api, paths, spelling, vfs};
@@ -53,9 +54,14 @@ impl Config {
     }
 }
 
-pub fn rule_named(name: &str) -> Result<&'static str> {
-    let hint = || spelling::hint(name, RULES.iter().map(|rule| rule.name));
-    rules::find(name).map(|rule| rule.name).ok_or_else(|| anyhow!("`{name}` is not a rule{}", hint()))
+/// The rule of this name, or those that a glob matches. It is an error if there is none.
+pub fn rules_matching(pattern: &str) -> Result<Vec<&'static str>> {
+    let names = || RULES.iter().map(|rule| rule.name);
+    let glob = Glob::new(pattern).ok().map(|glob| glob.compile_matcher());
+    let matching: Vec<_> = names().filter(|name| glob.as_ref().is_some_and(|glob| glob.is_match(name))).collect();
+    let fault = if pattern.contains(['*', '?']) { "matches no rule" } else { "is not a rule" };
+    ensure!(!matching.is_empty(), "`{pattern}` {fault}{}", spelling::hint(pattern, names()));
+    Ok(matching)
 }
 
 fn encoding_named(label: &str) -> Result<&'static Encoding> {
@@ -150,7 +156,11 @@ impl Reader<'_> {
             settings.per_path_ignores.push((self.parse(pattern, globs::subtree)?, self.rules(rules)?));
         }
         for (rule, level) in &file.levels {
-            settings.levels.insert(self.parse(rule, rule_named)?, *level);
+            // A rule's own entry wins over a glob.
+            let is_meant = |name: &&str| name == rule.get_ref() || !file.levels.keys().any(|it| it.get_ref() == name);
+            settings
+                .levels
+                .extend(self.parse(rule, rules_matching)?.into_iter().filter(is_meant).map(|it| (it, *level)));
         }
         settings.extensions = file.extensions.iter().map(|it| self.parse(it, extension)).collect::<Result<_>>()?;
         settings.rocm_major_version = file.rocm_version.as_ref().map(|it| self.parse(it, major_version)).transpose()?;
@@ -197,7 +207,8 @@ impl Reader<'_> {
     }
 
     fn rules(&self, names: &[Text]) -> Result<BTreeSet<&'static str>> {
-        names.iter().map(|name| self.parse(name, rule_named)).collect()
+        let each: Result<Vec<_>> = names.iter().map(|name| self.parse(name, rules_matching)).collect();
+        Ok(each?.into_iter().flatten().collect())
     }
 
     fn parse<T>(&self, text: &Text, parse: fn(&str) -> Result<T>) -> Result<T> {

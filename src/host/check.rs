@@ -9,13 +9,14 @@ use crate::lang::cpp::syntax::Parsed;
 use crate::lang::cpp::{self, Facts, Refusal, Translation};
 use crate::limits::{self, Limit};
 use crate::report::{Failure, SkippedSite};
-use crate::rules::{Check, Context, FileRun, Rule};
+use crate::rules::{Check, Context, FileRun, Rule, Usage};
 use crate::source::Span;
 
 pub struct Checked {
     /// Sorted by place, then rule.
     pub claims: Vec<Claim>,
     pub sites: usize,
+    pub usage: Usage,
     pub skipped: Vec<SkippedSite>,
     pub failures: Vec<Failure>,
 }
@@ -73,6 +74,7 @@ pub fn run_rules(
     let summaries = &Summaries::new(summaries.program);
     let functions: Vec<&Function> = definitions.iter().flat_map(|all| all.iter()).collect();
     let bodies: Vec<Body> = functions.iter().map(|function| Body::new(function, summaries)).collect();
+    let usage = Usage::of(&bodies);
     let summaries = &Summaries::new(summaries.program);
     let lowered_callers = boxcar::Vec::new();
     let callers = Callers::new(summaries, &lowered_callers);
@@ -114,6 +116,7 @@ pub fn run_rules(
     Ok(Checked {
         claims: reconcile::most_specific(claims),
         sites: sites.len(),
+        usage,
         skipped: skipped(&sites, &refusals),
         failures: refusals.iter().map(|refusal| function_refusal(file, refusal)).collect(),
     })

@@ -4,14 +4,16 @@ use std::sync::Arc;
 
 use super::ambiguity;
 use super::check::{self, Checked};
+use super::place;
 use super::python;
 use super::reconcile::Claim;
 use crate::analysis::{Callers, Program, Summaries};
 use crate::execution::AllFacts;
 use crate::fix::{Fixer, ProjectStyle, PythonFixer, Refusal};
 use crate::index::{File, Scope};
+use crate::report::triage::Profile;
 use crate::report::{Alias, Failure, FileReport, Finding, Fix, Label, Report, RootCause, SkippedSite, Step, suppress};
-use crate::rules::{Moved, RULES, Remedy, Root, Rule};
+use crate::rules::{Clue, Moved, RULES, Remedy, Root, Rule};
 use crate::source::Span;
 use crate::vfs::FileId;
 
@@ -32,6 +34,7 @@ pub struct Linted {
     /// Only of a file that may suppress something.
     comments: Vec<Span>,
     sites: usize,
+    profile: Option<Profile>,
     skipped: Vec<SkippedSite>,
     failures: Vec<Failure>,
     /// Set if its meaning depends on an encoding that the settings do not name.
@@ -79,7 +82,7 @@ impl<'a> Linter<'a> {
     }
 
     fn findings(self, file: &'a File, checked: Checked, comments: &[Span], fix: WriteFix) -> Linted {
-        let Checked { claims, sites, skipped, failures } = checked;
+        let Checked { claims, sites, usage, skipped, failures } = checked;
         let comments = if suppress::is_mentioned(file.text()) { comments.to_vec() } else { Vec::new() };
         let misread = ambiguity::find(&file.source);
         let mut linted = Linted {
@@ -88,6 +91,7 @@ impl<'a> Linter<'a> {
             findings: Vec::new(),
             comments,
             sites,
+            profile: Profile::of(&file.source, usage, place::has_main(file)),
             skipped,
             failures,
             misread,
@@ -155,6 +159,7 @@ impl<'a> Linter<'a> {
                 message,
             }));
         }
+        let is_unused = place::is_in_unused_macro(&self.program.index, file, draft.span.start);
         Finding {
             rule: rule.name,
             level: rule.level,
@@ -168,12 +173,14 @@ impl<'a> Linter<'a> {
             fix: fix(&draft.remedy).map_err(Into::into),
             statement: draft.statement,
             function: function.text().into(),
+            class: place::class_at(file, draft.span.start),
             called: draft.called,
             root: draft.root.and_then(|Root { name, fault }| {
                 let source = self.program.index.file(name.file).source.clone();
                 (!source.path.as_os_str().is_empty()).then_some(RootCause { source, name: name.span, fault })
             }),
             is_seen_later: draft.is_seen_later,
+            evidence: draft.evidence.with(Clue::InUnusedMacro, is_unused),
             rank: Default::default(),
             is_preexisting: false,
         }
@@ -181,7 +188,7 @@ impl<'a> Linter<'a> {
 
     pub fn report(
         self,
-        Linted { file, mut findings, comments, sites, skipped, mut failures, misread, .. }: Linted,
+        Linted { file, mut findings, comments, sites, profile, skipped, mut failures, misread, .. }: Linted,
     ) -> Report {
         let (settings, file) = (&self.program.index.settings, self.program.index.file(file));
         if let Some(failure) = misread {
@@ -198,6 +205,6 @@ impl<'a> Linter<'a> {
         let has_news = !findings.is_empty() || !skipped.is_empty();
         let files =
             has_news.then(|| FileReport { source: file.source.clone(), findings, skipped }).into_iter().collect();
-        Report { files, failures, sites, suppressed, ..Report::default() }
+        Report { files, failures, sites, suppressed, profiles: profile.into_iter().collect(), ..Report::default() }
     }
 }

@@ -170,6 +170,7 @@ fn gather(mut total: Report, results: Vec<Result<Report, Failure>>) -> Report {
             Ok(report) => {
                 total.sites += report.sites;
                 total.suppressed += report.suppressed;
+                total.profiles.extend(report.profiles);
                 total.files.extend(report.files);
                 total.failures.extend(report.failures);
             }

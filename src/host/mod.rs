@@ -7,6 +7,7 @@ mod findings;
 mod included;
 mod lint;
 mod open;
+mod place;
 mod python;
 mod reconcile;
 mod templates;

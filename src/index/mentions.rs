@@ -175,7 +175,7 @@ impl File {
         self.whole_words(word).filter_map(holder).filter(|(holder, at)| holder.name.start != *at).collect()
     }
 
-    pub(super) fn whole_words<'a>(&'a self, word: &'a Finder) -> impl Iterator<Item = usize> {
+    pub fn whole_words<'a>(&'a self, word: &'a Finder) -> impl Iterator<Item = usize> {
         let bytes = if self.may_hold(word.needle()) { self.text().as_bytes() } else { &[] };
         let is_edge = |at: usize| bytes.get(at).is_none_or(|&byte| !is_name_byte(byte));
         word.find_iter(bytes).filter(move |&at| is_edge(at.wrapping_sub(1)) && is_edge(at + word.needle().len()))

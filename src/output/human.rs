@@ -8,30 +8,39 @@ use miette::{
     Diagnostic, GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteError, MietteSpanContents, Severity,
     SourceCode, SourceSpan, SpanContents,
 };
-use rustc_hash::FxHashMap;
 
 use super::excerpt::{self, Block, Excerpt};
 use super::groups::{self, Group};
 use super::text::inert;
-use super::{Listing, Located, Run};
+use super::{Listing, Located, Run, folded};
 use crate::report::{Finding, Label, RootCause, Step};
-use crate::settings::Level;
+use crate::settings::{Level, Priority};
 
-/// A report with more entries ends with what to look at first.
+/// A report with no more entries shows each in full. A longer one folds, and ends with what to look at first.
 const MOST_IN_SHORT_REPORT: usize = 10;
 const MOST_PLACES: usize = 3;
 
 pub fn write(out: &mut dyn Write, run: &Run, color: bool) -> io::Result<()> {
     let theme = if color { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
     let handler = GraphicalReportHandler::new_themed(theme).with_wrap_lines(false).without_primary_span_start();
-    let style = if color { AnsiColor::Green.on_default() } else { Style::new() };
+    let [style, heading] =
+        [AnsiColor::Green.on_default(), Style::new().bold()].map(|style| if color { style } else { Style::new() });
     let listing = Listing::new(run.report, run.working_directory);
-    let findings = listing.findings();
-    let groups = groups::ranked(&findings);
-    let entries = entries(&findings, &groups);
-    super::write_each(out, &entries, "", |out, (located, shared)| {
+    let groups = groups::ranked(&listing.findings());
+    let entries_in = |group: &Group| if group.shared_cause().is_some() { 1 } else { group.findings.len() };
+    let is_long = groups.iter().map(entries_in).sum::<usize>() > MOST_IN_SHORT_REPORT;
+    let is_shown = |group: &Group| !(is_long && run.folds_low && group.priority() == Priority::Low);
+    let (shown, low) = groups.split_at(groups.partition_point(is_shown));
+    let mut entries = Vec::new();
+    for group in shown {
+        match group.findings.len() > 1 && (is_long || group.shared_cause().is_some()) {
+            true => entries.push((group.first(), Some(group))),
+            false => entries.extend(group.findings.iter().map(|&located| (located, None))),
+        }
+    }
+    super::write_each(out, &entries, "", |out, (located, group)| {
         let mut drawing = String::with_capacity(1024);
-        let rendered = match shared.and_then(|group| Some((group, group.shared_cause()?))) {
+        let rendered = match group.and_then(|group| Some((group, group.shared_root()?))) {
             Some((group, root)) => {
                 let (path, finding) = (&run.shown(&root.source.path), &at_definition(group, root));
                 handler.render_report(&mut drawing, &Drawn::new(run, Located { path, source: &root.source, finding }))
@@ -40,26 +49,20 @@ pub fn write(out: &mut dyn Write, run: &Run, color: bool) -> io::Result<()> {
         };
         rendered.map_err(io::Error::other)?;
         out.extend(drawing.as_bytes());
-        shared.map(|group| write_places(out, group)).transpose()?;
-        writeln!(out, "  {} priority: {}", located.finding.rank.priority.name(), located.finding.rank.reason)?;
+        group.map(|group| write_others(out, group)).transpose()?;
+        let rank = &located.finding.rank;
+        writeln!(out, "  {} priority: {}", rank.priority.name(), inert(&rank.reason))?;
         write_fix(out, located, style)?;
         writeln!(out)
     })?;
-    if entries.len() > MOST_IN_SHORT_REPORT {
-        groups::write_first(out, run, &groups, if color { Style::new().bold() } else { Style::new() })?;
+    if !low.is_empty() {
+        folded::write(out, low, heading)?;
+    }
+    if is_long {
+        groups::write_first(out, run, &groups, heading)?;
         writeln!(out)?;
     }
     Ok(())
-}
-
-/// The findings in order. Of those that share a cause only one is left, with its group.
-fn entries<'a>(findings: &[Located<'a>], groups: &'a [Group<'a>]) -> Vec<(Located<'a>, Option<&'a Group<'a>>)> {
-    let mut group_of = FxHashMap::default();
-    for group in groups.iter().filter(|group| group.shared_cause().is_some()) {
-        group_of.extend(group.findings.iter().map(|member| (std::ptr::from_ref(member.finding), group)));
-    }
-    let entries = findings.iter().map(|&it| (it, group_of.get(&std::ptr::from_ref(it.finding)).copied()));
-    entries.filter(|(it, group)| group.is_none_or(|group| std::ptr::eq(group.first().finding, it.finding))).collect()
 }
 
 /// A shared cause as one finding, which shows the first of its findings as an example.
@@ -71,13 +74,19 @@ fn at_definition(group: &Group, root: &RootCause) -> Finding {
     let example = example.map(|step| Step { message: finding.message.clone().into(), ..step.clone() });
     let in_same_file = example.iter().filter(|step| step.source.path == root.source.path);
     labels.extend(in_same_file.map(|step| Label { span: step.span, message: step.message.clone() }));
-    Finding { span: root.name, message: group.title(), labels, trace: example.into_iter().collect(), ..finding.clone() }
+    let message = group.shared_cause().unwrap_or_default();
+    Finding { span: root.name, message, labels, trace: example.into_iter().collect(), ..finding.clone() }
 }
 
-fn write_places(out: &mut Vec<u8>, group: &Group) -> io::Result<()> {
-    let places: Vec<String> = group.findings.iter().take(MOST_PLACES).map(Located::place).collect();
-    write!(out, "  at: {}", places.join(", "))?;
-    match group.findings.len() - places.len() {
+/// The findings of `group` that were not drawn.
+fn write_others(out: &mut Vec<u8>, group: &Group) -> io::Result<()> {
+    let others = &group.findings[usize::from(group.shared_root().is_none())..];
+    if group.shared_cause().is_none() {
+        return others.iter().try_for_each(|it| writeln!(out, "  also {}: {}", it.place(), inert(&it.finding.message)));
+    }
+    let places: Vec<String> = others.iter().take(MOST_PLACES).map(Located::place).collect();
+    write!(out, "  {}: {}", if group.shared_root().is_some() { "at" } else { "also at" }, places.join(", "))?;
+    match others.len() - places.len() {
         0 => writeln!(out),
         more => writeln!(out, " and {more} more, which --format concise lists"),
     }

@@ -3,6 +3,7 @@
 mod concise;
 mod excerpt;
 pub mod explain;
+mod folded;
 mod github;
 mod gitlab;
 mod groups;
@@ -18,6 +19,7 @@ pub mod text;
 pub mod totals;
 pub mod trace;
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -60,12 +62,17 @@ pub struct LeftOut {
     pub fixed: usize,
     /// By `--min-level` and `--min-priority`.
     pub below_minimum: usize,
+    /// By `--origin`.
+    pub other_origins: usize,
 }
 
 /// A finished run.
 pub struct Run<'a> {
     pub report: &'a Report,
     pub left_out: LeftOut,
+    /// Whether a long report in the human format only counts what has low priority.
+    pub folds_low: bool,
+    pub disabled_rules: &'a BTreeSet<&'static str>,
     /// As they were typed.
     pub named_paths: &'a [PathBuf],
     pub working_directory: &'a Path,

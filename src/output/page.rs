@@ -9,5 +9,14 @@ pub fn body(rule: &Rule) -> &'static str {
 
 /// The first paragraph, on one line.
 pub fn summary(rule: &Rule) -> String {
-    body(rule).lines().take_while(|line| !line.trim().is_empty()).collect::<Vec<_>>().join(" ")
+    first_paragraph(body(rule))
+}
+
+/// The first paragraph under "Why it hurts", on one line.
+pub fn harm(rule: &Rule) -> String {
+    first_paragraph(rule.page.split_once("## Why it hurts").map_or("", |(_, rest)| rest))
+}
+
+fn first_paragraph(text: &str) -> String {
+    text.trim_start().lines().take_while(|line| !line.trim().is_empty()).collect::<Vec<_>>().join(" ")
 }

@@ -39,7 +39,7 @@ pub fn write(out: &mut dyn Write, run: &Run, color: bool) -> io::Result<()> {
     groups::write_first(out, run, &groups, heading)?;
     writeln!(out, "\n{heading}Next{heading:#}")?;
     let paths = typed_paths(run);
-    next_steps(&findings, groups[0].first().finding.rank.priority)
+    next_steps(&findings, groups[0].priority())
         .iter()
         .try_for_each(|(purpose, flags)| writeln!(out, "{purpose:<25}cudacheck lint {flags}{paths}"))
 }

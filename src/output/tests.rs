@@ -39,6 +39,8 @@ fn written(format: Format, report: &Report) -> String {
     let run = Run {
         report,
         left_out: Default::default(),
+        folds_low: true,
+        disabled_rules: &Default::default(),
         named_paths: &[],
         working_directory: &repository.join("src"),
         repository,

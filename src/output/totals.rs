@@ -27,6 +27,7 @@ pub struct Totals {
     baselined: usize,
     preexisting: usize,
     below_minimum: usize,
+    other_origins: usize,
     stale_baseline_entries: usize,
     skipped_files: usize,
     failures: usize,
@@ -52,6 +53,7 @@ impl Totals {
             baselined: run.left_out.baselined,
             preexisting: run.left_out.preexisting,
             below_minimum: run.left_out.below_minimum,
+            other_origins: run.left_out.other_origins,
             stale_baseline_entries: run.left_out.stale,
             skipped_files: report.skipped_files.len(),
             failures: report.failures.len(),
@@ -71,6 +73,7 @@ impl Display for Totals {
             (self.baselined, "in the baseline"),
             (self.preexisting, "from before the change"),
             (self.below_minimum, "below the minimum"),
+            (self.other_origins, "of other origins"),
         ];
         if let Some(gone) = list(gone, numbered) {
             write!(out, " ({gone})")?;

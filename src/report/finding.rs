@@ -6,8 +6,10 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::triage::Rank;
+use super::triage::{Profile, Rank};
 use crate::api::{FamilyId, Function};
+use crate::ir::Name;
+use crate::rules::Evidence;
 use crate::settings::Level;
 use crate::source::{Source, Span};
 
@@ -121,14 +123,24 @@ pub struct Finding {
     pub statement: Span,
     /// The enclosing function or macro; empty at file scope.
     pub function: Arc<str>,
+    /// The class of that function, if it is a method.
+    pub class: Name,
     /// The API function that it is about.
     pub called: Option<&'static Function>,
     pub root: Option<RootCause>,
     /// A later check of the last error sees the failure that it loses.
     pub is_seen_later: bool,
+    pub evidence: Evidence,
     pub rank: Rank,
     /// The commit that a change is compared with has it too.
     pub is_preexisting: bool,
+}
+
+impl Finding {
+    /// Its function, as `Class::method` where that is one.
+    pub fn full_function(&self) -> Cow<'_, str> {
+        if self.class.is_none() { (*self.function).into() } else { format!("{}::{}", self.class, self.function).into() }
+    }
 }
 
 /// A call or launch that no rule could look at.
@@ -170,6 +182,8 @@ pub struct Report {
     pub suppressed: usize,
     /// The file and line of each function or macro of which a limit left something unknown. Sorted.
     pub limits_reached: Vec<(PathBuf, usize)>,
+    /// Ranking takes them.
+    pub profiles: Vec<Profile>,
 }
 
 impl Report {

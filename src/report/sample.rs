@@ -33,9 +33,11 @@ pub fn finding(rule: &'static str, span: Span) -> Finding {
         fix: Err("the reason".into()),
         statement: span,
         function: "run".into(),
+        class: Default::default(),
         called: None,
         root: None,
         is_seen_later: false,
+        evidence: Default::default(),
         is_preexisting: false,
         rank: super::triage::Rank { reason: "the weight".into(), ..Default::default() },
     }

@@ -202,9 +202,11 @@ fn note(span: Span, message: String, help: &'static str) -> Finding {
         fix: Err("only its author knows what the comment was meant for".into()),
         statement: span,
         function: "".into(),
+        class: Default::default(),
         called: None,
         root: None,
         is_seen_later: false,
+        evidence: Default::default(),
         is_preexisting: false,
         rank: Default::default(),
     }

@@ -8,7 +8,7 @@ use crate::api;
 pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
     let dropped = body.graph.risky_arguments.iter().filter(|risky| risky.evaluation.may_drop);
     for risky in dropped.filter(|risky| !context.facts.keeps_assertions(risky.call)) {
-        let (call, assert) = (context.text(risky.call_name), context.text(risky.macro_name));
+        let (call, assert) = (context.full_name(risky.call_name), context.text(risky.macro_name));
         let (message, help) = match context.is_python() {
             true => (
                 format!("`{call}` is not called under `python -O`"),

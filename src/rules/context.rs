@@ -44,6 +44,15 @@ impl<'a> Context<'a> {
         self.scope.file.source.slice(span)
     }
 
+    /// A name with the classes and namespaces that are written before it, as in `cub::DeviceReduce::Sum`.
+    pub fn full_name(&self, name: Span) -> &'a str {
+        let mut before = self.text(Span { start: 0, end: name.start });
+        while let Some(rest) = before.strip_suffix("::").filter(|rest| rest.ends_with(is_in_name)) {
+            before = rest.trim_end_matches(is_in_name);
+        }
+        self.text(Span { start: before.len() as u32, ..name })
+    }
+
     pub fn text_at(&self, Location { file, span }: Location) -> &'a str {
         self.scope.index.file(file).source.slice(span)
     }
@@ -68,4 +77,8 @@ impl<'a> Context<'a> {
         let lasts = |failure: &UnclearedFailure| !self.scope.index.settings.overwrites_last_error(failure.family);
         self.uncleared.get_or(key, || self.file.uncleared_failures(body).into_iter().filter(lasts).collect())
     }
+}
+
+pub fn is_in_name(character: char) -> bool {
+    character.is_ascii_alphanumeric() || character == '_'
 }

@@ -1,6 +1,7 @@
 //! `unchecked-cleanup`, `unchecked-call` and `status-via-last-error`: three verdicts on one discarded status.
 
 use super::check_remedy;
+use super::clues::Neighbourhood;
 use super::context::Context;
 use super::draft::Draft;
 use super::root::Root;
@@ -9,13 +10,22 @@ use crate::api::{FamilyId, Role};
 use crate::ir::{Binding, BuildFlags, Call, NodeId};
 
 pub fn unchecked_cleanup(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
-    let unseen = discards(context, body).filter(|it| it.call.is(Role::Cleanup) && !it.is_seen_by_later_check(body));
-    drafts.extend(unseen.map(|discard| discard.draft(context, body, "a failed release leaves no trace")));
+    unchecked(context, body, true, "a failed release leaves no trace", drafts);
 }
 
 pub fn unchecked_call(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
-    let unseen = discards(context, body).filter(|it| !it.call.is(Role::Cleanup) && !it.is_seen_by_later_check(body));
-    drafts.extend(unseen.map(|discard| discard.draft(context, body, "the code carries on as if it had worked")));
+    unchecked(context, body, false, "the code carries on as if it had worked", drafts);
+}
+
+fn unchecked(context: &Context, body: &Body, is_cleanup: bool, consequence: &'static str, drafts: &mut Vec<Draft>) {
+    let mut around = None;
+    for discard in discards(context, body) {
+        if discard.call.is(Role::Cleanup) == is_cleanup && !discard.is_seen_by_later_check(body) {
+            let around = around.get_or_insert_with(|| Neighbourhood::of(body));
+            let evidence = around.of_discard(body, discard.node, discard.call);
+            drafts.push(discard.draft(context, body, consequence).evidence(evidence));
+        }
+    }
 }
 
 pub fn status_via_last_error(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
@@ -23,7 +33,7 @@ pub fn status_via_last_error(context: &Context, body: &Body, drafts: &mut Vec<Dr
         discards(context, body).filter(|it| it.is_seen_by_later_check(body) && it.stays_recorded(context))
     {
         let remedy = check_remedy::wrap(context, body, node, dropped_at, true);
-        let (node, name) = (&body.graph[node], context.text(call.name));
+        let (node, name) = (&body.graph[node], context.full_name(call.name));
         let message =
             format!("the status of `{name}` is taken from the last error, which an older failure may have set");
         let draft = Draft::at(node, message).label(node.span, "its own status is discarded");
@@ -88,7 +98,7 @@ impl Discard<'_> {
             ),
             false => (consequence, "check the status, or log a failure"),
         };
-        let mut draft = Draft::at(node, format!("the status of `{}` is discarded", context.text(self.call.name)))
+        let mut draft = Draft::at(node, format!("the status of `{}` is discarded", context.full_name(self.call.name)))
             .label(node.span, label);
         let outer = self.dropped_at.map(|at| body.graph[at].span).filter(|outer| outer.start < node.span.start);
         if let Some(outer) =

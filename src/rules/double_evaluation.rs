@@ -7,7 +7,7 @@ use crate::analysis::Body;
 
 pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
     for risky in body.graph.risky_arguments.iter().filter(|risky| risky.evaluation.may_repeat) {
-        let (call, wrapper) = (context.text(risky.call_name), context.text(risky.macro_name));
+        let (call, wrapper) = (context.full_name(risky.call_name), context.text(risky.macro_name));
         let mut draft = Draft::new(risky.macro_name, risky.statement, format!("`{wrapper}` can call `{call}` twice"))
             .label(risky.macro_name, "this evaluates its argument more than once")
             .root(Root::holding(context, risky.definition, "evaluates its argument more than once"));

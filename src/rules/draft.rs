@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::evidence::{Clue, Evidence};
 use super::remedy::Remedy;
 use super::root::Root;
 use crate::api::Function;
@@ -22,6 +23,7 @@ pub struct Draft {
     pub root: Option<Root>,
     /// A later check of the last error sees the failure that it loses.
     pub is_seen_later: bool,
+    pub evidence: Evidence,
     /// Every exit at which the fault shows, such as each `return` that leaks. One more makes an accepted finding new.
     pub exits: Vec<Span>,
     /// Where to report this cause instead, unless a comment accepts it here.
@@ -48,6 +50,7 @@ impl Draft {
             called: None,
             root: None,
             is_seen_later: false,
+            evidence: Evidence::default(),
             exits: Vec::new(),
             moves_to: Vec::new(),
         }
@@ -63,6 +66,14 @@ impl Draft {
 
     pub fn root(self, root: Option<Root>) -> Self {
         Self { root, ..self }
+    }
+
+    pub fn evidence(self, evidence: Evidence) -> Self {
+        Self { evidence, ..self }
+    }
+
+    pub fn clue(self, clue: Clue, holds: bool) -> Self {
+        Self { evidence: self.evidence.with(clue, holds), ..self }
     }
 
     pub fn label(self, span: Span, message: impl Into<Cow<'static, str>>) -> Self {

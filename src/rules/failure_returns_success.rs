@@ -47,7 +47,7 @@ pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
         }
         let message = format!(
             "a failure of `{}` is only logged, and the function returns `{}`",
-            context.text(call.name),
+            context.full_name(call.name),
             returns.success
         );
         let mut draft = Draft::at(&graph[node], message).label(graph[node].span, "if this fails");

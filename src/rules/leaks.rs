@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::context::Context;
 use super::draft::Draft;
+use super::evidence::Clue;
 use super::ran::Ran;
 use super::story;
 use crate::execution::{Fault, Field, FieldUse, Leak, LostBy};
@@ -21,7 +22,7 @@ pub fn missing_free(context: &Context, ran: Ran, drafts: &mut Vec<Draft>) {
         let release = story::release_of(context, leak.acquired);
         let help = format!("call {release} on every path, or give it to an owner with a destructor");
         let draft = draft.exits(leak.exits.iter().copied()).acquired(context, leak.acquired);
-        drafts.push(draft.label(leak.at, "lost here").help(help));
+        drafts.push(draft.label(leak.at, "lost here").help(help).clue(Clue::OnEarlyReturn, leak.by == LostBy::Return));
     }
 }
 

@@ -1,10 +1,10 @@
 //! The one macro or function behind several findings, where a single edit mends them all.
 
+use super::clues;
 use super::context::Context;
 use crate::analysis::Body;
 use crate::api::{Hint, Hints};
-use crate::ir::{Event, NodeId};
-use crate::limits;
+use crate::ir::NodeId;
 use crate::source::Span;
 use crate::vfs::Location;
 
@@ -33,12 +33,7 @@ impl Root {
     /// The project's helper that waits for `launch`, and is meant to be its check.
     pub fn wait_after(context: &Context, body: &Body, launch: NodeId) -> Option<Self> {
         const FAULT: &str = "waits after a launch, but never reads the last error";
-        let following = std::iter::successors(Some(launch), |&node| {
-            let mut next = body.graph[node].successors();
-            next.next().filter(|_| next.next().is_none())
-        });
-        let is_work = |&node: &NodeId| matches!(body.graph[node].event, Event::Call(_) | Event::Launch(_));
-        let node = &body.graph[following.skip(1).take(limits::NODES_BEFORE_WAIT).find(is_work)?];
+        let node = &body.graph[clues::work_after(body.graph, launch)?];
         let root = match node.event.call()?.callee() {
             _ if node.is_spliced => Self::macro_at(context, node.statement, FAULT)?,
             callee => {

@@ -1,4 +1,5 @@
 use super::check_remedy;
+use super::clues;
 use super::context::Context;
 use super::draft::Draft;
 use super::remedy::{Intent, Remedy};
@@ -33,7 +34,7 @@ pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
         ThrowingCheck::InCallee { node, .. } => Ok(body.graph[node].statement),
         ThrowingCheck::Own { node, .. } => Err(node),
     });
-    drafts.extend(checks.into_iter().rev().map(|found| match found {
+    let draft = |found| match found {
         ThrowingCheck::Own { node, call, test, throw } => {
             let (thrown, name) = (&body.graph[throw], context.text(call.name));
             let check = if thrown.is_spliced { thrown } else { &body.graph[test.unwrap_or(node)] };
@@ -52,5 +53,6 @@ pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
                 .root(Root::holding(context, check, "throws on a CUDA failure, and is called where nothing may throw"))
                 .remedy(Remedy::None("the check is in a function that other callers share"))
         }
-    }));
+    };
+    drafts.extend(checks.into_iter().rev().map(|it| draft(it).evidence(clues::of_throwing_check(context, body, it))));
 }

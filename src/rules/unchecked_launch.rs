@@ -1,5 +1,7 @@
+use super::clues;
 use super::context::Context;
 use super::draft::{Draft, Moved};
+use super::evidence::{Clue, is_mostly_checked};
 use super::remedy::{CheckLaunch, Remedy, Setting};
 use super::root::Root;
 use crate::analysis::{Blame, Body, Caller, UncheckedCall, UncheckedPath};
@@ -12,12 +14,15 @@ const LEAVES_LAUNCH: &str = "leaves the check of its launch to its users";
 const GETS_HERE_FIRST: &str = "a path gets here before any check";
 
 pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
-    let mut blame = None;
+    let (mut blame, mut checked, first) = (None, 0, drafts.len());
     for (id, node) in body.graph.iter().filter(|_| !body.function.is_device) {
         let Event::Launch(launch) = &node.event else { continue };
         // A launch in one of this file's macros is reported there. Another file's can only be judged here.
         let is_ours = !node.is_spliced || (launch.written.file != body.function.id.file && !body.function.is_macro());
-        let Some(path) = is_ours.then(|| body.unchecked_path(id, launch.needs)).flatten() else { continue };
+        let Some(path) = is_ours.then(|| body.unchecked_path(id, launch.needs)).flatten() else {
+            checked += usize::from(is_ours);
+            continue;
+        };
         let blame = match body.next_last_error_use(id, launch.needs) {
             _ if !body.flow.is_reachable(id) => continue,
             next if next.is_cleared || !next.is_left => &Blame::Function,
@@ -33,6 +38,8 @@ pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
         let moves_to = calls.iter().map(|call| at_call(context, body.location(id), call)).collect();
         drafts.push(Draft { moves_to, ..at_launch(context, body, id, launch, path) });
     }
+    let is_slip = is_mostly_checked(checked, drafts.len() - first);
+    drafts[first..].iter_mut().for_each(|draft| draft.evidence = draft.evidence.with(Clue::AmongChecked, is_slip));
 }
 
 /// For a launch in a macro: whether every use in this file is checked, there or by all the callers.
@@ -69,13 +76,17 @@ fn at_launch(context: &Context, body: &Body, id: NodeId, launch: &Launch, path: 
         true => Remedy::None("a check follows, but only in some builds: give it to all of them"),
         false => Remedy::CheckLaunch(CheckLaunch { code: node.span, family: context.launch_family, setting }),
     };
+    draft = draft.evidence(clues::of_launch(body, id, launch));
     draft = match node.is_spliced {
         true => draft.step(launch.written, "the macro launches here").root(Root::holding(
             context,
             launch.written,
             LEAVES_LAUNCH,
         )),
-        false => draft.root(Root::wait_after(context, body, id)),
+        false => {
+            let wait = Root::wait_after(context, body, id);
+            draft.root(wait).clue(Clue::WaitIsChecked, wait.is_some())
+        }
     };
     if let UncheckedPath::To(exit) = path {
         draft = draft.label(body.graph[exit].span, GETS_HERE_FIRST);
@@ -93,7 +104,8 @@ fn at_call(
     let is_name = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
     let named = if is_name { format!("`{name}`") } else { "this".into() };
     let mut draft = Draft::new(span, statement, format!("the launch that {named} makes is not checked here"))
-        .label(span, "other callers check the last error after this, and this one does not");
+        .label(span, "other callers check the last error after this, and this one does not")
+        .clue(Clue::AmongChecked, true);
     for &inner in through {
         draft = draft.step(inner, "it calls this, and leaves the check to its callers");
     }

@@ -32,11 +32,11 @@ fn what_fails(context: &Context, body: &Body, failure: &UnclearedFailure) -> Str
         failure.paths[0].codes.only.filter(|&code| failure.paths.iter().all(|path| path.codes.only == Some(code)));
     let (code, wrapper) = (only.and_then(|code| failure.family.code_name(code)), body.function.name);
     match (body.graph[failure.origin].event.call(), code) {
-        (Some(call), Some(code)) => format!("`{code}` from `{}`", context.text(call.name)),
+        (Some(call), Some(code)) => format!("`{code}` from `{}`", context.full_name(call.name)),
         (Some(call), None) if call.is(Role::Polls) => {
-            format!("a failure of `{}` other than \"not ready\"", context.text(call.name))
+            format!("a failure of `{}` other than \"not ready\"", context.full_name(call.name))
         }
-        (Some(call), None) => format!("a failure of `{}`", context.text(call.name)),
+        (Some(call), None) => format!("a failure of `{}`", context.full_name(call.name)),
         (None, Some(code)) => format!("`{code}`, tolerated by `{wrapper}`,"),
         (None, None) => format!("a failure given to `{wrapper}`"),
     }

@@ -20,7 +20,8 @@ pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
             continue;
         }
         let variable = context.text(body.graph[to].span);
-        let message = format!("the status of `{}` is stored in `{variable}` and never read", context.text(call.name));
+        let message =
+            format!("the status of `{}` is stored in `{variable}` and never read", context.full_name(call.name));
         let has_last_error = call.family.is_some_and(|family| family.status.last_error.is_some());
         let is_recorded = has_last_error && !call.is(Role::ClearsLastError);
         let next = (is_recorded && body.may_check()).then(|| body.next_last_error_use(id, BuildFlags::ALL));

@@ -165,6 +165,8 @@ impl LintRun<'_> {
         }
         left_out.baselined += outcome.accepted;
         left_out.preexisting = report.retain(|finding| !finding.is_preexisting);
+        left_out.other_origins =
+            report.retain(|finding| arguments.origin.is_empty() || arguments.origin.contains(&finding.rank.origin));
         left_out.below_minimum = report.retain(|finding| {
             Some(finding.level) >= arguments.min_level && Some(finding.rank.priority) >= arguments.min_priority
         });

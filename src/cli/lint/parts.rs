@@ -1,6 +1,6 @@
 //! Splits the input among the settings files that apply to it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
@@ -26,7 +26,10 @@ pub struct Part<'a> {
 
 impl<'a> Part<'a> {
     fn new(arguments: &Lint, mut workspace: Workspace<'a>, input: Input) -> Result<Self> {
-        let rules = |names: &[String]| names.iter().map(|name| config::rule_named(name.trim())).collect::<Result<_>>();
+        let rules = |patterns: &[String]| -> Result<BTreeSet<_>> {
+            let each: Result<Vec<_>> = patterns.iter().map(|pattern| config::rules_matching(pattern.trim())).collect();
+            Ok(each?.into_iter().flatten().collect())
+        };
         if !arguments.select.is_empty() {
             workspace.config.select(&rules(&arguments.select).context("--select")?);
         }

@@ -66,6 +66,8 @@ impl Printer<'_> {
         Run {
             report: &self.pass.report,
             left_out: self.pass.left_out,
+            folds_low: self.arguments.min_priority.is_none(),
+            disabled_rules: &self.workspace.config.settings.disabled_rules,
             named_paths: &self.arguments.paths,
             working_directory: &self.workspace.working_directory,
             repository: self.workspace.repository(),

@@ -7,7 +7,9 @@ use serde::Serialize;
 
 use super::text::inert;
 use super::totals::Totals;
-use super::{Listing, Located, Run, excerpt, groups, trace};
+use super::{Listing, Located, Run, excerpt, groups, page, trace};
+use crate::paths;
+use crate::rules::RULES;
 use crate::settings::{Level, Origin, Priority};
 use crate::source::{Source, Span};
 
@@ -21,6 +23,10 @@ type Text = usize;
 #[derive(Serialize)]
 struct Data {
     project: String,
+    version: &'static str,
+    /// What was linted, from the top of the repository.
+    paths: Vec<String>,
+    rules: Vec<Rule>,
     totals: String,
     problems: Vec<String>,
     texts: Vec<String>,
@@ -29,11 +35,21 @@ struct Data {
 }
 
 #[derive(Serialize)]
+struct Rule {
+    name: &'static str,
+    has_run: bool,
+    summary: String,
+    harm: String,
+}
+
+#[derive(Serialize)]
 struct Group {
     rule: &'static str,
-    title: Text,
-    /// The definition of a cause that its findings share.
-    cause: Option<Snippet>,
+    /// What is behind all of its findings, unless they only share a function.
+    cause: Option<Text>,
+    /// The macro or helper that is at fault.
+    definition: Option<Snippet>,
+    discount: i32,
     findings: Vec<Finding>,
 }
 
@@ -41,6 +57,7 @@ struct Group {
 struct Finding {
     level: Level,
     priority: Priority,
+    points: i32,
     origin: Origin,
     reason: Text,
     function: Text,
@@ -68,7 +85,28 @@ pub fn write(out: &mut dyn Write, run: &Run) -> io::Result<()> {
     let mut texts = vec![String::new(); builder.texts.len()];
     builder.texts.into_iter().for_each(|(text, index)| texts[index] = text);
     let project = inert(&run.repository.file_name().unwrap_or_default().to_string_lossy()).into_owned();
-    let data = Data { project, totals: Totals::of(run).to_string(), problems: problems(run), texts, groups };
+    let rules = RULES.iter().map(|rule| Rule {
+        name: rule.name,
+        has_run: !run.disabled_rules.contains(rule.name),
+        summary: page::summary(rule),
+        harm: page::harm(rule),
+    });
+    let data = Data {
+        project,
+        version: env!("CARGO_PKG_VERSION"),
+        paths: run
+            .named_paths
+            .iter()
+            .map(|path| {
+                inert(&paths::portable(run.repository, &paths::absolute(run.working_directory, path))).into_owned()
+            })
+            .collect(),
+        rules: rules.collect(),
+        totals: Totals::of(run).to_string(),
+        problems: problems(run),
+        texts,
+        groups,
+    };
     // Only a `<` can end the element that holds the data.
     let data = serde_json::to_string(&data)?.replace('<', "\\u003c");
     let page = PAGE.replace("@STYLE@", include_str!("page.css")).replace("@SCRIPT@", include_str!("page.js"));
@@ -97,8 +135,9 @@ impl Builder<'_> {
     fn group(&mut self, group: &groups::Group) -> Group {
         Group {
             rule: group.first().finding.rule,
-            title: self.text(&group.title()),
-            cause: group.shared_cause().map(|root| self.snippet(&root.source, root.name, "", CONTEXT_LINES)),
+            cause: group.shared_cause().map(|cause| self.text(&cause)),
+            definition: group.shared_root().map(|root| self.snippet(&root.source, root.name, "", CONTEXT_LINES)),
+            discount: group.discount,
             findings: group.findings.iter().map(|&located| self.finding(located)).collect(),
         }
     }
@@ -116,9 +155,10 @@ impl Builder<'_> {
         Finding {
             level: finding.level,
             priority: finding.rank.priority,
+            points: finding.rank.points,
             origin: finding.rank.origin,
             reason: self.text(&finding.rank.reason),
-            function: self.text(&finding.function),
+            function: self.text(&finding.full_function()),
             help: self.text(&finding.help),
             source: self.snippet(source, finding.span, &finding.message, CONTEXT_LINES),
             trace,

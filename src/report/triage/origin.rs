@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::attributes::Attributes;
+use super::ownership;
 use crate::api::words;
 use crate::cache::Cache;
-use crate::paths;
 use crate::settings::{Origin, Settings};
 use crate::source::Source;
 use crate::vfs::is_python;
+use crate::{limits, paths};
 
 const TEST_WORDS: [&str; 14] = [
     "test",
@@ -42,16 +43,15 @@ const GENERATED_MARKS: [&str; 9] = [
     "automatically generated",
     "generated automatically",
 ];
-/// Room for a licence before such a mark.
-const HEAD_BYTES: usize = 4096;
 
 pub struct Origins<'a> {
     settings: &'a Settings,
     /// The top of the repository, or the root.
-    top: &'a Path,
+    pub(super) top: &'a Path,
     /// By `.gitmodules`, which is also in an archive that has no `.git`.
     submodules: Vec<PathBuf>,
     attributes: Cache<PathBuf, Arc<Attributes>>,
+    has_other_licence: Cache<PathBuf, bool>,
 }
 
 impl<'a> Origins<'a> {
@@ -60,19 +60,25 @@ impl<'a> Origins<'a> {
         let modules = Source::read(&top.join(".gitmodules")).map(|source| source.text).unwrap_or_default();
         let paths = modules.lines().filter_map(|line| line.split_once('=')).filter(|(key, _)| key.trim() == "path");
         let submodules = paths.map(|(_, path)| top.join(path.trim().trim_matches('"'))).collect();
-        Self { settings, top, submodules, attributes: Cache::default() }
+        Self { settings, top, submodules, attributes: Cache::default(), has_other_licence: Cache::default() }
+    }
+
+    pub fn of(&self, source: &Source) -> Origin {
+        self.of_file(&source.path, has_generated_mark(source))
     }
 
     /// The settings decide, then `.gitattributes`, and only then what the file looks like.
-    pub fn of(&self, source: &Source) -> Origin {
-        let relative = source.path.strip_prefix(&self.settings.root).unwrap_or(&source.path);
+    pub(super) fn of_file(&self, file: &Path, has_generated_mark: bool) -> Origin {
+        let relative = file.strip_prefix(&self.settings.root).unwrap_or(file);
         let mut declared = self.settings.origins.iter().filter(|(_, patterns)| patterns.is_match(relative));
         if let Some(&(origin, _)) = declared.next() {
             return origin;
         }
-        let stated = |origin: Origin| self.stated(origin, &source.path);
+        let stated = |origin: Origin| self.stated(origin, file);
         let order = [Origin::Generated, Origin::Vendored, Origin::Test, Origin::Example];
-        let guessed = || order.into_iter().find(|&it| stated(it).is_none() && self.looks_like(it, source));
+        let looks_like =
+            |origin| (origin == Origin::Generated && has_generated_mark) || self.is_placed_like(origin, file);
+        let guessed = || order.into_iter().find(|&it| stated(it).is_none() && looks_like(it));
         order.into_iter().find(|&it| stated(it) == Some(true)).or_else(guessed).unwrap_or(Origin::Source)
     }
 
@@ -83,33 +89,45 @@ impl<'a> Origins<'a> {
         })
     }
 
-    fn looks_like(&self, origin: Origin, source: &Source) -> bool {
+    fn is_placed_like(&self, origin: Origin, file: &Path) -> bool {
         let root = &self.settings.root;
         // Where the project is checked out says nothing about its files.
-        let mut directories = source.path.ancestors().skip(1).take_while(|it| it.starts_with(root) && it != root);
+        let mut directories = file.ancestors().skip(1).take_while(|it| it.starts_with(root) && it != root);
         let name_words = |path: &Path| words::lower_case(&path.file_name().unwrap_or_default().to_string_lossy());
         let has_word = |path: &Path, list: &[&str]| name_words(path).iter().any(|word| list.contains(&word.as_str()));
         let is_named = |list: &[&str]| {
-            let stem = name_words(Path::new(source.path.file_stem().unwrap_or_default()));
+            let stem = name_words(Path::new(file.file_stem().unwrap_or_default()));
             stem.first().into_iter().chain(stem.last()).any(|word| list.contains(&word.as_str()))
         };
         match origin {
-            Origin::Generated => {
-                has_generated_mark(source) || directories.any(|it| has_word(it, &GENERATED_DIRECTORIES))
-            }
-            Origin::Vendored => {
-                directories.any(|it| paths::is_vendored(it) || self.submodules.iter().any(|module| module == it))
-            }
+            Origin::Generated => directories.any(|it| has_word(it, &GENERATED_DIRECTORIES)),
+            Origin::Vendored => directories.any(|it| {
+                paths::is_vendored(it)
+                    || self.submodules.iter().any(|module| module == it)
+                    || self.has_other_licence(it)
+            }),
             Origin::Test => is_named(&TEST_WORDS) || directories.any(|it| has_word(it, &TEST_WORDS)),
             Origin::Example => is_named(&["example", "demo"]) || directories.any(|it| has_word(it, &EXAMPLE_WORDS)),
             Origin::Source => false,
         }
     }
+
+    /// At the top, or beside another with a licence, it is more often one of the project's own packages.
+    fn has_other_licence(&self, directory: &Path) -> bool {
+        let Some(parent) = directory.parent().filter(|&parent| parent != self.settings.root) else { return false };
+        self.has_other_licence.get_or(directory.to_owned(), || {
+            let own = ownership::licences(directory);
+            let is_licensed_sibling = |path: PathBuf| path != directory && !ownership::licences(&path).is_empty();
+            !own.is_empty()
+                && !ownership::licences(self.top).iter().any(|text| own.contains(text))
+                && !ownership::entries(parent).any(is_licensed_sibling)
+        })
+    }
 }
 
 /// In the comments that come before any code.
-fn has_generated_mark(Source { path, text, .. }: &Source) -> bool {
-    let head = text[..text.floor_char_boundary(HEAD_BYTES)].to_ascii_lowercase();
+pub(super) fn has_generated_mark(Source { path, text, .. }: &Source) -> bool {
+    let head = text[..text.floor_char_boundary(limits::NOTICE_BYTES)].to_ascii_lowercase();
     let mut rest = head.trim_start();
     loop {
         let end = match rest.get(..2) {
