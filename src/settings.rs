@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use encoding_rs::{Encoding, UTF_8};
-use globset::GlobSet;
+use globset::{Glob, GlobMatcher, GlobSet};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +13,7 @@ use crate::api::{self, FamilyId, Resource};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub enum Level {
     Note,
     Warning,
@@ -29,8 +30,11 @@ impl Level {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, clap::ValueEnum)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, clap::ValueEnum,
+)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub enum Priority {
     Low,
     #[default]
@@ -51,6 +55,7 @@ impl Priority {
 /// Whose code a file is. Where the patterns of several match, the first wins.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub enum Origin {
     #[default]
     Source,
@@ -75,13 +80,18 @@ pub struct SearchPath {
     pub quoted_only: usize,
 }
 
+pub type Levels = BTreeMap<&'static str, Level>;
+
 #[derive(Clone, Debug)]
 pub struct Settings {
     /// Absolute. Globs and the generated header are relative to it.
     pub root: PathBuf,
     pub disabled_rules: BTreeSet<&'static str>,
     pub per_path_ignores: Vec<(GlobSet, BTreeSet<&'static str>)>,
-    pub levels: BTreeMap<&'static str, Level>,
+    pub levels: Levels,
+    /// The last that matches wins, also over `levels`.
+    pub per_path_levels: Vec<(GlobSet, Levels)>,
+    pub bans: Vec<Ban>,
     /// Absolute, in search order.
     pub include_dirs: Vec<PathBuf>,
     /// Searched after those.
@@ -100,11 +110,69 @@ pub struct Settings {
     /// `None` stands for the latest.
     pub rocm_major_version: Option<u32>,
     /// The project's own status types, by name.
-    pub status_types: BTreeMap<String, FamilyId>,
+    pub status_types: BTreeMap<String, OwnStatus>,
     /// The functions that return a status, whatever their declarations say.
-    pub status_functions: BTreeMap<String, FamilyId>,
+    pub status_functions: BTreeMap<String, OwnStatus>,
     /// The more specific come first.
     pub function_table: Vec<Renaming>,
+    /// The functions that are declared above with their class or namespace, by their last part.
+    pub qualified_names: BTreeMap<String, Vec<String>>,
+}
+
+/// The last part of a name such as `space::Pool::release`, and the one before it. Outer ones are not compared.
+pub fn split_name(name: &str) -> (Option<&str>, &str) {
+    let mut parts = name.rsplit("::");
+    let last = parts.next().unwrap_or(name);
+    (parts.next(), last)
+}
+
+/// A name that may have a class or namespace, and wildcards in its last part.
+#[derive(Clone, Debug)]
+pub struct NamePattern {
+    text: String,
+    glob: Option<GlobMatcher>,
+}
+
+impl NamePattern {
+    pub fn new(text: &str) -> Result<Self, globset::Error> {
+        let glob = text.contains('*').then(|| Glob::new(split_name(text).1)).transpose()?;
+        Ok(Self { text: text.to_owned(), glob: glob.map(|glob| glob.compile_matcher()) })
+    }
+
+    pub fn exact(text: &str) -> Self {
+        Self { text: text.to_owned(), glob: None }
+    }
+
+    pub fn owner(&self) -> Option<&str> {
+        split_name(&self.text).0
+    }
+
+    pub fn matches_last_part(&self, word: &str) -> bool {
+        let is_own = || self.text.strip_suffix(word).is_some_and(|rest| rest.is_empty() || rest.ends_with("::"));
+        self.glob.as_ref().map_or_else(is_own, |glob| glob.is_match(word))
+    }
+
+    /// For a name that is written in full.
+    pub fn matches(&self, name: &str) -> bool {
+        let (owner, last) = split_name(name);
+        self.matches_last_part(last) && (self.owner().is_none() || self.owner() == owner)
+    }
+}
+
+/// One `[[forbid]]`.
+#[derive(Clone, Debug)]
+pub struct Ban {
+    pub calls: Vec<NamePattern>,
+    pub default_stream: bool,
+    /// With none, it applies everywhere.
+    pub paths: Vec<GlobSet>,
+    pub message: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OwnStatus {
+    pub family: FamilyId,
+    pub success: i32,
 }
 
 /// The project's own names for API functions, such as the fields of a table that it fills with `dlsym`.
@@ -119,8 +187,12 @@ pub struct Renaming {
 
 impl Renaming {
     pub fn api_function(&self, owner: &str, name: &str) -> Option<&'static api::Function> {
+        self.owner.as_ref().is_none_or(|wanted| wanted == owner).then(|| self.renamed(name))?
+    }
+
+    /// Whatever its class.
+    pub fn renamed(&self, name: &str) -> Option<&'static api::Function> {
         let varying = match self.own.split_once('*') {
-            _ if self.owner.as_ref().is_some_and(|wanted| wanted != owner) => return None,
             Some((before, after)) => name.strip_prefix(before)?.strip_suffix(after)?,
             None => (name == self.own).then_some("")?,
         };
@@ -156,6 +228,8 @@ impl Settings {
             disabled_rules: BTreeSet::new(),
             per_path_ignores: Vec::new(),
             levels: BTreeMap::new(),
+            per_path_levels: Vec::new(),
+            bans: Vec::new(),
             include_dirs: Vec::new(),
             build_includes: Arc::default(),
             origins: Vec::new(),
@@ -169,6 +243,7 @@ impl Settings {
             status_types: BTreeMap::new(),
             status_functions: BTreeMap::new(),
             function_table: Vec::new(),
+            qualified_names: BTreeMap::new(),
         }
     }
 
@@ -176,6 +251,37 @@ impl Settings {
     pub fn declares_calls(&self) -> bool {
         !(self.status_types.is_empty() && self.status_functions.is_empty() && self.function_table.is_empty())
             || self.wrappers.values().any(|declared| declared.role == Role::Launch)
+    }
+
+    /// Whether a text that shows no CUDA may call a declared allocator, or break a ban.
+    pub fn has_name_in(&self, text: &str) -> bool {
+        let mut allocators =
+            self.resources.iter().flat_map(|it| it.resource.acquire.iter().chain(&it.resource.release));
+        let mut words = text.split(|it: char| !it.is_ascii_alphanumeric() && it != '_');
+        allocators.any(|name| text.contains(split_name(name).1))
+            || (!self.bans.is_empty() && words.any(|word| !word.is_empty() && self.may_forbid(word)))
+    }
+
+    pub fn may_forbid(&self, name: &str) -> bool {
+        self.bans.iter().flat_map(|ban| &ban.calls).any(|pattern| pattern.matches_last_part(name))
+    }
+
+    pub fn bans_in(&self, path: &Path) -> impl Iterator<Item = &Ban> {
+        let covers =
+            move |ban: &&Ban| ban.paths.is_empty() || ban.paths.iter().any(|it| it.is_match(self.relative(path)));
+        self.bans.iter().filter(covers)
+    }
+
+    /// The declared functions whose name ends in `::name`.
+    pub fn qualified(&self, name: &str) -> impl Iterator<Item = &str> {
+        self.qualified_names.get(name).into_iter().flatten().map(String::as_str)
+    }
+
+    /// Whether one check macro cannot fit all the statuses that are declared for the family.
+    pub fn has_mixed_successes(&self, family: FamilyId) -> bool {
+        let all = self.status_types.values().chain(self.status_functions.values());
+        let mut successes = all.filter(|it| it.family == family).map(|it| it.success);
+        successes.next().is_some_and(|first| successes.any(|other| other != first))
     }
 
     /// Whether each call of the family replaces the last error, even with success.
@@ -196,9 +302,19 @@ impl Settings {
     }
 
     pub fn is_enabled(&self, rule: &str, path: &Path) -> bool {
-        let relative = path.strip_prefix(&self.root).unwrap_or(path);
+        let relative = self.relative(path);
         !self.disabled_rules.contains(rule)
             && !self.per_path_ignores.iter().any(|(paths, rules)| rules.contains(rule) && paths.is_match(relative))
+    }
+
+    /// `None` if the settings leave the rule at its own.
+    pub fn level(&self, rule: &str, path: &Path) -> Option<Level> {
+        let by_path = self.per_path_levels.iter().rev().filter(|(paths, _)| paths.is_match(self.relative(path)));
+        by_path.map(|(_, levels)| levels).chain([&self.levels]).find_map(|levels| levels.get(rule).copied())
+    }
+
+    fn relative<'a>(&self, path: &'a Path) -> &'a Path {
+        path.strip_prefix(&self.root).unwrap_or(path)
     }
 }
 
@@ -233,14 +349,17 @@ pub struct FamilyFixes {
 /// What a macro or function does, stated instead of read from a definition.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Declared {
     pub role: Role,
     /// For the roles that test something.
     pub on_failure: OnFailure,
     /// A `check` calls `cudaGetLastError()` on failure.
     pub clears: bool,
-    /// The status family that a `check` expects, named as its file in `rules/families/`.
+    /// The status family that a `check` expects.
     pub family: Option<String>,
+    /// The value that a `check` lets pass, if it has no `family`, or `project`.
+    pub success: i32,
     /// Release builds do not evaluate the argument, or for a `launch-check` do not check.
     pub debug_only: bool,
     /// A `launch-check` also waits for the device.
@@ -249,6 +368,7 @@ pub struct Declared {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub enum Role {
     /// Tests the status in its first argument.
     #[default]
@@ -275,6 +395,7 @@ pub enum Role {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub enum OnFailure {
     #[default]
     Abort,

@@ -16,6 +16,13 @@ pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
     (best.0 >= CLOSE_ENOUGH).then_some(best.1)
 }
 
+/// Like [`nearest`] for so many candidates that only a slip of the fingers makes a likely match.
+pub fn mistyped<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    const CHARACTERS_PER_SLIP: usize = 8;
+    let slips = |candidate: &&str| strsim::damerau_levenshtein(&typed.to_lowercase(), &candidate.to_lowercase());
+    candidates.into_iter().min_by_key(slips).filter(|best| slips(best) <= 1 + typed.len() / CHARACTERS_PER_SLIP)
+}
+
 /// "; did you mean `x`?", or nothing.
 pub fn hint<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
     nearest(typed, candidates).map_or_else(String::new, |name| format!("; did you mean `{name}`?"))

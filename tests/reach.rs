@@ -118,7 +118,7 @@ fn a_wrong_declaration_is_named_with_its_place() {
         ("rocm-version = 'six'", "1:16: `six` is not a version"),
         ("[[statuses]]\nfamily = 'driver'", "a status needs a `type`"),
         ("[[statuses]]\ntype = 'int'", "2:8: not every `int` is a status"),
-        ("[[statuses]]\ntype = 'my::Status'", "2:8: `my::Status` is not an identifier"),
+        ("[[statuses]]\ntype = 'Status*'", "2:8: `Status*` is not a name"),
         ("[[statuses]]\ntype = 'S'\nfamily = 'drivr'", "3:10: `drivr` is not a status family"),
         ("[[statuses]]\nfunctions = ['f', 'f']", "2:19: `f` is declared twice"),
         ("[[statuses]]\nfunctions = ['cudaFree']", "2:14: `cudaFree` is in the built-in tables"),

@@ -111,7 +111,10 @@ fn the_examples_on_each_page_are_true() {
             let (_, section) = page.split_once(heading).unwrap_or_else(|| panic!("{rule} lacks {heading}"));
             let (language, example) = section.split("```").nth(1).unwrap().split_once('\n').unwrap();
             let file = if language == "python" { "example.py" } else { "example.cu" };
-            let report = Tree::new(&[(file, example)]).run("lint --format json").json();
+            let settings = page.split_once("```toml\n").and_then(|(_, rest)| rest.split("```").next());
+            let report = Tree::new(&[(file, example), ("cudacheck.toml", settings.unwrap_or_default())])
+                .run("lint --format json")
+                .json();
             assert_eq!(report["summary"]["sites_not_analysed"], 0, "{rule}");
             findings(&report).iter().map(|finding| finding["rule"].as_str().unwrap().to_owned()).collect()
         };

@@ -3,7 +3,7 @@
 mod support;
 
 use serde_json::json;
-use support::{FAULTY, Tree, windows_encodings};
+use support::{CLEAN, FAULTY, Tree, windows_encodings};
 
 const TWO_RULES: &str = "void f(void* p) {\n  cudaSetDevice(0);\n  cudaFree(p);\n}\n";
 
@@ -104,7 +104,13 @@ fn a_mistake_is_reported_with_its_place_and_the_nearest_name() {
         ("exclude = ['!a']", "1:12: `!a`: a pattern cannot be negated"),
         ("[macros.C]\non-failure = 'throws'", "2:14: unknown value `throws`; did you mean `throw`?"),
         ("[macros.C]\nfamily = 'cublass'", "2:10: `cublass` is not a status family; did you mean `cublas`?"),
-        ("[functions.'a::b']", "1:12: `a::b` is not an identifier"),
+        ("[functions.'a::b()']", "1:12: `a::b()` is not a name"),
+        ("required-version = 'new'", "1:20: `new` is not a version requirement"),
+        ("[[forbid]]\nmessage = 'no'", "1:1: `[[forbid]]` needs `calls`, or `default-stream = true`"),
+        ("[[forbid]]\ncalls = ['f']\npaths = []", "1:1: `paths` names no path"),
+        ("[[forbid]]\ncalls = ['*::f']", "2:10: `*::f` is not a name"),
+        ("select = ['double-free']\n[[forbid]]\ncalls = ['f']", "2:1: `[[forbid]]` needs the rule `forbidden-call`"),
+        ("[[statuses]]\ntype = 't'\nfamily = 'driver'\nsuccess = 1", "4:11: `success` cannot be set for the family"),
         ("[macros.C]\n[functions.C]", "2:12: `C` is declared as a macro too"),
         ("[fix]\nwarn-macro = 'W(x);'", "2:14: `fix.warn-macro` must be the name of a macro"),
         ("fix.check-macro = ''", "1:19: `fix.check-macro` must be the name of a macro"),
@@ -112,7 +118,7 @@ fn a_mistake_is_reported_with_its_place_and_the_nearest_name() {
         ("fix.header = 'a\"b.h'", "1:14: `fix.header` must be a file's path"),
         ("encoding = 'klingon'", "1:12: `klingon` is not an encoding; expected a label such as `utf-8`"),
         ("[[resources]]\nwhat = 'x'", "2:8: `x` needs a `release` function"),
-        ("[[resources]]\nwhat = 'x'\nrelease = ['cudaFree']", "3:12: `cudaFree` is a CUDA function"),
+        ("[[resources]]\nwhat = 'x'\nrelease = ['cudaMalloc']", "3:12: `cudaMalloc` is a CUDA function"),
         ("[[resources]]\nwhat = 'x'\nrelease = ['f', 'f']", "3:17: `f` is declared twice"),
         ("exclude = [\n'é", "2:"),
     ];
@@ -203,4 +209,87 @@ fn every_example_in_the_manual_is_accepted() {
         tree.write("cudacheck-baseline.json", r#"{"version":1,"accepted":[]}"#);
         tree.run("lint").exits(0);
     }
+}
+
+#[test]
+fn levels_are_set_by_path_and_the_last_match_wins() {
+    let settings = "levels.unchecked-cleanup = 'note'
+[per-path-levels]
+src = { 'unchecked-*' = 'error' }
+'old_*' = { unchecked-call = 'note' }";
+    let tree = with_settings(settings, TWO_RULES);
+    ["b.cu", "src/old_c.cu"].iter().for_each(|path| tree.write(path, TWO_RULES));
+    let report = tree.run("lint --format json").json();
+    let levels: Vec<_> = report["findings"].as_array().unwrap().iter().map(|finding| &finding["level"]).collect();
+    assert_eq!(levels, ["warning", "note", "error", "error", "note", "error"]);
+}
+
+#[test]
+fn the_gate_is_set_in_the_file_and_flags_win() {
+    let tree = with_settings("fail-on = 'error'", FAULTY);
+    tree.run("lint").exits(0).says("1 warning");
+    tree.run("lint --fail-on warning").exits(1);
+    tree.write("cudacheck.toml", "min-priority = 'high'");
+    assert_eq!(tree.run("lint --format json").exits(0).json()["summary"]["below_minimum"], 1);
+    tree.run("lint --min-priority low").exits(1);
+}
+
+#[test]
+fn nested_settings_have_their_own_gate() {
+    let tree = with_settings("nested-settings = true\nfail-on = 'error'\nmin-priority = 'high'", FAULTY);
+    tree.write("src/cudacheck.toml", "");
+    tree.write("b.cu", FAULTY);
+    assert_eq!(tree.run("lint --format json").exits(1).findings(), ["src/a.cu:2 unchecked-cleanup"]);
+}
+
+#[test]
+fn the_required_version_is_checked_before_any_other_key() {
+    with_settings(concat!("required-version = '>=", env!("CARGO_PKG_VERSION"), "'"), FAULTY).run("lint").exits(1);
+    let outcome = with_settings("later-key = 1\nrequired-version = '>=99.1'", FAULTY).run("lint").exits(2);
+    outcome.says("cudacheck.toml:2:20: these settings need cudacheck >=99.1, and this is ");
+}
+
+#[test]
+fn one_check_macro_is_not_put_around_statuses_with_different_successes() {
+    let settings = "fix.project.check-macro = 'CHECK'\n[[statuses]]\nfunctions = ['start']\nsuccess = 1\n";
+    let source = "void f() {\n  start();\n}\n";
+    with_settings(settings, source).run("lint --diff").prints("+  CHECK(start());");
+    let mixed = with_settings(&format!("{settings}[[statuses]]\nfunctions = ['stop']"), source);
+    mixed.run("lint").prints("no fix: the declared statuses differ in their `success`");
+}
+
+#[test]
+fn the_message_of_a_ban_stays_text() {
+    let tree = with_settings("[[forbid]]\ncalls = ['cudaFree']\nmessage = \"a\\n::error::b \\u001b[2J\"", CLEAN);
+    let outcome = tree.run("lint --format concise").exits(1);
+    outcome.prints("warning: `cudaFree` is forbidden here: a ::error::b \\u{1b}[2J [forbidden-call]");
+}
+
+#[test]
+fn what_matches_nothing_draws_a_warning_in_a_run_over_the_whole_project() {
+    let source = "#define GPU_CHECK(call) call\nstruct Pool { void release(void*); };\nengine_status start();\n";
+    for (settings, message) in [
+        ("exclude = ['scr']", "1:12: `scr` matches no file; did you mean `src`?"),
+        ("origins.test = ['src/b.cu']", "1:17: `src/b.cu` matches no file; did you mean `src/a.cu`?"),
+        ("per-path-ignores.tests = []", "1:18: `tests` matches no file\n"),
+        ("per-path-levels.tests = {}", "1:17: `tests` matches no file\n"),
+        ("extensions = ['cuk']", "1:15: `cuk` matches no file"),
+        ("include-dirs = ['inc']", "1:17: `inc` is not a directory"),
+        ("[macros.GPU_CHEK]", "1:9: `GPU_CHEK` matches no name in the project; did you mean `GPU_CHECK`?"),
+        ("fix.check-macro = 'GPUCHECK'", "1:19: `GPUCHECK` matches no name in the project; did you mean `GPU_CHECK`?"),
+        ("[[resources]]\nwhat = 'x'\nrelease = ['Pol::release']", "did you mean `Pool::release`?"),
+        ("[[statuses]]\ntype = 'engine_state'", "did you mean `engine_status`?"),
+        ("[functions.die]", "1:12: `die` matches no name in the project\n"),
+        ("function-table.'*_f' = '*'", "1:16: `*_f` matches no name in the project"),
+        ("[[forbid]]\ncalls = ['cudaMaloc*']", "did you mean `cudaMalloc*`?"),
+        ("[[forbid]]\ndefault-stream = true\npaths = ['hot']", "3:10: `hot` matches no file"),
+    ] {
+        let tree = with_settings(settings, source);
+        tree.run("lint").exits(0).says("warning: cudacheck.toml:").says(message);
+        assert!(!tree.run("lint src").exits(0).stderr.contains("warning"), "{settings}");
+    }
+    let settings = "exclude = ['*.f90']\n[macros.GPU_CHECK]\n[[forbid]]\ncalls = ['cudaMalloc*', 'Pool::rel*']";
+    let tree = with_settings(settings, source);
+    tree.write("solver.f90", "");
+    assert!(!tree.run("lint").exits(0).stderr.contains("warning"));
 }

@@ -104,7 +104,7 @@ impl Facts {
             Event::Call(ref call) => {
                 call.results.iter().copied().chain(call.written_handle()).for_each(|written| self.set(written, None));
                 if let Some((status, _)) = call.status().filter(|_| calls_succeed) {
-                    self.set(status, Some(Fact::Is(Constant::ZERO)));
+                    self.set(status, Some(Fact::Is(Constant::Number(graph[status].success.into()))));
                 }
             }
             Event::Store { to, value } => {

@@ -63,7 +63,7 @@ impl<'a> Summaries<'a> {
     /// The targets that a summary comes from.
     fn read_targets(&self, callee: &Callee) -> Arc<Targets> {
         self.read_targets.get_or(*callee, || {
-            if self.program.index.settings.wrappers.contains_key(callee.name.text()) {
+            if self.program.index.declared_wrapper(callee).is_some() {
                 return Arc::default();
             }
             // A function that nothing declares is only searched for where its body could overrule a guess.
@@ -76,7 +76,7 @@ impl<'a> Summaries<'a> {
     /// By the settings, else the bodies, else the built-in table, else the name.
     fn resolve(&self, callee: &Callee, evidence: Evidence, of_body: &dyn Fn(FunctionId) -> Summary) -> Summary {
         let (name, targets) = (callee.name.text(), self.read_targets(callee));
-        if let Some(setting) = self.program.index.settings.wrappers.get(name) {
+        if let Some(setting) = self.program.index.declared_wrapper(callee) {
             return declared(setting);
         }
         let has_release_body = targets.bodies.iter().any(|&(_, needs)| needs == BuildFlags::NONE);

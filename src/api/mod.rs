@@ -208,6 +208,11 @@ impl Api {
         }
     }
 
+    pub fn function_names(&self) -> impl Iterator<Item = &'static str> {
+        let words = self.vocabularies.iter().flat_map(Vocabulary::words);
+        words.filter_map(|(_, word)| if let Word::Function(function) = word { Some(function.name) } else { None })
+    }
+
     pub fn constants(&self) -> &[(&'static str, ConstantMeaning)] {
         &self.constants
     }

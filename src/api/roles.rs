@@ -127,6 +127,7 @@ pub enum ConstantMeaning {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub enum Memory {
     Device,
     Pinned,

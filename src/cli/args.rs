@@ -78,9 +78,9 @@ pub struct Lint {
     /// Turn off these rules
     #[arg(long, value_name = "RULE,...", value_delimiter = ',', help_heading = "Findings")]
     pub ignore: Vec<String>,
-    /// The lowest level that makes the exit code 1
-    #[arg(long, value_name = "LEVEL", default_value = "warning", help_heading = "Findings")]
-    pub fail_on: Level,
+    /// The lowest level that makes the exit code 1 [default: the settings' one, or warning]
+    #[arg(long, value_name = "LEVEL", help_heading = "Findings")]
+    pub fail_on: Option<Level>,
     /// Exit 0 in place of 1
     #[arg(long, help_heading = "Findings")]
     pub exit_zero: bool,

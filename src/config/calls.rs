@@ -2,34 +2,50 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde::Deserialize;
-use toml::Spanned;
 
-use super::{Reader, Text, family_named, identifier, is_identifier};
-use crate::api::{self, StatusKind};
-use crate::settings::{Renaming, Settings};
+use super::{At, Reader, Text, family_named, is_identifier, qualified_name};
+use crate::api::{self, FamilyId, StatusKind};
+use crate::settings::{OwnStatus, Renaming, Settings, split_name};
 
 /// The family of the statuses that are of no other.
 const OWN_FAMILY: &str = "project";
 
+/// A status of your own, which must be checked as CUDA's is.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct DeclaredStatus {
+    /// Every function that is declared to return this type, such as "engine::Status".
     #[serde(rename = "type")]
-    type_name: Option<Text>,
+    pub type_name: Option<Text>,
+    /// Functions that return it, whatever their declarations say.
     #[serde(default)]
-    functions: Vec<Text>,
+    pub functions: Vec<Text>,
+    /// The library whose status it is, if any.
+    #[cfg_attr(test, schemars(with = "Option<super::schema::Family>"))]
     family: Option<Text>,
+    /// The value that means success. The default is 0; `true` is 1.
+    success: Option<At<i32>>,
+}
+
+pub fn check_own_success(family: FamilyId) -> Result<()> {
+    ensure!(family.name == OWN_FAMILY, "`success` cannot be set for the family `{}`, which has its own", family.name);
+    Ok(())
 }
 
 impl Reader<'_> {
-    pub(super) fn add_status(&self, settings: &mut Settings, declared: &Spanned<DeclaredStatus>) -> Result<()> {
-        let DeclaredStatus { type_name, functions, family } = declared.get_ref();
+    pub(super) fn add_status(&self, settings: &mut Settings, declared: &At<DeclaredStatus>) -> Result<()> {
+        let DeclaredStatus { type_name, functions, family, success } = declared.get_ref();
         if type_name.is_none() && functions.is_empty() {
             return Err(self.error(declared.span().start, "a status needs a `type`, or `functions` that return it"));
         }
         let family = family.as_ref().map_or_else(|| family_named(OWN_FAMILY), |name| self.parse(name, family_named))?;
+        if let Some(success) = success {
+            check_own_success(family).map_err(|error| self.error(success.span().start, error))?;
+        }
+        let status = OwnStatus { family: family.status, success: success.as_ref().map_or(0, |it| *it.get_ref()) };
         if let Some(name) = type_name {
             let is_too_common =
                 matches!(name.get_ref().as_str(), "void" | "bool" | "int" | "long" | "unsigned" | "auto");
@@ -42,9 +58,9 @@ impl Reader<'_> {
             [(type_name.as_slice(), &mut settings.status_types), (&functions[..], &mut settings.status_functions)];
         for (names, known) in lists {
             for name in names {
-                let fault = match self.parse(name, identifier)? {
+                let fault = match self.parse(name, qualified_name)? {
                     text if api::get().word(&text).is_some() => "is in the built-in tables, and needs no declaration",
-                    text if known.insert(text.clone(), family.status).is_some() => "is declared twice",
+                    text if known.insert(text.clone(), status).is_some() => "is declared twice",
                     _ => continue,
                 };
                 return Err(self.error(name.span().start, format!("`{name}` {fault}")));
@@ -59,11 +75,8 @@ impl Reader<'_> {
         Ok(renamings)
     }
 
-    fn renaming(&self, key: &Text, value: &Text) -> Result<Renaming> {
-        let (owner, own) = match key.get_ref().split_once("::") {
-            Some((owner, own)) => (Some(owner), own),
-            None => (None, key.get_ref().as_str()),
-        };
+    pub(super) fn renaming(&self, key: &Text, value: &Text) -> Result<Renaming> {
+        let (owner, own) = split_name(key.get_ref());
         let api = value.get_ref();
         let is_pattern = |text: &str| is_identifier(&text.replacen('*', "_", 1));
         let (at, fault) = match () {

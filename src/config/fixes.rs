@@ -13,7 +13,17 @@ use crate::settings::{FamilyFixes, FixSettings};
 /// A setting of the runtime's, or the table of a family.
 pub type Entry = Value;
 
-const KEYS: [&str; 4] = ["warn-macro", "check-macro", "launch-check", "include"];
+/// Each with its description in the schema.
+pub const KEYS: [(&str, &str); 4] = [
+    ("warn-macro", "Your macro that logs a failure, clears it and carries on."),
+    ("check-macro", "The macro that `--fix` puts around a discarded call."),
+    ("launch-check", "The statement that `--fix` adds after a launch, without its `;`."),
+    ("include", "What follows `#include` for those macros, if their header is outside the project."),
+];
+
+fn key_names() -> [&'static str; 4] {
+    KEYS.map(|(key, _)| key)
+}
 
 impl Reader<'_> {
     pub(super) fn fix_settings(&self, table: &BTreeMap<Text, Entry>) -> Result<FixSettings> {
@@ -29,12 +39,12 @@ impl Reader<'_> {
                 }
                 (Some(_), _) => return Err(self.error(key.span().start, format!("`fix.{name}` must be a table"))),
                 _ if name == "header" => fix.header = Some(self.header_path(entry)?),
-                _ if KEYS.contains(&name) => {
+                _ if key_names().contains(&name) => {
                     self.set_fix(fix.families.entry(runtime).or_default(), &["fix", name], value)?
                 }
                 _ => {
                     let families = api::get().families().iter().map(|family| family.name);
-                    let known: Vec<&str> = KEYS.into_iter().chain(["header"]).chain(families).collect();
+                    let known: Vec<&str> = key_names().into_iter().chain(["header"]).chain(families).collect();
                     return Err(self.error(key.span().start, format!("unknown key `{name}`{}", choices(name, &known))));
                 }
             }
@@ -44,7 +54,8 @@ impl Reader<'_> {
 
     fn set_fix(&self, fixes: &mut FamilyFixes, keys: &[&str], value: &Value) -> Result<()> {
         const MACRO: &str = "must be the name of a macro, such as \"CUDA_CHECK\"";
-        let refuse = |why: &str| Err(self.error(self.offset_of(keys), format!("`{}` {why}", keys.join("."))));
+        let refuse =
+            |why: &str| Err(self.error(self.offset_of(keys).unwrap_or(0), format!("`{}` {why}", keys.join("."))));
         let (setting, is_valid, why): (_, fn(&str) -> bool, _) = match keys[keys.len() - 1] {
             "warn-macro" => (&mut fixes.warn_macro, is_identifier, MACRO),
             "check-macro" => (&mut fixes.check_macro, is_identifier, MACRO),
@@ -58,7 +69,7 @@ impl Reader<'_> {
                 is_header_name,
                 "must be what follows `#include`, such as \"<corp/check.h>\" or '\"check.h\"'",
             ),
-            key => return refuse(&format!("is an unknown key{}", choices(key, &KEYS))),
+            key => return refuse(&format!("is an unknown key{}", choices(key, &key_names()))),
         };
         match value.as_str().filter(|text| is_valid(text)) {
             Some(_) if setting.is_some() => refuse("is set twice: the keys right under `[fix]` are the runtime's"),
@@ -77,7 +88,7 @@ impl Reader<'_> {
             .as_str()
             .filter(is_includable)
             .map(PathBuf::from)
-            .ok_or_else(|| self.error(self.offset_of(&["fix", "header"]), why))
+            .ok_or_else(|| self.error(self.offset_of(&["fix", "header"]).unwrap_or(0), why))
     }
 }
 

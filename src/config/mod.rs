@@ -2,26 +2,33 @@
 
 mod calls;
 pub mod compile_commands;
+mod expectations;
 mod fixes;
+mod forbid;
 pub mod globs;
 mod resources;
 pub mod root;
+#[cfg(test)]
+mod schema;
+pub mod unmatched;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Display;
+use std::fmt::{self, Display};
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Error, Result, anyhow, ensure};
 use encoding_rs::Encoding;
 use globset::Glob;
+use semver::{Version, VersionReq};
 use serde::Deserialize;
 use toml::Spanned;
 use toml::de::DeTable;
 
 pub use self::globs::Excludes;
 use crate::api::FamilyId;
-use crate::rules::RULES;
-use crate::settings::{Declared, Level, Origin, Settings};
+use crate::rules::{FORBIDDEN_CALL, RULES};
+use crate::settings::{Declared, Level, Levels, NamePattern, Origin, Priority, Settings, split_name};
 use crate::source::Source;
 use crate::{api, paths, spelling, vfs};
 
@@ -34,11 +41,22 @@ pub struct Config {
     pub baseline: Option<PathBuf>,
     /// Whether settings further down apply to their directories. `None` if the file does not say.
     pub nested_settings: Option<bool>,
+    pub fail_on: Level,
+    pub min_priority: Option<Priority>,
+    pub expected: Vec<unmatched::Expected>,
 }
 
 impl Config {
     pub fn new(root: PathBuf) -> Self {
-        Self { settings: Settings::new(root), excludes: Excludes::default(), baseline: None, nested_settings: None }
+        Self {
+            settings: Settings::new(root),
+            excludes: Excludes::default(),
+            baseline: None,
+            nested_settings: None,
+            fail_on: Level::Warning,
+            min_priority: None,
+            expected: Vec::new(),
+        }
     }
 
     /// Errors call the file `shown_path`.
@@ -75,9 +93,24 @@ fn family_named(name: &str) -> Result<FamilyId> {
     api::get().family(name).ok_or_else(|| anyhow!("`{name}` is not a status family{}", choices(name, &families())))
 }
 
-fn identifier(name: &str) -> Result<String> {
-    ensure!(is_identifier(name), "`{name}` is not an identifier; leave out any namespace, class or arguments");
+fn qualified_name(name: &str) -> Result<String> {
+    ensure!(name.split("::").all(is_identifier), "`{name}` is not a name, such as `release` or `Pool::release`");
     Ok(name.to_owned())
+}
+
+fn name_pattern(pattern: &str) -> Result<NamePattern> {
+    let (before, last) = pattern.split_at(pattern.len() - split_name(pattern).1.len());
+    let is_valid = qualified_name(&format!("{before}{}", last.replace('*', "_"))).is_ok();
+    ensure!(is_valid, "`{pattern}` is not a name, such as `cudaMalloc*` or `Pool::release`");
+    Ok(NamePattern::new(pattern)?)
+}
+
+fn check_version(requirement: &str) -> Result<()> {
+    const OWN: &str = env!("CARGO_PKG_VERSION");
+    let wanted = VersionReq::parse(requirement)
+        .map_err(|_| anyhow!("`{requirement}` is not a version requirement, such as \">=0.1\""))?;
+    ensure!(wanted.matches(&Version::parse(OWN)?), "these settings need cudacheck {wanted}, and this is {OWN}");
+    Ok(())
 }
 
 fn extension(spelled: &str) -> Result<String> {
@@ -93,30 +126,91 @@ fn major_version(version: &str) -> Result<u32> {
     numbers.map(|numbers| numbers[0]).ok_or_else(|| anyhow!("`{version}` is not a version, such as \"6.4\""))
 }
 
-type Text = Spanned<String>;
+/// A value with its place in the file.
+#[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[serde(transparent)]
+struct At<T>(Spanned<T>);
 
+impl<T> Deref for At<T> {
+    type Target = Spanned<T>;
+
+    fn deref(&self) -> &Spanned<T> {
+        &self.0
+    }
+}
+
+impl<T: Display> Display for At<T> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.get_ref().fmt(out)
+    }
+}
+
+type Text = At<String>;
+
+/// The settings of cudacheck. Paths and patterns are relative to this file.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(title = "cudacheck.toml"))]
 struct File {
-    select: Option<Spanned<Vec<Text>>>,
+    /// The only rules to run.
+    #[cfg_attr(test, schemars(with = "Vec<schema::Rule>"))]
+    select: Option<At<Vec<Text>>>,
+    /// Rules to turn off.
+    #[cfg_attr(test, schemars(with = "Vec<schema::Rule>"))]
     ignore: Vec<Text>,
+    /// Files and directories to skip, as in `.gitignore`.
     exclude: Vec<Text>,
-    include_dirs: Vec<PathBuf>,
+    /// Where to look for included headers.
+    include_dirs: Vec<Text>,
+    /// The file of accepted findings.
     baseline: Option<PathBuf>,
+    /// Whether a `cudacheck.toml` further down applies to its directory.
     nested_settings: Option<bool>,
+    /// The versions of cudacheck that may use this file, such as ">=0.1".
+    #[serde(rename = "required-version")]
+    _required_version: Option<String>,
+    /// The lowest level that makes the exit code 1. The default is "warning".
+    fail_on: Option<Level>,
+    /// Leaves out the findings below this priority.
+    min_priority: Option<Priority>,
+    /// Patterns of the files that are tests, examples, vendored, generated or your own source.
     origins: BTreeMap<Origin, Vec<Text>>,
+    /// How sources are read, such as "shift_jis". The default is "utf-8".
     encoding: Option<Text>,
+    /// Whether `(void)cudaFree(p)` counts as deliberate. The default is true.
     allow_void_cast: Option<bool>,
+    /// Rules to turn off, by pattern.
+    #[cfg_attr(test, schemars(with = "BTreeMap<String, Vec<schema::Rule>>"))]
     per_path_ignores: BTreeMap<Text, Vec<Text>>,
+    /// The level of each rule.
+    #[cfg_attr(test, schemars(with = "schema::Levels"))]
     levels: BTreeMap<Text, Level>,
+    /// Levels by pattern. The last that matches wins.
+    #[cfg_attr(test, schemars(with = "BTreeMap<String, schema::Levels>"))]
+    per_path_levels: BTreeMap<Text, BTreeMap<Text, Level>>,
+    /// The macros that fixes write.
+    #[cfg_attr(test, schemars(with = "schema::Fix"))]
     fix: BTreeMap<Text, fixes::Entry>,
+    /// What macros do whose definitions are out of reach.
     macros: BTreeMap<Text, Declared>,
+    /// What functions do whose definitions are out of reach.
     functions: BTreeMap<Text, Declared>,
     resources: Vec<resources::DeclaredResource>,
+    /// Further endings of C++ and CUDA files, such as "cuk".
     extensions: Vec<Text>,
+    /// The oldest ROCm that you build for, such as "6.4".
     rocm_version: Option<Text>,
-    statuses: Vec<Spanned<calls::DeclaredStatus>>,
+    statuses: Vec<At<calls::DeclaredStatus>>,
+    /// Your own names for CUDA functions, such as "*_f" = "*".
     function_table: BTreeMap<Text, Text>,
+    forbid: Vec<At<forbid::Forbid>>,
+}
+
+/// It is read first, since a file for a later version may have keys that this one does not know.
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+struct Versioned {
+    required_version: Text,
 }
 
 struct Reader<'a> {
@@ -127,6 +221,9 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn config(&self, root: PathBuf) -> Result<Config> {
         self.check_bytes()?;
+        if let Ok(Versioned { required_version }) = toml::from_str(&self.source.text) {
+            self.parse(&required_version, check_version)?;
+        }
         let file: File = toml::from_str(&self.source.text)
             .map_err(|error| self.error(error.span().map_or(0, |span| span.start), reword(error.message())))?;
         let mut config = Config::new(root);
@@ -140,9 +237,12 @@ impl Reader<'_> {
         settings.disabled_rules.extend(self.rules(&file.ignore)?);
         let excluded = file.exclude.iter().map(|pattern| self.parse(pattern, globs::entry));
         config.excludes.add(&settings.root, excluded.collect::<Result<_>>()?)?;
-        settings.include_dirs = file.include_dirs.iter().map(|path| paths::absolute(&settings.root, path)).collect();
+        let absolute = |path: &Text| paths::absolute(&settings.root, path.get_ref().as_ref());
+        settings.include_dirs = file.include_dirs.iter().map(absolute).collect();
         config.baseline = file.baseline.as_ref().map(|path| paths::absolute(&settings.root, path));
         config.nested_settings = file.nested_settings;
+        config.fail_on = file.fail_on.unwrap_or(config.fail_on);
+        config.min_priority = file.min_priority;
         for (&origin, patterns) in &file.origins {
             for pattern in patterns {
                 settings.origins.push((origin, self.parse(pattern, globs::subtree)?));
@@ -155,12 +255,15 @@ impl Reader<'_> {
         for (pattern, rules) in &file.per_path_ignores {
             settings.per_path_ignores.push((self.parse(pattern, globs::subtree)?, self.rules(rules)?));
         }
-        for (rule, level) in &file.levels {
-            // A rule's own entry wins over a glob.
-            let is_meant = |name: &&str| name == rule.get_ref() || !file.levels.keys().any(|it| it.get_ref() == name);
-            settings
-                .levels
-                .extend(self.parse(rule, rules_matching)?.into_iter().filter(is_meant).map(|it| (it, *level)));
+        settings.levels = self.levels(&file.levels)?;
+        for (pattern, levels) in in_order(&file.per_path_levels) {
+            settings.per_path_levels.push((self.parse(pattern, globs::subtree)?, self.levels(levels)?));
+        }
+        settings.bans = file.forbid.iter().map(|entry| self.ban(entry)).collect::<Result<_>>()?;
+        if let Some(entry) = file.forbid.first().filter(|_| settings.disabled_rules.contains(FORBIDDEN_CALL)) {
+            let message =
+                format!("`[[forbid]]` needs the rule `{FORBIDDEN_CALL}`, which `select` or `ignore` turns off");
+            return Err(self.error(entry.span().start, message));
         }
         settings.extensions = file.extensions.iter().map(|it| self.parse(it, extension)).collect::<Result<_>>()?;
         settings.rocm_major_version = file.rocm_version.as_ref().map(|it| self.parse(it, major_version)).transpose()?;
@@ -168,19 +271,37 @@ impl Reader<'_> {
         settings.function_table = self.function_table(&file.function_table)?;
         settings.fix = self.fix_settings(&file.fix)?;
         settings.fix.excluded = config.excludes.patterns();
-        for (table, wrappers) in [("macros", file.macros), ("functions", file.functions)] {
+        for (table, wrappers) in [("macros", &file.macros), ("functions", &file.functions)] {
             for (name, declared) in wrappers {
-                self.check_wrapper(table, &name, &declared)?;
-                if settings.wrappers.insert(name.get_ref().clone(), declared).is_some() {
+                self.check_wrapper(table, name, declared)?;
+                if settings.wrappers.insert(name.get_ref().clone(), declared.clone()).is_some() {
                     return Err(self.error(name.span().start, format!("`{name}` is declared as a macro too")));
                 }
             }
         }
-        for declared in file.resources {
+        for declared in &file.resources {
             let resource = declared.resolve(settings).map_err(|(at, message)| self.error(at, message))?;
             settings.resources.push(resource);
         }
+        let allocators =
+            settings.resources.iter().flat_map(|it| it.resource.acquire.iter().chain(&it.resource.release));
+        for name in allocators.chain(settings.wrappers.keys()).chain(settings.status_functions.keys()) {
+            if let (Some(_), last) = split_name(name) {
+                settings.qualified_names.entry(last.to_owned()).or_default().push(name.clone());
+            }
+        }
+        config.expected = self.expectations(&file, settings)?;
         Ok(config)
+    }
+
+    /// A rule's own entry wins over a glob, and a later glob over an earlier one.
+    fn levels(&self, table: &BTreeMap<Text, Level>) -> Result<Levels> {
+        let mut levels = Levels::new();
+        for (pattern, &level) in in_order(table) {
+            let is_meant = |name: &&str| name == pattern.get_ref() || !table.keys().any(|it| it.get_ref() == name);
+            levels.extend(self.parse(pattern, rules_matching)?.into_iter().filter(is_meant).map(|it| (it, level)));
+        }
+        Ok(levels)
     }
 
     /// A path with a malformed byte would match nothing, in silence. In a comment one does no harm.
@@ -199,9 +320,14 @@ impl Reader<'_> {
     }
 
     fn check_wrapper(&self, table: &str, name: &Text, declared: &Declared) -> Result<()> {
-        self.parse(name, identifier)?;
-        match declared.family.as_deref().map(family_named) {
-            Some(Err(error)) => Err(self.error(self.offset_of(&[table, name.get_ref(), "family"]), error)),
+        self.parse(name, qualified_name)?;
+        let refuse =
+            |key, why: &dyn Display| self.error(self.offset_of(&[table, name.get_ref(), key]).unwrap_or(0), why);
+        let family = declared.family.as_deref().map(family_named).transpose().map_err(|it| refuse("family", &it))?;
+        match family {
+            Some(family) if declared.success != 0 => {
+                calls::check_own_success(family).map_err(|it| refuse("success", &it))
+            }
             _ => Ok(()),
         }
     }
@@ -216,17 +342,28 @@ impl Reader<'_> {
     }
 
     /// Where the value under `keys` starts.
-    fn offset_of(&self, keys: &[&str]) -> usize {
+    fn offset_of(&self, keys: &[&str]) -> Option<usize> {
         let (document, _) = DeTable::parse_recoverable(&self.source.text);
         let table = document.get_ref().get(keys[0]);
         let value = keys[1..].iter().fold(table, |value, key| value?.get_ref().get(*key));
-        value.map_or(0, |value| value.span().start)
+        value.map(|value| value.span().start)
+    }
+
+    fn place(&self, offset: usize) -> String {
+        let place = self.source.position(self.source.text.floor_char_boundary(offset) as u32);
+        format!("{}:{}:{}", self.shown_path, place.line, place.column)
     }
 
     fn error(&self, offset: usize, message: impl Display) -> Error {
-        let place = self.source.position(self.source.text.floor_char_boundary(offset) as u32);
-        anyhow!("{}:{}:{}: {message}", self.shown_path, place.line, place.column)
+        anyhow!("{}: {message}", self.place(offset))
     }
+}
+
+/// As they stand in the file.
+fn in_order<T>(table: &BTreeMap<Text, T>) -> Vec<(&Text, &T)> {
+    let mut entries: Vec<_> = table.iter().collect();
+    entries.sort_by_key(|(key, _)| key.span().start);
+    entries
 }
 
 /// Turns serde's "unknown field `a`, expected one of `b`, `c`" into a suggestion.

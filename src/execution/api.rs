@@ -235,7 +235,7 @@ impl Executor<'_> {
     /// For an allocator or deallocator that the settings or the built-in table name. It only borrows its other arguments.
     pub fn call_declared(&mut self, state: &mut State, call: &Call, name: Name, declared: OwnResource) -> Val {
         let (at, mut result) =
-            (self.here(), self.fresh_of(if call.family.is_some() { Origin::Outcome(0) } else { Origin::Unknown }));
+            (self.here(), self.fresh_of(self.graph.success_of(call).map_or(Origin::Unknown, Origin::Outcome)));
         self.current.outcome = Some(result);
         let values: SmallVec<[Val; 8]> = call.arguments.iter().map(|&operand| self.value(state, operand)).collect();
         let is_address =

@@ -29,8 +29,8 @@ impl Executor<'_> {
             let outcome = call.api().map(|function| self.call_api(&mut state, call, function));
             return self.finish_call(state, call, outcome);
         };
-        if let Some(declared) = self.project.settings().resource_of(callee.name.text()) {
-            let result = self.call_declared(&mut state, call, callee.name, declared);
+        if let Some((name, declared)) = self.project.index().declared_allocator(&callee) {
+            let result = self.call_declared(&mut state, call, name, declared);
             return self.finish_call(state, call, Some(result));
         }
         // A guard may have been dismissed.
@@ -198,7 +198,7 @@ impl Executor<'_> {
                 self.forget_globals(state);
             }
         }
-        call.family.map(|_| self.fresh_of(Origin::Outcome(0)))
+        self.graph.success_of(call).map(|success| self.fresh_of(Origin::Outcome(success)))
     }
 
     /// The destructors of a class and of its bases all run.
@@ -337,7 +337,7 @@ impl Executor<'_> {
         sure_uses: &[(Val, bool)],
     ) -> Option<Val> {
         let mut result = case.result.map(|result| values[result.0 as usize]);
-        let expected = result.and_then(|it| self.terms.number(it)).or(call.family.map(|_| 0));
+        let expected = result.and_then(|it| self.terms.number(it)).or(self.graph.success_of(call));
         let outcome =
             (summary.may_fail || call.family.is_some()).then(|| self.fresh_of(Origin::Outcome(expected.unwrap_or(0))));
         self.current = Current { outcome, is_guessed, ..Current::default() };

@@ -16,9 +16,9 @@ use super::layout::Layout;
 use super::state::State;
 use super::term::{Origin, Term, Terms, Tick, Val};
 use crate::analysis;
+use crate::index::Index;
 use crate::ir::{Call, Event, Function, FunctionId, Graph, Name, NodeId, PlaceId, PlaceKind};
 use crate::limits;
-use crate::settings::Settings;
 use crate::source::Span;
 use crate::vfs::Location;
 
@@ -36,7 +36,7 @@ pub enum Callee {
 
 /// What the run of one function asks about the rest of the project.
 pub trait Project {
-    fn settings(&self) -> &Settings;
+    fn index(&self) -> &Index;
     fn callee(&self, call: &Call, is_requested: bool) -> Callee;
     fn lambda(&self, lambda: FunctionId) -> Option<SmallVec<[Arc<Summary>; 2]>>;
     /// Whether a call without an object is one of a method of this object, or of a constructor.

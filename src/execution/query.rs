@@ -19,7 +19,6 @@ use crate::cache::{Derived, Memo, Outdated, watch};
 use crate::index::Index;
 use crate::ir::{self, BuildFlags, Call, Event, Function, FunctionId, FunctionKind, Lookup, Value};
 use crate::limits;
-use crate::settings::Settings;
 
 #[derive(Default)]
 pub struct Facts {
@@ -115,7 +114,7 @@ impl<'a> Query<'a> {
     }
 
     fn is_allocator(&self, callee: ir::Callee) -> bool {
-        self.index().settings.resource_of(callee.name.text()).is_some()
+        self.index().declared_allocator(&callee).is_some()
     }
 
     /// Whether it can show a fault, or is as cheap to run as a getter.
@@ -323,8 +322,8 @@ impl Asker<'_, '_> {
 }
 
 impl Project for Asker<'_, '_> {
-    fn settings(&self) -> &Settings {
-        &self.query.index().settings
+    fn index(&self) -> &Index {
+        self.query.index()
     }
 
     fn callee(&self, call: &Call, is_requested: bool) -> Callee {

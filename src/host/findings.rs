@@ -198,9 +198,9 @@ impl<'a> Linter<'a> {
         let is_enabled = |rule: &str| settings.is_enabled(rule, &file.source.path);
         let suppressed =
             if comments.is_empty() { 0 } else { suppress::apply(&file.source, &comments, &mut findings, &is_enabled) };
-        findings
-            .iter_mut()
-            .for_each(|finding| finding.level = *settings.levels.get(finding.rule).unwrap_or(&finding.level));
+        for finding in &mut findings {
+            finding.level = settings.level(finding.rule, &file.source.path).unwrap_or(finding.level);
+        }
         findings.sort_by_key(|finding| (finding.span.start, finding.rule));
         let has_news = !findings.is_empty() || !skipped.is_empty();
         let files =

@@ -26,7 +26,7 @@ use crate::lang::cpp::syntax::Parsed;
 use crate::report::{Failure, Report, WrapperReport};
 use crate::settings::Settings;
 use crate::source::Source;
-use crate::vfs::{Disk, Snapshot, is_python};
+use crate::vfs::{Disk, Snapshot, Tree, is_python};
 use open::{Opener, guarded, unreadable};
 
 pub use findings::{Learned, Linter};
@@ -72,6 +72,10 @@ impl Project {
         let outdated = self.program.replace(source);
         self.learned.facts.forget(outdated);
         self.learned.style = Default::default();
+    }
+
+    pub fn tree(&self) -> &dyn Tree {
+        &*self.disk
     }
 
     pub fn has_read(&self, path: &Path) -> bool {

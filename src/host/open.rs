@@ -59,12 +59,10 @@ impl<'a> Opener<'a> {
     /// For a file that shows no CUDA.
     fn is_of_interest(self, source: &Source) -> bool {
         let text = &source.text;
-        let mut declared =
-            self.index.settings.resources.iter().flat_map(|it| it.resource.acquire.iter().chain(&it.resource.release));
         self.index.settings.declares_calls()
             || Dialect::of(&source.path).is_some()
             || suppress::has_own_comment(text)
-            || declared.any(|name| text.contains(name.as_str()))
+            || self.index.settings.has_name_in(text)
     }
 
     pub fn read(self, path: &Path) -> Result<(Source, Skim), Failure> {

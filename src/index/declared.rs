@@ -39,7 +39,8 @@ impl Index {
 
 fn definition(declared: &Declared) -> String {
     let family = declared.family.as_deref().and_then(|name| api::get().family(name));
-    let success = family.map_or("0", |family| family.status.get().success);
+    let of_family = family.filter(|_| declared.success == 0).map(|family| family.status.get().success.to_owned());
+    let success = of_family.unwrap_or_else(|| declared.success.to_string());
     let clear = if declared.clears { "(void)cudaGetLastError();" } else { "" };
     let report = "printf(__VA_ARGS__);";
     let fail = match declared.on_failure {

@@ -96,7 +96,7 @@ impl Index {
         found.names.sort_unstable_by_key(|name| name.key());
         found.names.dedup();
         let is_declared = |name: &str| {
-            self.settings.resource_of(name).is_some()
+            self.settings.qualified(name).chain([name]).any(|name| self.settings.resource_of(name).is_some())
                 || listed::renamed(&self.settings, name).next().is_some()
                 || matches!(api::get().word(name), Some(api::Word::LaunchMacro))
         };

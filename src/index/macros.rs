@@ -49,7 +49,7 @@ impl<'a> Scope<'a> {
     pub(super) fn resolve(&self, callee: &Callee, at: u32, search: bool, hops: u8) -> Meaning {
         let name = callee.name.text();
         let model = |declared| self.index.model(declared, callee.arguments).map_or(Meaning::Unknown, Meaning::Wrapper);
-        if let Some(declared) = self.index.settings.wrappers.get(name) {
+        if let Some(declared) = self.index.declared_wrapper(callee) {
             return model(declared);
         }
         let known = || built_in(name).filter(|_| matches!(callee.lookup, Lookup::InScope(_) | Lookup::Qualified(_)));

@@ -12,6 +12,7 @@ mod kept;
 mod leads;
 mod macros;
 mod mentions;
+mod named;
 mod names;
 mod objects;
 mod pasted;

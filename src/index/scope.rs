@@ -179,8 +179,12 @@ impl Resolver for Scope<'_> {
         self.file.outline().named(name_key(self.file.source.slice(name).as_bytes())).any(|found| found.name == name)
     }
 
-    fn is_declared_allocator(&self, name: Name) -> bool {
-        self.index.settings.resource_of(name.text()).is_some()
+    fn is_declared_allocator(&self, callee: &Callee) -> bool {
+        self.index.declared_allocator(callee).is_some()
+    }
+
+    fn names_in_settings(&self, callee: &Callee) -> Vec<Name> {
+        self.index.names_of(callee).into_vec()
     }
 
     fn field_owner(&self, class: Name, name: Name) -> Option<Name> {
@@ -239,8 +243,12 @@ impl Resolver for Scope<'_> {
         self.find_result_type(callee)
     }
 
-    fn spelled_results(&self, callee: &Callee) -> Vec<&str> {
-        self.declarations(callee).iter().map(|(file, it)| file.source.slice(it.result)).collect()
+    fn spelled_results(&self, callee: &Callee) -> Vec<[&str; 3]> {
+        let declared = self.declarations(callee);
+        declared
+            .iter()
+            .map(|(file, it)| [it.result, it.scope, it.library].map(|span| file.source.slice(span)))
+            .collect()
     }
 
     fn without_aliases(&self, scope: Name, spelled: Type) -> Type {

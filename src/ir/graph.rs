@@ -287,6 +287,11 @@ impl Graph {
         self.calls().filter(|(_, call)| call.family.is_some())
     }
 
+    /// What a call returns when it has worked. `None` if that is no status.
+    pub fn success_of(&self, call: &Call) -> Option<i64> {
+        Some(self[call.status()?.0].success.into())
+    }
+
     /// `None` in C++.
     pub fn binding_of(&self, call: &Call) -> Option<Binding> {
         self[*call.results.first()?].binding

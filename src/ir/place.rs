@@ -45,6 +45,8 @@ pub struct Place {
     pub span: Span,
     /// The status type that it is declared with.
     pub declared: Option<FamilyId>,
+    /// For the status that a call returns, the value that means success.
+    pub success: i32,
     /// It may hold a status, or a test of one.
     pub carries_status: bool,
     /// It may hold a test of a status.

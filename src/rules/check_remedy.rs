@@ -27,6 +27,9 @@ pub fn wrap(context: &Context, body: &Body, node: NodeId, dropped_at: Option<Nod
         }
         _ if body.function.is_device => Remedy::None("device code cannot print to standard error"),
         _ if family.status_kind == StatusKind::Bool => Remedy::None("a check macro would take `true` for a failure"),
+        _ if context.scope.index.settings.has_mixed_successes(family) => {
+            Remedy::None("the declared statuses differ in their `success`, so one check macro cannot fit them all")
+        }
         _ if call.is(Role::Polls) => {
             Remedy::None("a query that only flushes is expected to return \"not ready\": cast it to void")
         }

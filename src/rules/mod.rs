@@ -18,6 +18,7 @@ mod error_as_not_ready;
 mod evidence;
 mod failure_returns_success;
 mod fatal_check_at_exit;
+mod forbidden_call;
 mod fork_after_init;
 mod handle_on_other_device;
 mod helper_remedy;
@@ -58,6 +59,7 @@ use crate::settings::Level;
 
 /// The rule whose findings can move to another file.
 pub const UNCHECKED_LAUNCH: &str = "unchecked-launch";
+pub const FORBIDDEN_CALL: &str = "forbidden-call";
 
 macro_rules! rule {
     ($name:literal, $level:ident, $arms:ident, $graph:ident, $check:expr) => {
@@ -106,6 +108,7 @@ pub const RULES: &[Rule] = &[
     rule!("handle-on-other-device", Warning, All, Values, handle_on_other_device::check),
     rule!("ineffective-check", Error, Any, Statuses, ineffective_check::check),
     rule!("ineffective-clear", Warning, Any, Statuses, ineffective_clear::check),
+    rule!("forbidden-call", Warning, Any, Statuses, forbidden_call::check),
     // `suppress` reports this one, after the others have run.
     rule!("unused-suppression", Note, Any, Statuses, |_, _, _| {}),
 ];

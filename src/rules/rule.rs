@@ -30,7 +30,8 @@ pub enum Check {
     Values(fn(&Context, Ran, &mut Vec<Draft>)),
 }
 
-const PYTHON_RULES: [&str; 10] = [
+const PYTHON_RULES: [&str; 11] = [
+    "forbidden-call",
     "unchecked-cleanup",
     "unchecked-call",
     "unread-status",

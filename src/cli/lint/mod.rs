@@ -21,10 +21,11 @@ use self::print::Printer;
 use super::args::Lint;
 use super::workspace::Workspace;
 use super::{Exit, terminal};
+use crate::config::unmatched;
 use crate::host::Project;
 use crate::output::LeftOut;
-use crate::report::Report;
 use crate::report::baseline::Outcome;
+use crate::report::{FileReport, Finding, Report};
 use crate::vfs::Snapshot;
 use crate::{fix, vfs};
 
@@ -80,6 +81,11 @@ impl LintRun<'_> {
         let _lock = (arguments.fix && !arguments.diff).then(|| fix::lock(self.workspace().root()));
         // Freeing all that an analysis built takes time, and the process is about to end.
         let mut pass = ManuallyDrop::new(self.analyse(None)?);
+        for (part, project) in self.parts.iter().zip(&pass.projects).filter(|(it, _)| it.is_whole() && !arguments.hook)
+        {
+            let warnings = unmatched::warnings(&part.workspace.config.expected, part.workspace.root(), project.tree());
+            warnings.iter().for_each(|warning| terminal::warning(warning));
+        }
         if arguments.diff {
             return self.diff(ManuallyDrop::into_inner(pass));
         }
@@ -167,9 +173,11 @@ impl LintRun<'_> {
         left_out.preexisting = report.retain(|finding| !finding.is_preexisting);
         left_out.other_origins =
             report.retain(|finding| arguments.origin.is_empty() || arguments.origin.contains(&finding.rank.origin));
-        left_out.below_minimum = report.retain(|finding| {
-            Some(finding.level) >= arguments.min_level && Some(finding.rank.priority) >= arguments.min_priority
-        });
+        for FileReport { source, findings, .. } in &mut report.files {
+            let least = parts::config_of(&self.parts, &source.path).min_priority;
+            let is_below = |it: &mut Finding| Some(it.level) < arguments.min_level || Some(it.rank.priority) < least;
+            left_out.below_minimum += findings.extract_if(.., is_below).count();
+        }
         Ok(Pass { projects, report, left_out, outcome })
     }
 
@@ -191,7 +199,7 @@ impl LintRun<'_> {
 
     fn printer<'a>(&'a self, pass: &'a Pass) -> Printer<'a> {
         let old_gaps = self.change.as_ref().map(|change| &change.old_gaps);
-        Printer { arguments: self.arguments, workspace: self.workspace(), pass, old_gaps }
+        Printer { arguments: self.arguments, workspace: self.workspace(), parts: &self.parts, pass, old_gaps }
     }
 
     /// Without the true base a run can pass, but it cannot blame the change.

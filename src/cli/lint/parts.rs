@@ -10,7 +10,7 @@ use super::input::Input;
 use crate::cli::args::Lint;
 use crate::cli::terminal;
 use crate::cli::workspace::Workspace;
-use crate::config::{self, FILE_NAME};
+use crate::config::{self, Config, FILE_NAME};
 use crate::discover::Discovered;
 use crate::report::baseline::Baseline;
 
@@ -34,7 +34,14 @@ impl<'a> Part<'a> {
             workspace.config.select(&rules(&arguments.select).context("--select")?);
         }
         workspace.config.settings.disabled_rules.extend(rules(&arguments.ignore).context("--ignore")?);
+        workspace.config.fail_on = arguments.fail_on.unwrap_or(workspace.config.fail_on);
+        workspace.config.min_priority = arguments.min_priority.or(workspace.config.min_priority);
         Ok(Self { workspace, input, nested_baseline: None })
+    }
+
+    /// Whether the run covers all that its settings apply to.
+    pub fn is_whole(&self) -> bool {
+        !self.input.is_narrowed() && self.workspace.paths.iter().any(|path| self.workspace.root().starts_with(path))
     }
 
     fn nested(arguments: &Lint, workspace: Workspace<'a>, mut input: Input) -> Result<Self> {
@@ -79,6 +86,11 @@ pub fn split<'a>(arguments: &Lint, outer: Workspace<'a>, stdin_path: Option<&Pat
     }
     parts.insert(0, Part::new(arguments, outer, input)?);
     Ok(parts)
+}
+
+/// The settings that apply to `file`. A nested part comes after those around it.
+pub fn config_of<'a>(parts: &'a [Part], file: &Path) -> &'a Config {
+    &parts.iter().rfind(|part| file.starts_with(part.workspace.root())).unwrap_or(&parts[0]).workspace.config
 }
 
 /// The files whose nearest settings are below `root`, by the directory of those.

@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use super::Pass;
+use super::parts::{self, Part};
 use crate::cli::args::Lint;
 use crate::cli::workspace::Workspace;
 use crate::cli::{Exit, terminal};
@@ -21,6 +22,7 @@ use crate::report::Failure;
 pub struct Printer<'a> {
     pub arguments: &'a Lint,
     pub workspace: &'a Workspace<'a>,
+    pub parts: &'a [Part<'a>],
     pub pass: &'a Pass,
     /// The files whose gaps in the analysis are older than the change that is judged.
     pub old_gaps: Option<&'a BTreeSet<PathBuf>>,
@@ -58,7 +60,10 @@ impl Printer<'_> {
         if arguments.format != Format::Summary || arguments.output_file.is_some() {
             terminal::tell(&Totals::of(&run).to_string());
         }
-        let has_findings = output::findings(run.report).any(|finding| finding.level >= arguments.fail_on);
+        let has_findings = run.report.files.iter().any(|file| {
+            let least = parts::config_of(self.parts, &file.source.path).fail_on;
+            file.findings.iter().any(|finding| finding.level >= least)
+        });
         Ok(self.exit(has_failed, has_findings))
     }
 
@@ -66,7 +71,7 @@ impl Printer<'_> {
         Run {
             report: &self.pass.report,
             left_out: self.pass.left_out,
-            folds_low: self.arguments.min_priority.is_none(),
+            folds_low: self.workspace.config.min_priority.is_none(),
             disabled_rules: &self.workspace.config.settings.disabled_rules,
             named_paths: &self.arguments.paths,
             working_directory: &self.workspace.working_directory,

@@ -4,13 +4,14 @@ use super::resolver::{Meaning, Resolver};
 use super::syntax::is_name_byte;
 use crate::api::{self, FamilyId, StatusKind};
 use crate::ir::{Callee, Lookup, Name};
-use crate::settings::Settings;
+use crate::settings::{OwnStatus, Settings, split_name};
 
 /// Like [`Resolver::meaning`], with those.
 pub fn meaning(resolver: &dyn Resolver, callee: &Callee, at: u32, search: bool) -> Meaning {
     declared(resolver, callee).unwrap_or_else(|| match resolver.meaning(callee, at, search) {
         read @ (Meaning::Function | Meaning::Unknown) => {
-            let family = own_status(resolver, callee).or_else(|| library_method(resolver, callee));
+            let family =
+                status_by_type(resolver, callee).map(|it| it.family).or_else(|| library_method(resolver, callee));
             family.map_or(read, |family| Meaning::StatusFunction(family, false))
         }
         read => read,
@@ -23,11 +24,14 @@ pub fn declared(resolver: &dyn Resolver, callee: &Callee) -> Option<Meaning> {
     if settings.status_functions.is_empty() && settings.function_table.is_empty() {
         return None;
     }
-    let name =
-        Some(callee.name.text()).filter(|name| callee.arguments.is_some() && !settings.wrappers.contains_key(*name))?;
-    if let Some(&family) = settings.status_functions.get(name) {
-        return Some(Meaning::StatusFunction(family, false));
+    let names = resolver.names_in_settings(callee);
+    if callee.arguments.is_none() || names.iter().any(|name| settings.wrappers.contains_key(name.text())) {
+        return None;
     }
+    if let Some(status) = status_by_name(resolver, callee) {
+        return Some(Meaning::StatusFunction(status.family, false));
+    }
+    let name = callee.name.text();
     let owner = match callee.lookup {
         Lookup::InScope(owner) | Lookup::Qualified(owner) | Lookup::Member(owner) => owner,
         Lookup::Lambda(_) | Lookup::Pointer => Name::NONE,
@@ -39,7 +43,7 @@ pub fn declared(resolver: &dyn Resolver, callee: &Callee) -> Option<Meaning> {
 /// The API functions that the settings let a name stand for, in any class.
 pub fn renamed(settings: &Settings, name: &str) -> impl Iterator<Item = &'static api::Function> {
     let table = settings.function_table.iter();
-    table.filter_map(move |renaming| renaming.api_function(renaming.owner.as_deref().unwrap_or_default(), name))
+    table.filter_map(move |renaming| renaming.renamed(name))
 }
 
 /// Whether a family lists the call operator of the class.
@@ -47,18 +51,34 @@ pub fn is_functor(class: Name) -> bool {
     api::get().methods_named("operator(").any(|(_, methods)| methods.classes.iter().any(|it| it == class.text()))
 }
 
+/// The value by which a function that returns a status says that it has worked.
+pub fn success(resolver: &dyn Resolver, callee: &Callee) -> i32 {
+    status_by_name(resolver, callee).or_else(|| status_by_type(resolver, callee)).map_or(0, |status| status.success)
+}
+
+fn status_by_name(resolver: &dyn Resolver, callee: &Callee) -> Option<OwnStatus> {
+    let functions = Some(&resolver.settings().status_functions).filter(|it| !it.is_empty())?;
+    resolver.names_in_settings(callee).iter().find_map(|name| functions.get(name.text()).copied())
+}
+
 /// Every function that the call can mean must return the status.
-fn own_status(resolver: &dyn Resolver, callee: &Callee) -> Option<FamilyId> {
+fn status_by_type(resolver: &dyn Resolver, callee: &Callee) -> Option<OwnStatus> {
     let types = &resolver.settings().status_types;
     if types.is_empty() || callee.lookup == Lookup::Member(Name::NONE) {
         return None;
     }
-    let family_of = |result: &str| {
-        let mut words = result.split(|it: char| it.is_ascii() && !is_name_byte(it as u8));
-        words.find_map(|word| types.get(word).copied())
+    let status_of = |[result, scopes @ ..]: [&str; 3]| {
+        let mut written =
+            result.split(|it: char| it.is_ascii() && !is_name_byte(it as u8) && it != ':').map(split_name);
+        written.find_map(|(written_owner, word)| {
+            // Inside its own class or namespace, a type goes by its last part.
+            let is_owner = |owner: &str| written_owner.map_or(scopes.contains(&owner), |it| it == owner);
+            let is_meant = |(owner, last): (Option<&str>, &str)| last == word && owner.is_some_and(is_owner);
+            types.iter().find(|(name, _)| is_meant(split_name(name))).map(|(_, status)| status).or(types.get(word))
+        })
     };
-    let mut families = resolver.spelled_results(callee).into_iter().map(family_of);
-    families.next()?.filter(|&first| families.all(|other| other == Some(first)))
+    let mut statuses = resolver.spelled_results(callee).into_iter().map(status_of);
+    statuses.next()?.filter(|&first| statuses.all(|other| other == Some(first))).copied()
 }
 
 fn library_method(resolver: &dyn Resolver, callee: &Callee) -> Option<FamilyId> {
@@ -70,6 +90,7 @@ fn library_method(resolver: &dyn Resolver, callee: &Callee) -> Option<FamilyId> 
         false => methods.classes.iter().any(|it| it == class.text()),
     })?;
     // A declaration in sight decides. But the type `bool` does not show a status, so there it need only agree.
-    let agrees = |result: &&str| family.status_kind == StatusKind::Bool && result.trim_end().ends_with("bool");
+    let agrees =
+        |[result, ..]: &[&str; 3]| family.status_kind == StatusKind::Bool && result.trim_end().ends_with("bool");
     resolver.spelled_results(callee).iter().all(agrees).then_some(family)
 }

@@ -80,7 +80,9 @@ pub trait Resolver {
     /// Whether a word in a function's head stands for `__global__` or `__device__`.
     fn marks_device(&self, word: Span) -> bool;
     /// Whether the settings or the built-in table say that this name acquires or releases.
-    fn is_declared_allocator(&self, name: Name) -> bool;
+    fn is_declared_allocator(&self, callee: &Callee) -> bool;
+    /// The names by which the settings may know it, with and without its class or namespace.
+    fn names_in_settings(&self, callee: &Callee) -> Vec<Name>;
 
     fn is_class(&self, name: Name) -> bool;
     /// Whether the project defines a destructor for the class or one of its bases.
@@ -96,7 +98,8 @@ pub trait Resolver {
     /// A field of `scope`, or else a global.
     fn variable(&self, scope: Name, name: Name) -> Option<Type>;
     fn result_type(&self, callee: &Callee) -> Type;
-    /// The [`result`](super::syntax::Definition::result) of each function in sight that the call can mean.
-    fn spelled_results(&self, callee: &Callee) -> Vec<&str>;
+    /// The [`result`](super::syntax::Definition::result) of each function in sight that the call can mean, with its
+    /// `scope` and its `library`.
+    fn spelled_results(&self, callee: &Callee) -> Vec<[&str; 3]>;
     fn without_aliases(&self, scope: Name, spelled: Type) -> Type;
 }

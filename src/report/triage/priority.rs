@@ -115,6 +115,7 @@ fn of_rule(rule: &str) -> Weight {
         "throwing-cleanup" | "fatal-check-at-exit" => (80, "a failure ends the process in clean-up"),
         "unbalanced-pair" | "device-not-restored" => (74, "later calls run in the wrong state"),
         "missing-free" | "member-not-freed" => (82, "it leaks though nothing fails"),
+        "forbidden-call" => (80, "the project forbids it"),
         "status-mismatch" => (76, "a failure is misread"),
         "elapsed-before-sync" => (70, "the time may not be ready"),
         "ineffective-clear" => (66, "a clear was meant, and the error stays"),

@@ -13,6 +13,7 @@ use crate::ir::{
     Call, CallContext, Constant, Event, HostHeap, Lookup, Name, NodeId, PlaceId, Target, Timing, Touch, Usage, Value,
     Wrapper,
 };
+use crate::lang::cpp::listed;
 use crate::lang::cpp::resolver::Meaning;
 use crate::lang::cpp::syntax::{self, Expression, ExpressionKind, Kind, Run, is_upper_case};
 use crate::limits::{self, Limit};
@@ -93,6 +94,10 @@ impl Lowering<'_> {
         } else if code.is_launch(name) {
             self.understand(name);
         } else if let Some(standard) = self.standard_function(name, written.callee.lookup) {
+            // The graph shows no call of a standard function, unless `forbidden-call` must see it.
+            if self.resolver.settings().may_forbid(code.text(name)) {
+                self.reporting(|this| _ = this.emit_call(Target::Project(written.callee), SmallVec::new(), &written));
+            }
             // As `begin` and `end` do.
             let object = written.object.map_or(Operand::Unknown, Operand::Place);
             self.touch(object, if code.text(name) == "size" { Touch::Read } else { Touch::Escape }, written.span);
@@ -159,7 +164,7 @@ impl Lowering<'_> {
         let code = self.code;
         let tokens = || written.arguments.iter().flat_map(|argument| argument.indices());
         match meaning {
-            Meaning::Wrapper(_) | Meaning::Unknown if self.resolver.is_declared_allocator(written.callee.name) => {
+            Meaning::Wrapper(_) | Meaning::Unknown if self.resolver.is_declared_allocator(&written.callee) => {
                 self.function_call(None, written)
             }
             Meaning::Alias(function, varies) => self.api_call(function, varies, written),
@@ -404,6 +409,9 @@ impl Lowering<'_> {
         };
         if let Some((family, varies)) = returns.filter(is_new_status) {
             let status = self.emit_status_call(Call { varies, ..call }, family, written.span);
+            if let Operand::Place(place) = status {
+                self.graph[place].success = listed::success(self.resolver, &written.callee);
+            }
             if family.status_kind != StatusKind::Bool {
                 return status;
             }

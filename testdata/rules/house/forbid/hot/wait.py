@@ -1,0 +1,7 @@
+from cuda.bindings import runtime
+
+
+def wait(stream):
+    if stream:
+        return runtime.cudaStreamSynchronize(stream)
+    return runtime.cudaDeviceSynchronize()  # expect: forbidden-call
