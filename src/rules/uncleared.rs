@@ -6,7 +6,7 @@ use super::draft::Draft;
 use super::ineffective_clear::SHARED_CLEAR;
 use super::remedy::GENERATED_MARK;
 use super::root::Root;
-use crate::analysis::{Body, Ending, UnclearedFailure};
+use crate::analysis::{Body, Ending, FailurePath, UnclearedFailure};
 use crate::api::Role;
 
 pub fn uncleared_error(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
@@ -23,7 +23,22 @@ fn check(context: &Context, body: &Body, exits_early: bool, drafts: &mut Vec<Dra
         return;
     }
     let failures = context.uncleared_failures(body);
-    drafts.extend(failures.iter().filter(|it| it.exits_early == exits_early).map(|it| draft(context, body, it)));
+    let wanted = failures.iter().filter(|it| it.exits_early == exits_early && !takes_second_failure(body, it));
+    drafts.extend(wanted.map(|it| draft(context, body, it)));
+}
+
+/// Whether the error stays only if another check throws before the code gets to deal with it.
+fn takes_second_failure(body: &Body, failure: &UnclearedFailure) -> bool {
+    let is_interrupted = |path: &FailurePath| {
+        let throw = &body.graph[path.at];
+        let is_of_other_check = path.state.test.is_some_and(|test| body.graph[test].statement != throw.statement);
+        path.verdict == Ending::Throws
+            && path.carried_on_at().is_none()
+            && throw.is_spliced
+            && is_of_other_check
+            && !body.flow.is_failure_only(failure.origin, path.at)
+    };
+    !failure.exits_early && failure.paths.iter().all(is_interrupted)
 }
 
 /// The subject of the message.
@@ -37,6 +52,7 @@ fn what_fails(context: &Context, body: &Body, failure: &UnclearedFailure) -> Str
             format!("a failure of `{}` other than \"not ready\"", context.full_name(call.name))
         }
         (Some(call), None) => format!("a failure of `{}`", context.full_name(call.name)),
+        (None, Some(code)) if failure.exits_early => format!("`{code}` given to `{wrapper}`"),
         (None, Some(code)) => format!("`{code}`, tolerated by `{wrapper}`,"),
         (None, None) => format!("a failure given to `{wrapper}`"),
     }
