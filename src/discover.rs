@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 
 use crate::api;
 use crate::config::{Config, Excludes};
-use crate::paths::git_root;
+use crate::paths::{self, git_root};
 use crate::report::Failure;
 use crate::source::{ReadError, Source};
 use crate::vfs::{Git, is_linted, unsupported_language};
@@ -104,7 +104,7 @@ impl Found {
 }
 
 fn resolve(path: &Path) -> Result<Found, Failure> {
-    let real_path = fs::canonicalize(path).map_err(|error| match error.kind() {
+    let real_path = paths::real(path).map_err(|error| match error.kind() {
         _ if path.is_symlink() => failure(path, format!("is a link that leads to no file: {error}")),
         std::io::ErrorKind::NotFound => failure(path, "does not exist".into()),
         _ => failure(path, ReadError::Io(error).to_string()),
@@ -164,7 +164,7 @@ fn walk_visible(
     is_wanted: Wanted,
     threads: usize,
 ) -> (Vec<Result<Found, Failure>>, Vec<PathBuf>) {
-    let real_directory = fs::canonicalize(directory).ok().filter(|real| real != directory);
+    let real_directory = paths::real(directory).ok().filter(|real| real != directory);
     // Outside a repository nothing marks where the `.gitignore` files above stop applying.
     let in_repository = git_root(directory).is_some();
     let (repository_sender, repositories) = mpsc::channel();

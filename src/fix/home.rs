@@ -279,7 +279,8 @@ impl<'a> Fixer<'a> {
             !path.contains(|it: char| matches!(it, '"' | '>' | '\\' | char::REPLACEMENT_CHARACTER) || it.is_control())
         };
         let path = Some(paths::portable(base, header))
-            .filter(is_plain)
+            // From another drive only an absolute path leads there, which no other checkout shares.
+            .filter(|path| is_plain(path) && Path::new(path).is_relative())
             .ok_or("the header's path cannot be written in an `#include`")?;
         Ok(if is_quoted { format!("\"{path}\"") } else { format!("<{path}>") })
     }

@@ -15,7 +15,7 @@ use crate::lang::cpp::edit::Preamble;
 use crate::lang::cpp::syntax::{Outline, Parsed};
 use crate::report::{Edit, Failure, Fix, Form, GeneratedMacro, Report};
 use crate::source::{Source, Span};
-use crate::vfs;
+use crate::{paths, vfs};
 
 pub struct Change {
     /// `None` for a new file.
@@ -158,8 +158,8 @@ fn add<'a>(all: &mut BTreeMap<PathBuf, Work<'a>>, source: &'a Arc<Source>, fix: 
 /// A compiler looks beside whichever of a linked file's paths it was given.
 fn beside_link_target(source: &Source, generated: &GeneratedMacro) -> Option<PathBuf> {
     let is_beside_link = generated.header == source.path.with_file_name(FILE_NAME) && source.path.is_symlink();
-    let real = is_beside_link.then(|| source.path.canonicalize().ok())??;
-    (real.parent() != source.path.parent()?.canonicalize().ok().as_deref()).then(|| real.with_file_name(FILE_NAME))
+    let real = is_beside_link.then(|| paths::real(&source.path).ok())??;
+    (real.parent() != paths::real(source.path.parent()?).ok().as_deref()).then(|| real.with_file_name(FILE_NAME))
 }
 
 fn apply(path: &Path, work: Work, encoding: &'static Encoding, verify: Verify) -> Result<Option<Change>, String> {

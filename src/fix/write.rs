@@ -8,9 +8,22 @@ use super::{Change, Plan};
 use crate::report::Failure;
 
 /// Makes other runs that fix this project wait until the result is dropped, since they may extend the same header.
-/// Where a directory cannot be locked, a file that changed since it was read is still left alone.
+/// Where the file system has no locks, a file that changed since it was read is still left alone.
 pub fn lock(root: &Path) -> Option<fs::File> {
-    fs::File::open(root).ok().filter(|directory| directory.lock().is_ok())
+    lockable(root).ok().filter(|file| file.lock().is_ok())
+}
+
+#[cfg(unix)]
+fn lockable(root: &Path) -> io::Result<fs::File> {
+    fs::File::open(root)
+}
+
+/// Windows locks no directory, so an empty file stands for it. It lies outside the project, which must not gain files.
+#[cfg(not(unix))]
+fn lockable(root: &Path) -> io::Result<fs::File> {
+    let key = crate::ir::name_key(root.canonicalize()?.as_os_str().as_encoded_bytes());
+    let path = std::env::temp_dir().join(format!("cudacheck-{key:016x}.lock"));
+    fs::File::options().write(true).create(true).truncate(false).open(path)
 }
 
 impl Plan {
@@ -37,7 +50,7 @@ impl Plan {
 }
 
 impl Change {
-    fn write(&self) -> io::Result<()> {
+    pub fn write(&self) -> io::Result<()> {
         let bytes = self.after.bytes();
         if self.before.as_ref().is_some_and(|before| before.bytes() == bytes) {
             return Ok(());
@@ -74,7 +87,11 @@ fn replace_file(path: &Path, bytes: &[u8], expected: Option<&[u8]>) -> io::Resul
     if expected.is_some_and(|expected| fs::read(&path).ok().as_deref() != Some(expected)) {
         return Err(io::Error::other("it changed since it was read"));
     }
-    Ok(_ = replacement.persist(&path)?)
+    replacement.persist(&path).map(drop).map_err(|failed| match failed.error {
+        // Windows says no more than that access is denied.
+        error if cfg!(windows) => io::Error::other(format!("another program may have it open: {error}")),
+        error => error,
+    })
 }
 
 /// A file beside `path`, since a rename is atomic only within one file system.
@@ -104,6 +121,16 @@ mod tests {
 
     use super::*;
     use crate::source::Source;
+
+    #[test]
+    fn a_project_has_one_lock_at_a_time() {
+        let [one, other] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+        let is_free = |root: &Path| lockable(root).unwrap().try_lock().is_ok();
+        let held = lock(one.path()).unwrap();
+        assert!(!is_free(&one.path().join(".")) && is_free(other.path()));
+        held.unlock().unwrap();
+        assert!(is_free(one.path()));
+    }
 
     #[test]
     fn a_file_that_changed_since_it_was_read_is_named_and_left_whole() {

@@ -6,7 +6,7 @@ use lsp_types::{CodeActionParams, TextEdit};
 use serde_json::{Map, Value, json};
 use similar::{Algorithm, DiffTag};
 
-use super::client::{Columns, FIX_ALL, QUICK_FIX};
+use super::client::{Columns, FIX_ALL, QUICK_FIX, WRITE_HEADER};
 use super::session::Session;
 use super::{diagnostics, uri};
 use crate::fix::Change;
@@ -16,6 +16,21 @@ use crate::vfs;
 
 /// A wide selection can hold hundreds.
 const MOST_FINDINGS: usize = 16;
+
+/// What an action does.
+struct Effect {
+    edit: Value,
+    command: Option<Value>,
+}
+
+impl Effect {
+    /// Adds it to the other fields of an action.
+    fn of(self, mut action: Value) -> Value {
+        action["edit"] = self.edit;
+        self.command.into_iter().for_each(|command| action["command"] = command);
+        action
+    }
+}
 
 pub fn at(session: &mut Session, request: &CodeActionParams) -> Vec<Value> {
     let Some(path) = session.path_of(&request.text_document.uri) else { return Vec::new() };
@@ -37,43 +52,56 @@ pub fn at(session: &mut Session, request: &CodeActionParams) -> Vec<Value> {
     for &finding in here.iter().filter(|_| is_asked_for(QUICK_FIX)) {
         let place = |span| Some(columns.range(source, span));
         let diagnostic = diagnostics::of_finding(&session.documents[&path], source, finding, columns, &place);
-        let action = |title: String, edit: Value, is_preferred: bool| json!({"title": title, "kind": QUICK_FIX, "diagnostics": [diagnostic], "edit": edit, "isPreferred": is_preferred});
+        let action = |title: String, effect: Effect, is_preferred: bool| {
+            effect.of(
+                json!({"title": title, "kind": QUICK_FIX, "diagnostics": [diagnostic], "isPreferred": is_preferred}),
+            )
+        };
         if let Ok(fix) = &finding.fix {
             let title = format!("Fix: {}{}", fix.title, if fix.safe { "" } else { " (can change behaviour)" });
-            let edit = fixes(
+            let effect = fixes(
                 session,
                 FileReport { source: source.clone(), findings: vec![finding.clone()], skipped: Vec::new() },
                 true,
             );
-            actions.extend(edit.map(|edit| action(title, edit, fix.safe)));
+            actions.extend(effect.map(|effect| action(title, effect, fix.safe)));
         }
         let comment = suppression(source, finding)
             .map(|(at, new_text)| TextEdit { range: columns.range(source, Span::at(at)), new_text });
-        let edit = comment.and_then(|edit| workspace_edit(session, vec![(&path, false, vec![edit])]));
-        actions.extend(edit.map(|edit| action(format!("Suppress {} here", finding.rule), edit, false)));
+        let effect =
+            comment.map(|edit| Effect { edit: workspace_edit(session, vec![(&path, vec![edit])]), command: None });
+        actions.extend(effect.map(|effect| action(format!("Suppress {} here", finding.rule), effect, false)));
     }
     if is_asked_for(FIX_ALL) {
-        let edit = fixes(session, report.clone(), false);
-        actions
-            .extend(edit.map(|edit| json!({"title": "Apply all safe cudacheck fixes", "kind": FIX_ALL, "edit": edit})));
+        let fields = json!({"title": "Apply all safe cudacheck fixes", "kind": FIX_ALL});
+        actions.extend(fixes(session, report.clone(), false).map(|effect| effect.of(fields)));
     }
     actions
 }
 
 /// `None` if there is nothing to do, or if any part cannot be done.
-fn fixes(session: &mut Session, file: FileReport, unsafe_fixes: bool) -> Option<Value> {
-    let project = &session.workspace(&file.source.path)?.project;
-    let plan = project.plan_fixes(&Report { files: vec![file], ..Report::default() }, unsafe_fixes);
+fn fixes(session: &mut Session, file: FileReport, unsafe_fixes: bool) -> Option<Effect> {
+    let workspace = session.workspace(&file.source.path)?;
+    let plan = workspace.project.plan_fixes(&Report { files: vec![file], ..Report::default() }, unsafe_fixes);
+    let encoding = workspace.encoding();
     let is_outdated = |change: &Change| {
-        let open = session.documents.get(&change.after.path);
-        open.is_some_and(|open| change.before.as_ref().is_none_or(|before| before.text != open.text.text))
+        let now = match session.document_of(&change.after.path) {
+            Some(open) => Some(open.text.text.clone()),
+            None => Source::read_as(&change.after.path, encoding).ok().map(|source| source.text),
+        };
+        now.as_ref() != change.before.as_ref().map(|before| &before.text)
     };
     if plan.changes.is_empty() || !plan.failures.is_empty() || plan.changes.iter().any(is_outdated) {
         return None;
     }
-    let edits =
-        plan.changes.iter().map(|it| (&*it.after.path, it.before.is_none(), text_edits(it, session.client.columns)));
-    workspace_edit(session, edits.filter(|(.., edits)| !edits.is_empty()).collect())
+    // An editor would keep the macro in a buffer that nobody sees, and saving the fixed file would break the build.
+    let (headers, edited): (Vec<_>, Vec<_>) = (plan.changes.into_iter())
+        .partition(|change| change.defines_macro && session.document_of(&change.after.path).is_none());
+    let edits = edited.iter().map(|change| (&*change.after.path, text_edits(change, session.client.columns)));
+    let edit = workspace_edit(session, edits.filter(|(_, edits)| !edits.is_empty()).collect());
+    let headers: Vec<usize> = headers.into_iter().map(|header| session.offer_header(header)).collect();
+    let command = json!({"title": "Write the check macro", "command": WRITE_HEADER, "arguments": headers});
+    Some(Effect { edit, command: (!headers.is_empty()).then_some(command) })
 }
 
 /// Whole lines, so that the editor keeps its cursor and marks elsewhere.
@@ -93,20 +121,15 @@ fn text_edits(change: &Change, columns: Columns) -> Vec<TextEdit> {
     edits.collect()
 }
 
-/// Each file comes with whether it is new. `None` if the editor cannot create it.
-fn workspace_edit(session: &Session, files: Vec<(&Path, bool, Vec<TextEdit>)>) -> Option<Value> {
-    let (mut operations, mut by_uri) = (Vec::new(), Map::new());
-    for (path, is_new, edits) in files {
-        let open = session.documents.get(path);
+fn workspace_edit(session: &Session, files: Vec<(&Path, Vec<TextEdit>)>) -> Value {
+    let (mut versioned, mut by_uri) = (Vec::new(), Map::new());
+    for (path, edits) in files {
+        let open = session.document_of(path);
         let uri = open.map_or_else(|| uri::of(path), |document| document.uri.clone());
-        if is_new {
-            session.client.creates_files.then(|| operations.push(json!({"kind": "create", "uri": uri})))?;
-        }
         by_uri.insert(uri.as_str().into(), json!(edits));
-        operations.push(json!({"textDocument": {"uri": uri, "version": open.map(|it| it.version)}, "edits": edits}));
+        versioned.push(json!({"textDocument": {"uri": uri, "version": open.map(|it| it.version)}, "edits": edits}));
     }
-    let takes_operations = session.client.has_document_changes || session.client.creates_files;
-    Some(if takes_operations { json!({"documentChanges": operations}) } else { json!({"changes": by_uri}) })
+    if session.client.has_document_changes { json!({"documentChanges": versioned}) } else { json!({"changes": by_uri}) }
 }
 
 /// A comment on a line of its own above the statement, and where it goes.

@@ -12,6 +12,8 @@ pub const QUICK_FIX: &str = "quickfix";
 
 pub const FIX_ALL: &str = "source.fixAll.cudacheck";
 
+pub const WRITE_HEADER: &str = "cudacheck.writeHeader";
+
 #[derive(Clone, Copy)]
 pub enum Columns {
     Utf8,
@@ -28,8 +30,6 @@ pub struct Client {
     pub folders: Vec<PathBuf>,
     /// It takes edits with the version of their document.
     pub has_document_changes: bool,
-    pub creates_files: bool,
-    pub watches_files: bool,
 }
 
 impl Client {
@@ -46,8 +46,6 @@ impl Client {
             columns_name,
             folders: folders.filter_map(|folder| uri::path(folder.as_str()?)).collect(),
             has_document_changes: is_set("/capabilities/workspace/workspaceEdit/documentChanges"),
-            creates_files: list("/capabilities/workspace/workspaceEdit/resourceOperations").any(|it| it == "create"),
-            watches_files: is_set("/capabilities/workspace/didChangeWatchedFiles/dynamicRegistration"),
         }
     }
 
@@ -56,6 +54,7 @@ impl Client {
             "positionEncoding": self.columns_name,
             "textDocumentSync": {"openClose": true, "change": lsp_types::TextDocumentSyncKind::FULL, "save": true},
             "codeActionProvider": {"codeActionKinds": [QUICK_FIX, FIX_ALL]},
+            "executeCommandProvider": {"commands": [WRITE_HEADER]},
             "hoverProvider": true,
         })
     }

@@ -6,70 +6,108 @@ mod diagnostics;
 mod document;
 mod hover;
 mod session;
+mod transport;
 mod uri;
 mod workspace;
 
+use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::mpsc::RecvTimeoutError;
+use std::time::Duration;
 
 use anyhow::{Result, anyhow};
-use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
+use lsp_server::{ErrorCode, Message, Notification, Request, Response};
+use lsp_types::DidCloseTextDocumentParams;
 use serde_json::{Value, json};
 
 use self::client::Client;
 use self::session::Session;
+use self::transport::Inbox;
 use crate::limits;
 
 const BUG: &str = "cudacheck has a bug, and skipped this";
 
 /// Returns whether the client asked for a shutdown before it left.
 pub fn run() -> Result<bool> {
-    let (connection, threads) = Connection::stdio();
-    let (id, parameters) = connection.initialize_start()?;
-    let client = Client::new(&parameters);
-    let server = json!({"name": "cudacheck", "version": env!("CARGO_PKG_VERSION")});
-    connection.initialize_finish(id, json!({"capabilities": client.server_capabilities(), "serverInfo": server}))?;
+    let mut inbox = Inbox::from_stdin();
+    let Some(client) = initialize(&mut inbox)? else { return Ok(false) };
     let pool = rayon::ThreadPoolBuilder::new().stack_size(limits::STACK_BYTES).build();
     let pool = pool.map_err(|error| anyhow!("cannot start the threads: {error}"))?;
-    let was_shut_down = pool.install(move || serve(&connection, Session::new(client)))?;
-    threads.join()?;
-    Ok(was_shut_down)
+    Ok(pool.install(move || serve(&mut inbox, Session::new(client)))?)
 }
 
-fn serve(connection: &Connection, mut session: Session) -> Result<bool> {
+fn send(message: impl Into<Message>) -> io::Result<()> {
+    message.into().write(&mut io::stdout().lock())
+}
+
+fn refusal(request: Request, code: ErrorCode, why: &str) -> Response {
+    Response::new_err(request.id, code as i32, why.into())
+}
+
+/// `None` if the client leaves first.
+fn initialize(inbox: &mut Inbox) -> io::Result<Option<Client>> {
+    while let Ok(incoming) = inbox.next(Duration::MAX) {
+        match incoming {
+            Ok(Message::Request(Request { id, method, params })) if method == "initialize" => {
+                let client = Client::new(&params);
+                let server = json!({"name": "cudacheck", "version": env!("CARGO_PKG_VERSION")});
+                send(Response::new_ok(
+                    id,
+                    json!({"capabilities": client.server_capabilities(), "serverInfo": server}),
+                ))?;
+                return Ok(Some(client));
+            }
+            Ok(Message::Request(request)) => {
+                send(refusal(request, ErrorCode::ServerNotInitialized, "`initialize` comes first"))?;
+            }
+            Ok(Message::Notification(Notification { method, .. })) if method == "exit" => break,
+            _ => {}
+        }
+    }
+    Ok(None)
+}
+
+fn serve(inbox: &mut Inbox, mut session: Session) -> io::Result<bool> {
     let mut is_shut_down = false;
     loop {
-        session.outbox.drain(..).try_for_each(|message| connection.sender.send(message))?;
-        if connection.receiver.is_empty() && !is_shut_down && session.has_stale_document() {
-            let linted = guarded(&mut session, Session::lint_next);
-            linted.unwrap_or_else(|| session.log(BUG));
-            continue;
-        }
-        match connection.receiver.recv() {
-            Err(_) => return Ok(is_shut_down),
-            Ok(Message::Notification(Notification { method, .. })) if method == "exit" => return Ok(is_shut_down),
-            Ok(Message::Notification(Notification { method, params })) => {
+        session.outbox.drain(..).try_for_each(send)?;
+        match inbox.next(if is_shut_down { Duration::MAX } else { session.time_to_next_work() }) {
+            Err(RecvTimeoutError::Disconnected) => return Ok(is_shut_down),
+            Err(RecvTimeoutError::Timeout) => guarded(&mut session, Session::work).unwrap_or_else(|| session.log(BUG)),
+            Ok(Err(unreadable)) => session.lose(unreadable),
+            Ok(Ok(Message::Notification(Notification { method, .. }))) if method == "exit" => return Ok(is_shut_down),
+            Ok(Ok(Message::Notification(Notification { method, params }))) => {
                 match guarded(&mut session, |session| notice(session, &method, params)) {
                     Some(Ok(())) => {}
                     Some(Err(error)) => session.log(&format!("{method}: {error}")),
                     None => session.log(BUG),
                 }
             }
-            Ok(Message::Request(request)) => {
+            Ok(Ok(Message::Request(request))) => {
                 let response = match request.method.as_str() {
-                    _ if is_shut_down => {
-                        Response::new_err(request.id, ErrorCode::InvalidRequest as i32, "shut down".into())
-                    }
+                    _ if is_shut_down => refusal(request, ErrorCode::InvalidRequest, "shut down"),
                     "shutdown" => {
                         is_shut_down = true;
                         Response::new_ok(request.id, ())
+                    }
+                    _ if is_overtaken(&request, inbox) => {
+                        refusal(request, ErrorCode::ContentModified, "the text has changed since")
                     }
                     _ => respond(&mut session, request, answer),
                 };
                 session.outbox.push(response.into());
             }
-            Ok(Message::Response(_)) => {}
+            Ok(Ok(Message::Response(_))) => {}
         }
     }
+}
+
+/// Editors ask for actions after each key, and to answer would cost a lint for each.
+fn is_overtaken(request: &Request, inbox: &Inbox) -> bool {
+    inbox.waiting().any(|later| {
+        matches!(later, Message::Notification(Notification { method, params })
+            if method == "textDocument/didChange" && params["textDocument"]["uri"] == request.params["textDocument"]["uri"])
+    })
 }
 
 /// `None` after a panic, which may have left a project half changed. So the projects are read anew.
@@ -94,21 +132,30 @@ fn respond(
 }
 
 /// `None` for an unknown method.
-fn answer(session: &mut Session, method: &str, parameters: Value) -> Answer {
+fn answer(session: &mut Session, method: &str, mut parameters: Value) -> Answer {
+    uri::escape_in(&mut parameters);
     Ok(Some(match method {
         "textDocument/codeAction" => actions::at(session, &serde_json::from_value(parameters)?).into(),
         "textDocument/hover" => hover::at(session, &serde_json::from_value(parameters)?).into(),
+        "workspace/executeCommand" if parameters["command"] == client::WRITE_HEADER => {
+            let positions: Vec<usize> = serde_json::from_value(parameters["arguments"].take())?;
+            positions.into_iter().for_each(|position| session.write_header(position));
+            Value::Null
+        }
         _ => return Ok(None),
     }))
 }
 
-fn notice(session: &mut Session, method: &str, parameters: Value) -> serde_json::Result<()> {
+fn notice(session: &mut Session, method: &str, mut parameters: Value) -> serde_json::Result<()> {
+    uri::escape_in(&mut parameters);
     match method {
         "textDocument/didOpen" => session.open(serde_json::from_value(parameters)?),
         "textDocument/didChange" => session.change(serde_json::from_value(parameters)?),
         "textDocument/didSave" => session.save(serde_json::from_value(parameters)?),
-        "textDocument/didClose" => session.close(serde_json::from_value(parameters)?),
-        "workspace/didChangeWatchedFiles" => session.change_on_disk(serde_json::from_value(parameters)?),
+        "textDocument/didClose" => {
+            session.close(&serde_json::from_value::<DidCloseTextDocumentParams>(parameters)?.text_document.uri)
+        }
+        "workspace/didChangeWatchedFiles" => session.distrust_disk(),
         _ => {}
     }
     Ok(())

@@ -1,7 +1,7 @@
 //! One project of a session, with its settings and its baseline.
 
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
@@ -10,29 +10,15 @@ use crate::host::{Included, Project};
 use crate::report::Report;
 use crate::report::baseline::Baseline;
 use crate::report::comparison::Coverage;
-use crate::vfs;
+use crate::vfs::{self, Live, Snapshot};
 
 pub struct Workspace {
     pub project: Project,
+    /// What the project has looked at.
+    pub files: Arc<Live>,
+    database: Option<PathBuf>,
     config: Config,
     baseline: Option<Baseline>,
-}
-
-/// The files that a workspace was made from, each with its time and size.
-pub struct Stamps(Vec<(PathBuf, Option<(SystemTime, u64)>)>);
-
-impl Stamps {
-    fn note(&mut self, path: &Path) {
-        self.0.push((path.to_owned(), stamp(path)));
-    }
-
-    pub fn are_current(&self) -> bool {
-        self.0.iter().all(|(path, noted)| stamp(path) == *noted)
-    }
-}
-
-fn stamp(path: &Path) -> Option<(SystemTime, u64)> {
-    path.metadata().and_then(|metadata| Ok((metadata.modified()?, metadata.len()))).ok()
 }
 
 /// The root that `cudacheck lint FILE` has in the editor's folder.
@@ -54,43 +40,37 @@ fn read_settings(root: &Path) -> Result<Config> {
 }
 
 impl Workspace {
-    /// The stamps come with an error too, since they tell when to try again.
-    pub fn open(root: &Path, warnings: &mut Vec<String>) -> (Stamps, Result<Self>) {
-        let mut stamps = Stamps(Vec::new());
-        let workspace = Self::read(root, &mut stamps, warnings);
-        (stamps, workspace)
-    }
-
-    fn read(root: &Path, stamps: &mut Stamps, warnings: &mut Vec<String>) -> Result<Self> {
-        stamps.note(&root.join(config::FILE_NAME));
+    /// Notes in `inputs` the files that it is made from. After an error they tell when to try again.
+    pub fn open(root: &Path, inputs: &Live, warnings: &mut Vec<String>) -> Result<Self> {
+        inputs.note(&root.join(config::FILE_NAME));
         let mut config = read_settings(root)?;
-        if let Some(database) = compile_commands::find(root) {
-            stamps.note(&database);
-            match compile_commands::read(&database) {
+        let database = compile_commands::find(root);
+        if let Some(database) = &database {
+            inputs.note(database);
+            match compile_commands::read(database) {
                 Ok(from_build) => config.settings.build_includes = from_build.into(),
                 Err(error) => warnings.push(format!("{} is not used: {error}", database.display())),
             }
         }
-        config.baseline.iter().for_each(|path| stamps.note(path));
+        config.baseline.iter().for_each(|path| _ = inputs.note(path));
         let read = |path: &PathBuf| Baseline::read(path).with_context(|| path.display().to_string());
         let baseline = config.baseline.as_ref().map(read).transpose()?;
-        Ok(Self { project: Project::new(config.settings.clone()), config, baseline })
+        let files = Arc::new(Live::new(config.settings.extensions.clone()));
+        let project = Project::in_snapshot(config.settings.clone(), Snapshot::of_editor(files.clone()).into());
+        Ok(Self { project, files, database, config, baseline })
+    }
+
+    pub fn is_current(&self) -> bool {
+        self.files.is_current() && self.database == compile_commands::find(&self.config.settings.root)
     }
 
     pub fn encoding(&self) -> &'static encoding_rs::Encoding {
         self.config.settings.encoding
     }
 
-    /// Whether the project takes this file for a source, or has included it.
-    pub fn reads(&self, path: &Path) -> bool {
-        vfs::is_source_with(path, &self.config.settings.extensions)
-            || vfs::is_python(path)
-            || self.project.has_read(path)
-    }
-
-    /// What `cudacheck lint --force-exclude` would report for this file.
+    /// What `cudacheck lint` would report for this file, as one of its project.
     pub fn lint(&mut self, file: &Path) -> Report {
-        if self.config.excludes.cover(file) {
+        if self.config.excludes.cover(file) || !vfs::is_linted(file, &self.config.settings.extensions) {
             return Report::default();
         }
         let mut report = self.project.lint(&[file.to_owned()], &|| {});

@@ -26,7 +26,7 @@ pub struct Disk {
     encoding: &'static Encoding,
     /// The files read so far whose bytes do not fit the encoding.
     malformed: Mutex<BTreeSet<PathBuf>>,
-    /// By file name. Ignore rules do not apply, since they hide generated headers.
+    /// By [folded](paths::folded) file name. Ignore rules do not apply, since they hide generated headers.
     listing: OnceLock<FxHashMap<OsString, Vec<PathBuf>>>,
     sources: OnceLock<Vec<PathBuf>>,
     extensions: Vec<String>,
@@ -76,6 +76,29 @@ impl Disk {
         self.snapshot.is_file(path)
     }
 
+    /// The file at `path`, in the letter case that it has on disk: under two names it would count as two files.
+    fn existing(&self, path: PathBuf) -> Option<PathBuf> {
+        let path = Some(path).filter(|path| self.is_file(path))?;
+        if !paths::IGNORES_CASE || self.named(&path).contains(&path) {
+            return Some(path);
+        }
+        let listed = self.named(&path).iter().find(|listed| paths::folded(listed) == paths::folded(&path));
+        Some(listed.cloned().unwrap_or(path))
+    }
+
+    /// The files that have the same name as `path`.
+    fn named(&self, path: &Path) -> &[PathBuf] {
+        paths::folded(path).file_name().and_then(|name| self.listing().get(name)).map_or(&[], Vec::as_slice)
+    }
+
+    /// The files whose path ends in `spelled`, less its leading `..`.
+    fn ending_in(&self, spelled: &Path) -> impl Iterator<Item = &PathBuf> + use<'_> {
+        let suffix: PathBuf =
+            paths::folded(spelled).components().skip_while(|part| !matches!(part, Component::Normal(_))).collect();
+        let is_bare_name = suffix.iter().count() == 1;
+        self.named(spelled).iter().filter(move |path| is_bare_name || paths::folded(path).ends_with(&suffix))
+    }
+
     fn in_snapshot(&self, sources: Vec<PathBuf>) -> Vec<PathBuf> {
         self.snapshot.adjust(sources, |path| path.starts_with(&self.root) && is_linted(path, &self.extensions))
     }
@@ -90,9 +113,16 @@ impl Disk {
             let mut listing: FxHashMap<OsString, Vec<PathBuf>> = FxHashMap::default();
             let entries =
                 WalkDir::new(&self.root).into_iter().filter_entry(|entry| entry.file_name() != ".git").flatten();
+            let entries = entries.inspect(|entry| {
+                let decides_sources = entry.file_type().is_dir() || entry.file_name() == ".gitignore";
+                if let Some(live) = self.snapshot.live().filter(|_| decides_sources) {
+                    live.note(entry.path());
+                }
+            });
             let files = entries.filter(|entry| !entry.file_type().is_dir()).map(|entry| entry.into_path());
             for path in self.snapshot.adjust(files.collect(), |path| path.starts_with(&self.root)) {
-                listing.entry(path.file_name().unwrap_or_default().to_owned()).or_default().push(path);
+                let name = paths::folded(&path).file_name().unwrap_or_default().to_owned();
+                listing.entry(name).or_default().push(path);
             }
             listing
         })
@@ -100,12 +130,7 @@ impl Disk {
 
     /// The one file whose path ends in `spelled`, or of several the one that is clearly nearest to `from`.
     fn by_suffix(&self, from: &Path, spelled: &Path) -> Option<PathBuf> {
-        let named = self.listing().get(spelled.file_name()?)?;
-        let suffix: PathBuf = spelled.components().skip_while(|part| !matches!(part, Component::Normal(_))).collect();
-        let is_bare_name = suffix.iter().count() == 1;
-        let candidates = named
-            .iter()
-            .filter(|path| (is_bare_name || path.ends_with(&suffix)) && path.as_os_str() != from.as_os_str());
+        let candidates = self.ending_in(spelled).filter(|path| path.as_os_str() != from.as_os_str());
         let mut ranked: Vec<(usize, &PathBuf)> = candidates.map(|path| (nearness(from, path), path)).collect();
         let nearest = ranked.iter().map(|&(nearness, _)| nearness).max()?;
         ranked.retain(|&(nearness, _)| nearness == nearest);
@@ -123,7 +148,7 @@ impl Tree for Disk {
         let in_folder = |folder: &Path| {
             let path =
                 if spelled.contains('/') { paths::absolute(folder, spelled.as_ref()) } else { folder.join(&spelled) };
-            Some(path).filter(|path| path.as_os_str() != from.as_os_str() && self.is_file(path))
+            self.existing(path).filter(|path| path.as_os_str() != from.as_os_str())
         };
         let beside = from.parent().filter(|_| is_quoted).and_then(in_folder);
         let from_build = match self.build.by_file.get(from) {
@@ -132,8 +157,8 @@ impl Tree for Disk {
         };
         let by_flag = || {
             self.in_include_dirs.get_or((from_build.as_ptr().addr(), spelled.clone()), || {
-                let folders = self.include_dirs.iter().chain(from_build);
-                folders.map(|folder| paths::absolute(folder, Path::new(&spelled))).find(|path| self.is_file(path))
+                let mut folders = self.include_dirs.iter().chain(from_build);
+                folders.find_map(|folder| self.existing(paths::absolute(folder, Path::new(&spelled))))
             })
         };
         // `<random>` is the standard library's, even if a program in the tree has that name.
@@ -144,13 +169,16 @@ impl Tree for Disk {
     }
 
     fn namesakes(&self, spelled: &str) -> Vec<&Path> {
-        let suffix: PathBuf =
-            Path::new(spelled).components().skip_while(|part| !matches!(part, Component::Normal(_))).collect();
-        let named = suffix.file_name().and_then(|name| self.listing().get(name));
-        named.into_iter().flatten().map(PathBuf::as_path).filter(|path| path.ends_with(&suffix)).collect()
+        self.ending_in(Path::new(spelled)).map(PathBuf::as_path).collect()
     }
 
     fn sources(&self) -> &[PathBuf] {
-        self.sources.get_or_init(|| self.in_snapshot((self.find_sources)(&self.root, &self.extensions)))
+        self.sources.get_or_init(|| {
+            // The listing notes each directory, where a further source may appear.
+            if self.snapshot.live().is_some() {
+                self.list();
+            }
+            self.in_snapshot((self.find_sources)(&self.root, &self.extensions))
+        })
     }
 }

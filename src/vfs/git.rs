@@ -75,13 +75,13 @@ impl Git {
     }
 
     fn command(&self) -> Command {
-        let mut command = Command::new("git");
+        let (mut command, directory) = (Command::new("git"), paths::absolute(&self.directory, &self.directory));
         // A monitor is a program that the repository's own settings name, and a lint runs none.
-        command.current_dir(&self.directory).args(["-c", "core.fsmonitor=false"]).env("GIT_OPTIONAL_LOCKS", "0");
-        let Some(top) = paths::git_root(&self.directory) else { return command };
+        command.current_dir(&directory).args(["-c", "core.fsmonitor=false"]).env("GIT_OPTIONAL_LOCKS", "0");
+        let Some(top) = paths::git_root(&directory) else { return command };
         REPOSITORY_VARIABLES.iter().for_each(|name| _ = command.env_remove(name));
         // `git commit --all` stages in an index of its own.
-        if let (Some(index), Ok(here)) = (std::env::var_os("GIT_INDEX_FILE"), std::env::current_dir())
+        if let (Some(index), Ok(here)) = (std::env::var_os("GIT_INDEX_FILE"), paths::real(".".as_ref()))
             && paths::git_root(&here) == Some(top)
         {
             command.env("GIT_INDEX_FILE", top.join(index));

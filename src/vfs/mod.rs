@@ -4,6 +4,7 @@ mod disk;
 mod git;
 mod history;
 mod languages;
+mod live;
 mod snapshot;
 
 use std::path::{Path, PathBuf};
@@ -13,7 +14,8 @@ use crate::source::{Source, Span};
 pub use disk::Disk;
 pub use git::Git;
 pub use history::Base;
-pub use languages::{is_header, is_linted, is_python, is_source, is_source_with, unsupported_language};
+pub use languages::{is_header, is_linted, is_python, is_source, unsupported_language};
+pub use live::{Live, identity};
 pub use snapshot::Snapshot;
 
 /// How many directories two paths start with alike.

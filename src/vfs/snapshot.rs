@@ -9,6 +9,7 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Result, bail};
 use encoding_rs::Encoding;
 
+use super::Live;
 use super::git::{Git, path_from};
 use crate::source::{ReadError, Source};
 use crate::{limits, paths};
@@ -30,6 +31,8 @@ pub struct Snapshot {
     pub unfetched: Vec<(PathBuf, String)>,
     /// The first file that git could not give.
     lost: OnceLock<String>,
+    /// Set in the language server.
+    live: Option<Arc<Live>>,
 }
 
 #[derive(Clone)]
@@ -65,6 +68,14 @@ impl Snapshot {
             snapshot.overlay.insert(path, Content::Text(source.into()));
         }
         Ok(snapshot)
+    }
+
+    pub fn of_editor(live: Arc<Live>) -> Self {
+        Self { live: Some(live), ..Self::default() }
+    }
+
+    pub(super) fn live(&self) -> Option<&Live> {
+        self.live.as_deref()
     }
 
     fn of(git: &Arc<Git>, commit: Option<&str>, root: &Path) -> Result<Self> {
@@ -145,6 +156,7 @@ impl Snapshot {
     }
 
     pub fn is_file(&self, path: &Path) -> bool {
+        self.live.iter().for_each(|live| _ = live.note(path));
         match self.through_links(path) {
             (path, None) => path.is_file(),
             (_, Some(content)) => matches!(content, Content::Blob(..) | Content::Text(_)),
@@ -152,6 +164,11 @@ impl Snapshot {
     }
 
     pub fn read(&self, path: &Path, encoding: &'static Encoding) -> Result<Source, ReadError> {
+        if let Some(buffer) = self.live.as_ref().and_then(|live| live.note(path)) {
+            let mut source = Source::clone(&buffer);
+            source.path = path.to_owned();
+            return Ok(source);
+        }
         match self.through_links(path) {
             (target, None) => Source::read_as(target, encoding).map(|mut source| {
                 source.path = path.to_owned();

@@ -1,7 +1,7 @@
 //! An editor that talks to `cudacheck server` over its standard input and output.
 
 use std::collections::BTreeMap;
-use std::io::BufReader;
+use std::io::{BufReader, Write};
 use std::process::{Child, ChildStdin, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
@@ -27,18 +27,13 @@ pub struct Editor {
 }
 
 impl Editor {
-    /// It creates files and watches them.
     pub fn new(files: &[(&str, &str)]) -> Self {
-        let edits = json!({"documentChanges": true, "resourceOperations": ["create"]});
-        Self::with(
-            files,
-            json!({"workspace": {"workspaceEdit": edits, "didChangeWatchedFiles": {"dynamicRegistration": true}}}),
-        )
+        Self::with(files, json!({"workspace": {"workspaceEdit": {"documentChanges": true}}}))
     }
 
     pub fn with(files: &[(&str, &str)], capabilities: Value) -> Self {
         let tree = Tree::committed(files);
-        let mut server = tree.command("server").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut server = tree.command("server --stdio").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (input, mut stdout) = (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()));
         let (sender, output) = mpsc::channel();
         std::thread::spawn(move || {
@@ -56,7 +51,18 @@ impl Editor {
     }
 
     pub fn uri(&self, name: &str) -> String {
-        format!("file://{}", self.tree.path(name).display()).replace(' ', "%20").replace('é', "%C3%A9")
+        let path = self.tree.path(name).display().to_string().replace('\\', "/");
+        format!("file:///{}", path.trim_start_matches('/')).replace(' ', "%20").replace('é', "%C3%A9")
+    }
+
+    /// Sends them with one write, whatever they hold.
+    pub fn send_together(&mut self, bodies: &[Vec<u8>]) {
+        let framed = |body: &Vec<u8>| [format!("Content-Length: {}\r\n\r\n", body.len()).as_bytes(), body].concat();
+        self.send_bytes(&bodies.iter().flat_map(framed).collect::<Vec<_>>());
+    }
+
+    pub fn send_bytes(&mut self, bytes: &[u8]) {
+        self.input.write_all(bytes).unwrap();
     }
 
     pub fn notify(&mut self, method: &str, parameters: Value) {
@@ -66,6 +72,10 @@ impl Editor {
     pub fn request(&mut self, method: &str, parameters: Value) -> Value {
         self.counter += 1;
         Message::from(Request::new(self.counter.into(), method.into(), parameters)).write(&mut self.input).unwrap();
+        self.next_response()
+    }
+
+    pub fn next_response(&mut self) -> Value {
         loop {
             let message = self.output.recv_timeout(PATIENCE).unwrap();
             if message.get("method").is_none() {
@@ -121,19 +131,11 @@ impl Editor {
         self.request("textDocument/codeAction", parameters)["result"].as_array().unwrap().clone()
     }
 
-    /// Edits buffers and saves none. A created file is empty on disk, as editors leave it.
+    /// Edits buffers and saves none, and then runs the command.
     pub fn apply(&mut self, action: &Value) {
         let root = self.uri("");
         let name_of = |uri: &Value| uri.as_str().unwrap().strip_prefix(&root).unwrap().to_owned();
         for operation in action["edit"]["documentChanges"].as_array().unwrap() {
-            if operation["kind"] == "create" {
-                self.tree.write(name_of(&operation["uri"]), "");
-                self.notify(
-                    "workspace/didChangeWatchedFiles",
-                    json!({"changes": [{"uri": operation["uri"], "type": 1}]}),
-                );
-                continue;
-            }
             let name = name_of(&operation["textDocument"]["uri"]);
             let mut text = self.buffers.get(&name).cloned().unwrap_or_else(|| self.tree.read(&name));
             for edit in operation["edits"].as_array().unwrap().iter().rev() {
@@ -144,6 +146,9 @@ impl Editor {
                 text.replace_range(start..end, edit["newText"].as_str().unwrap());
             }
             self.send_text(&name, text);
+        }
+        if let Some(command) = action.get("command") {
+            assert_eq!(self.request("workspace/executeCommand", command.clone()).get("result"), Some(&Value::Null));
         }
     }
 

@@ -10,6 +10,7 @@ use support::{CLEAN, FAULTY};
 
 const NONE: [&str; 0] = [];
 const CHECK: &str = "#define CHECK(call) do { if ((call) != cudaSuccess) abort(); } while (0)\n";
+const NO_CHECK: &str = "#define CHECK(call) call\n";
 const USER: &str = "#include \"check.h\"\nvoid release(void* p) {\n  CHECK(cudaFree(p));\n}\n";
 
 #[test]
@@ -33,7 +34,7 @@ fn an_edit_of_a_header_updates_its_users_and_closing_it_undoes_that() {
     let mut editor = Editor::new(&[("a.cu", USER), ("check.h", CHECK)]);
     editor.open("a.cu");
     editor.open("check.h");
-    editor.edit("check.h", CHECK, "#define CHECK(call) call\n");
+    editor.edit("check.h", CHECK, NO_CHECK);
     assert_eq!(rows(&editor.next_diagnostics("a.cu")), ["3 unchecked-cleanup"]);
     editor.notify("textDocument/didClose", json!({"textDocument": {"uri": editor.uri("check.h")}}));
     assert_eq!(rows(&editor.next_diagnostics("a.cu")), NONE);
@@ -62,7 +63,7 @@ fn settings_baselines_and_files_on_disk_are_read_again() {
         editor.notify("workspace/didChangeWatchedFiles", json!({"changes": [{"uri": editor.uri(name), "type": 2}]}));
         rows(&editor.next_diagnostics("a.cu"))
     };
-    assert_eq!(write(&mut editor, "check.h", "#define CHECK(call) call\n"), ["3 unchecked-cleanup"]);
+    assert_eq!(write(&mut editor, "check.h", NO_CHECK), ["3 unchecked-cleanup"]);
     assert_eq!(write(&mut editor, "cudacheck.toml", "ignor = []"), NONE);
     editor.wait_for("window/showMessage", |it| it["message"].as_str().unwrap().contains("did you mean `ignore`"));
     assert_eq!(write(&mut editor, "cudacheck.toml", ""), ["3 unchecked-cleanup"]);
@@ -73,15 +74,114 @@ fn settings_baselines_and_files_on_disk_are_read_again() {
 }
 
 #[test]
-fn an_editor_that_watches_nothing_catches_up_on_a_save() {
+fn a_change_on_disk_is_noticed_without_a_word_from_the_editor() {
     let mut editor = Editor::with(&[("a.cu", USER), ("check.h", CHECK)], json!({}));
     editor.open("a.cu");
-    editor.tree.write("check.h", "#define CHECK(call) call\n");
-    editor.notify("textDocument/didSave", json!({"textDocument": {"uri": editor.uri("a.cu")}}));
+    editor.tree.write("check.h", NO_CHECK);
     assert_eq!(rows(&editor.next_diagnostics("a.cu")), ["3 unchecked-cleanup"]);
     let actions = editor.actions("a.cu", 2, None);
     assert!(actions.iter().all(|it| it["edit"].get("documentChanges").is_none()), "{actions:?}");
     assert!(actions.iter().any(|it| it["edit"]["changes"][editor.uri("a.cu")].is_array()), "{actions:?}");
+}
+
+#[test]
+fn files_that_come_and_go_are_noticed() {
+    let mut editor =
+        Editor::new(&[("a.cu", "void f() {\n  k<<<1, 1>>>();\n  finish();\n}\nvoid finish();\n"), ("lib/README", "")]);
+    assert_eq!(rows(&editor.open("a.cu")), ["2 unchecked-launch"]);
+    editor.tree.write("lib/finish.cu", "void finish() { if (cudaGetLastError()) abort(); }\n");
+    assert_eq!(rows(&editor.next_diagnostics("a.cu")), NONE);
+    std::fs::remove_file(editor.tree.path("lib/finish.cu")).unwrap();
+    assert_eq!(rows(&editor.next_diagnostics("a.cu")), ["2 unchecked-launch"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_header_behind_a_link_follows_its_buffer_and_its_file() {
+    let mut editor = Editor::new(&[("a.cu", &USER.replace("check.h", "link/check.h")), ("real/check.h", CHECK)]);
+    std::os::unix::fs::symlink("real", editor.tree.path("link")).unwrap();
+    editor.open("real/check.h");
+    editor.edit("real/check.h", CHECK, NO_CHECK);
+    assert_eq!(rows(&editor.open("a.cu")), ["3 unchecked-cleanup"]);
+    editor.edit("real/check.h", NO_CHECK, &CHECK.replace("abort();", "{ report(call); abort(); }"));
+    assert_eq!(rows(&editor.next_diagnostics("a.cu")), ["3 double-evaluation"]);
+    editor.notify("textDocument/didClose", json!({"textDocument": {"uri": editor.uri("real/check.h")}}));
+    assert_eq!(rows(&editor.next_diagnostics("a.cu")), NONE);
+    editor.tree.write("real/check.h", NO_CHECK);
+    assert_eq!(rows(&editor.next_diagnostics("a.cu")), ["3 unchecked-cleanup"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_fix_goes_to_the_buffer_of_a_header_that_is_open_under_another_name() {
+    let mut editor = Editor::new(&[("a.cu", USER), ("check.h", CHECK)]);
+    std::os::unix::fs::symlink(".", editor.tree.path("link")).unwrap();
+    editor.open("link/check.h");
+    editor.edit("link/check.h", "abort();", "{ report(call); abort(); }");
+    assert_eq!(rows(&editor.open("a.cu")), ["3 double-evaluation"]);
+    let fix = editor.actions("a.cu", 2, None).remove(0);
+    assert_eq!(fix["edit"]["documentChanges"][0]["textDocument"]["uri"], editor.uri("link/check.h"));
+}
+
+fn change(uri: &str, version: i32, text: &str) -> Vec<u8> {
+    let parameters = json!({"textDocument": {"uri": uri, "version": version}, "contentChanges": [{"text": text}]});
+    json!({"method": "textDocument/didChange", "params": parameters}).to_string().into_bytes()
+}
+
+#[test]
+fn a_burst_of_edits_is_linted_once() {
+    let mut editor = Editor::new(&[("a.cu", CLEAN)]);
+    editor.open("a.cu");
+    let uri = editor.uri("a.cu");
+    let mut burst: Vec<_> = (101..=140).map(|version| change(&uri, version, FAULTY)).collect();
+    let place = json!({"textDocument": {"uri": uri}, "position": {"line": 1, "character": 3}});
+    burst.insert(20, json!({"id": 99, "method": "textDocument/hover", "params": place}).to_string().into_bytes());
+    editor.send_together(&burst);
+    assert_eq!(editor.next_response()["error"]["code"], -32801);
+    assert_eq!(editor.wait_for("textDocument/publishDiagnostics", |_| true)["version"], 140);
+}
+
+#[test]
+fn a_name_with_bare_brackets_is_linted() {
+    let mut editor = Editor::new(&[("[v2].cu", FAULTY)]);
+    assert_eq!(rows(&editor.open("[v2].cu")), ["2 unchecked-cleanup"]);
+    assert_eq!(editor.actions("[v2].cu", 1, Some("quickfix")).len(), 2);
+}
+
+#[cfg(windows)]
+#[test]
+fn a_file_on_a_share_is_linted_and_fixed() {
+    let mut editor =
+        Editor::new(&[("a.cu", USER), ("check.h", &CHECK.replace("abort();", "{ report(call); abort(); }"))]);
+    let address =
+        |name| format!("file:{}", editor.tree.shared_path(name).display()).replace('\\', "/").replace('$', "%24");
+    let (user, header) = (address("a.cu"), address("check.h"));
+    editor.send_together(&[change(&user, 1, USER)]);
+    let published = editor.wait_for("textDocument/publishDiagnostics", |it| it["uri"] == user);
+    assert_eq!(rows(&published["diagnostics"]), ["3 double-evaluation"]);
+    let range = &published["diagnostics"][0]["range"];
+    let request = json!({"textDocument": {"uri": user}, "range": range, "context": {"diagnostics": []}});
+    let fix = editor.request("textDocument/codeAction", request)["result"][0].take();
+    assert_eq!(fix["edit"]["documentChanges"][0]["textDocument"]["uri"], header);
+}
+
+#[test]
+fn only_what_a_lint_of_the_project_reads_gets_findings() {
+    let mut editor =
+        Editor::new(&[("script", FAULTY), ("a.kernel", FAULTY), ("cudacheck.toml", "extensions = ['kernel']")]);
+    assert_eq!(rows(&editor.open("script")), NONE);
+    assert_eq!(rows(&editor.open("a.kernel")), ["2 unchecked-cleanup"]);
+}
+
+#[test]
+fn a_header_that_appeared_meanwhile_is_kept() {
+    let mut editor = Editor::new(&[("a.cu", FAULTY)]);
+    editor.open("a.cu");
+    let fix = editor.actions("a.cu", 1, Some("quickfix")).remove(0);
+    editor.tree.write("cuda_check_warn.h", "// mine\n");
+    editor.apply(&fix);
+    editor.wait_for("window/showMessage", |it| it["message"].as_str().unwrap().contains("warn.h was not written"));
+    assert_eq!(editor.tree.read("cuda_check_warn.h"), "// mine\n");
 }
 
 #[test]
@@ -96,11 +196,10 @@ fn fixes_create_the_header_once_and_match_the_command_line() {
     let all = editor.actions("a.cu", 0, Some("source.fixAll"));
     editor.apply(&all[0]);
 
+    let header = editor.tree.read("cuda_check_warn.h");
     editor.tree.git("clean --force");
     editor.tree.run("lint --fix").exits(0);
-    for name in ["a.cu", "cuda_check_warn.h"] {
-        assert_eq!(editor.buffers[name], editor.tree.read(name));
-    }
+    assert_eq!((&editor.buffers["a.cu"], header), (&editor.tree.read("a.cu"), editor.tree.read("cuda_check_warn.h")));
 }
 
 #[test]
@@ -182,6 +281,24 @@ fn bad_messages_cost_only_themselves() {
     assert_eq!(editor.hover("never opened.cu", 0, 0), Value::Null);
     assert_eq!(rows(&editor.open("a.cu")), ["2 unchecked-cleanup"]);
     assert_eq!(editor.exit(), Some(1));
+}
+
+#[test]
+fn text_that_cannot_be_read_gets_no_fix_until_it_can() {
+    let mut editor = Editor::new(&[("a.cu", FAULTY)]);
+    editor.send_bytes(b"noise\r\nContent-Length: many\r\n\r\n{}");
+    editor.send_together(&[b"{oops".into(), br#"{"id": 7, "method": "\ud83d"}"#.into()]);
+    let refusal = editor.next_response();
+    assert_eq!((&refusal["id"], &refusal["error"]["code"]), (&json!(7), &json!(-32700)));
+    let whole = change(&editor.uri("a.cu"), 99, &format!("// @\n{FAULTY}"));
+    let at = whole.iter().rposition(|&byte| byte == b'@').unwrap();
+    editor.open("a.cu");
+    for not_unicode in [&br"\ud83d"[..], b"\xe9"] {
+        editor.send_together(&[[&whole[..at], not_unicode, &whole[at + 1..]].concat()]);
+        editor.wait_for("window/logMessage", |it| it["message"].as_str().unwrap().contains("a.cu is not analysed"));
+        assert_eq!(editor.actions("a.cu", 1, None), [Value::Null; 0]);
+        assert_eq!(rows(&editor.edit("a.cu", "", "")), ["2 unchecked-cleanup"]);
+    }
 }
 
 /// The project is changed in place, so this looks for anything that it wrongly remembers.

@@ -25,7 +25,9 @@ pub struct Tree {
 impl Tree {
     pub fn new(files: &[(&str, &str)]) -> Self {
         let directory = TempDir::new().unwrap();
-        let tree = Self { root: directory.path().canonicalize().unwrap(), _directory: directory };
+        // Windows adds a prefix that no user types.
+        let root = directory.path().canonicalize().unwrap().to_str().unwrap().trim_start_matches(r"\\?\").into();
+        let tree = Self { root, _directory: directory };
         for (path, text) in files {
             tree.write(path, text);
         }
@@ -42,6 +44,13 @@ impl Tree {
 
     pub fn path(&self, relative: impl AsRef<Path>) -> PathBuf {
         self.root.join(relative)
+    }
+
+    /// The same file through the share that Windows has for each drive.
+    #[cfg(windows)]
+    pub fn shared_path(&self, relative: &str) -> PathBuf {
+        let path = self.path(relative).display().to_string();
+        format!(r"\\localhost\{}${}", path[..1].to_lowercase(), &path[2..]).into()
     }
 
     pub fn write(&self, relative: impl AsRef<Path>, bytes: impl AsRef<[u8]>) {
