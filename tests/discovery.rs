@@ -86,6 +86,19 @@ mod special_files {
     use super::*;
 
     #[test]
+    fn sarif_names_the_target_of_a_link_unless_that_is_outside() {
+        let (tree, outside) = (Tree::committed(&[("other/b.cu", FAULTY)]), Tree::new(&[("c.cu", FAULTY)]));
+        symlink("other/b.cu", tree.path("a.cu")).unwrap();
+        symlink("other", tree.path("alias")).unwrap();
+        symlink(outside.path("c.cu"), tree.path("far.cu")).unwrap();
+        for (named, shown) in [("a.cu", "other/b.cu"), ("alias", "other/b.cu"), ("far.cu", "far.cu")] {
+            let sarif = tree.run(&format!("lint --format sarif {named}")).json();
+            let place = &sarif["runs"][0]["results"][0]["locations"][0]["physicalLocation"];
+            assert_eq!(place["artifactLocation"]["uri"], shown);
+        }
+    }
+
+    #[test]
     fn a_linked_file_is_linted_once_and_by_its_real_name_if_that_is_among_them() {
         let tree = Tree::new(&[("src/z.cu", FAULTY), ("other/b.cu", FAULTY)]);
         for (target, link) in [("z.cu", "src/a.cu"), ("../other/b.cu", "src/b.cu"), ("..", "src/up"), ("src", "alias")]

@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 use std::path::Path;
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -16,7 +15,6 @@ use crate::source::{Source, Span};
 use crate::{paths, report::fingerprint};
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
-const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 const GITHUB_KEEPS: usize = 5_000;
 const GITHUB_ACCEPTS: usize = 25_000;
 
@@ -270,9 +268,9 @@ fn message(text: &str) -> Message {
     Message { text: if text.contains("](") { text.replace('[', "\\[").replace(']', "\\]") } else { text } }
 }
 
+/// GitHub cannot show a link, so this names its target where the repository holds that.
 fn uri(repository: &Path, path: &Path) -> String {
-    let relative = paths::relative(repository, path);
-    let segments =
-        relative.iter().map(|segment| percent_encode(segment.as_encoded_bytes(), ESCAPED_IN_URI).to_string());
-    segments.collect::<Vec<_>>().join("/")
+    let target = || Some(paths::real(path).ok()?.strip_prefix(paths::real(repository).ok()?).ok()?.to_owned());
+    let target = target().filter(|target| target.file_name().is_some());
+    paths::file_uri(&target.unwrap_or_else(|| paths::relative(repository, path)))
 }
