@@ -5,7 +5,6 @@
   description: Report the CUDA faults that a commit brings
   entry: cudacheck lint --hook
   language: rust
-  language_version: 1.95.0
   always_run: true
   require_serial: true
 
@@ -14,6 +13,13 @@
   description: Fix the CUDA faults that a commit brings, and report those that remain
   entry: cudacheck lint --hook --fix
   language: rust
-  language_version: 1.95.0
+  always_run: true
+  require_serial: true
+
+- id: cudacheck-installed
+  name: cudacheck
+  description: Report the CUDA faults that a commit brings, with the cudacheck on PATH
+  entry: cudacheck lint --hook
+  language: system
   always_run: true
   require_serial: true
