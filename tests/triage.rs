@@ -164,7 +164,7 @@ fn the_code_around_a_launch_sets_its_priority() {
         ("k<<<n, 1>>>();".to_owned(), "normal", "its output unwritten"),
         ("k<<<1, 32>>>();".to_owned(), "low", "its grid and block are constants"),
         ("k<<<1, 32, n * 4>>>();".to_owned(), "normal", "its shared memory depends on the input"),
-        ("k<<<n, 1>>>(); OK(cudaDeviceSynchronize());".to_owned(), "high", "wait after it cannot see that"),
+        ("k<<<n, 1>>>(); OK(cudaDeviceSynchronize());".to_owned(), "high", "synchronize after it cannot see that"),
         (format!("{checked} {checked} k<<<n, 1>>>();"), "high", "its neighbours are checked"),
     ] {
         let text = format!("{CHECK}void f(int n) {{ {body} }}\n");
@@ -204,7 +204,7 @@ fn a_check_that_is_meant_to_be_fatal_is_low() {
         (throws("OK_OR_FATAL") + &owner("OK_OR_FATAL(cudaFree(p));"), "low", "is meant to be fatal"),
         (throws("TRY") + &owner("TRY(cudaSetDevice(0)); if (cudaFree(p)) std::terminate();"), "low", "to be fatal"),
         (throws("TRY") + "void drop(void* p) { TRY(cudaFree(p)); }\n" + &owner("drop(p);"), "high", "in clean-up"),
-        (throws("TRY") + "void pick() { TRY(cudaSetDevice(0)); }\n" + &owner("pick();"), "normal", "of a release"),
+        (throws("TRY") + "void pick() { TRY(cudaSetDevice(0)); }\n" + &owner("pick();"), "normal", "around a free"),
     ] {
         assert_rank(&rank("throwing-cleanup", &[("a.cu", &text)]), priority, reason);
     }

@@ -10,7 +10,7 @@ use crate::api::{FamilyId, Role};
 use crate::ir::{Binding, BuildFlags, Call, NodeId};
 
 pub fn unchecked_cleanup(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
-    unchecked(context, body, true, "a failed release leaves no trace", drafts);
+    unchecked(context, body, true, "nobody would hear of a failure here", drafts);
 }
 
 pub fn unchecked_call(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {

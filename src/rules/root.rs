@@ -32,7 +32,7 @@ impl Root {
 
     /// The project's helper that waits for `launch`, and is meant to be its check.
     pub fn wait_after(context: &Context, body: &Body, launch: NodeId) -> Option<Self> {
-        const FAULT: &str = "waits after a launch, but never reads the last error";
+        const FAULT: &str = "synchronizes after a launch, but never checks the last error";
         let node = &body.graph[clues::work_after(body.graph, launch)?];
         let root = match node.event.call()?.callee() {
             _ if node.is_spliced => Self::macro_at(context, node.statement, FAULT)?,

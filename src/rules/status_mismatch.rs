@@ -39,7 +39,7 @@ pub fn check(_context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
             draft = draft.label(graph[source].span, format!("this returns a `{}`", actual.status_types[0]));
         }
         let help = format!(
-            "the families number their errors differently: check it against `{}`, with that family's own check",
+            "each library numbers its errors differently: check it against `{}`, with that library's own check",
             actual.success
         );
         let draft = draft.label(node.span, format!("this takes it for a `{}`", taken_for.status_types[0]));
@@ -55,9 +55,9 @@ fn remedy(node: &Node, source: Option<&Node>, family: FamilyId) -> Remedy {
             let names = wrong
                 .code_name(*code)
                 .and_then(|from| Some((from, if *code == 0 { family.get().success } else { family.code_like(from)? })));
-            names.map_or(Remedy::None("the right family has no code of that name"), |(from, to)| rename(from, to))
+            names.map_or(Remedy::None("the right library has no code of that name"), |(from, to)| rename(from, to))
         }
-        _ => Remedy::None("the right family turns its status into text in another way"),
+        _ => Remedy::None("the right library turns its status into text in another way"),
     }
 }
 

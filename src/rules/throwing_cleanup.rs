@@ -25,7 +25,7 @@ pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
     let draft = |at: &Node, what: String| {
         Draft::at(at, format!("{what} throws on failure, in {place}"))
             .label(at.span, "an exception from here ends the process")
-            .help("log the failure and carry on: after a kernel fault, and at exit, every release fails")
+            .help("log the failure and carry on: after a kernel fault, and at exit, every free fails")
     };
     // In `pool().release(p)` both calls may throw, and the last is the one that the statement is about.
     let mut checks: Vec<_> = checks.collect();
@@ -41,9 +41,9 @@ pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
             let what = if body.graph[node].is_spliced { format!("`{name}`") } else { format!("the check of `{name}`") };
             draft(check, what).remedy(match call.is(Role::Cleanup) {
                 true => check_remedy::swap_check(&body.graph[node], thrown, Intent::Release),
-                false => {
-                    Remedy::None("this is no release, so a warning would let the program go on where it stops now")
-                }
+                false => Remedy::None(
+                    "this is no free or destroy, so a warning would let the program go on where it stops now",
+                ),
             })
         }
         ThrowingCheck::InCallee { node, call, check } => {

@@ -9,7 +9,7 @@ use crate::api;
 use crate::ir::{BuildFlags, Event, Launch, NodeId};
 use crate::vfs::Location;
 
-const REFUSED: &str = "if this is refused, the kernel does not run and only the last error shows it";
+const REFUSED: &str = "if this launch fails, the kernel does not run and only the last error shows it";
 const LEAVES_LAUNCH: &str = "leaves the check of its launch to its users";
 const GETS_HERE_FIRST: &str = "a path gets here before any check";
 

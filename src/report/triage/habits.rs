@@ -57,7 +57,7 @@ impl Habit {
             Subject::Launches => "launches".into(),
             Subject::Own(name) => format!("calls of `{name}`"),
             Subject::Calls { function: Some(name), .. } => format!("calls of `{name}`"),
-            Subject::Calls { family, is_release: true, .. } => format!("{} releases", family.title),
+            Subject::Calls { family, is_release: true, .. } => format!("{} frees and destroys", family.title),
             Subject::Calls { family, .. } => format!("{} calls", family.title),
         }
     }
