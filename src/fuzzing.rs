@@ -21,8 +21,9 @@ use crate::vfs::{FileId, Tree, is_python};
 const ROOT: &str = "/fuzzing";
 const MAIN: &str = "/fuzzing/main.cu";
 const HEADER: &str = "/fuzzing/header.h";
-const PYTHON_MAIN: &str = "/fuzzing/main.py";
-const PYTHON_MODULE: &str = "/fuzzing/header.py";
+/// The file and the module `header`, in Python and in Cython.
+const PYTHON_FILES: [[&str; 2]; 2] =
+    [["/fuzzing/main.py", "/fuzzing/header.py"], ["/fuzzing/main.pyx", "/fuzzing/header.pxd"]];
 /// What follows this in an input is the header, which every `#include` resolves to.
 const HEADER_MARK: &[u8] = b"\n// header\n";
 
@@ -80,11 +81,15 @@ pub fn fix(bytes: &[u8]) {
     });
 }
 
-/// The same two claims for Python, where the header is the module `header`.
+/// The same two claims for the input as Python and as Cython, where the header is the module `header`.
 pub fn python(bytes: &[u8]) {
+    PYTHON_FILES.into_iter().for_each(|paths| python_at(bytes, paths));
+}
+
+fn python_at(bytes: &[u8], [main, module]: [&str; 2]) {
     let Some((mut source, header)) = split(bytes) else { return };
-    source.path = PYTHON_MAIN.into();
-    let header = header.map(|header| Source::new(PYTHON_MODULE.into(), header.text));
+    source.path = main.into();
+    let header = header.map(|header| Source::new(module.into(), header.text));
     let errors = |source: &Source| Module::parse(FileId(0), source.clone().into()).ok().map(|it| it.errors.len());
     POOL.install(|| {
         let was_clean = errors(&source) == Some(0);

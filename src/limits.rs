@@ -131,6 +131,10 @@ pub const RECEIVER_LINKS: usize = 12;
 pub const PYTHON_LINKS: usize = 128;
 /// Modules that are read to learn whether an import before a fork starts CUDA.
 pub const PYTHON_IMPORTS: usize = 32;
+/// Cython files that share their names with one, through its `.pxd` and through `include`.
+pub const CYTHON_FELLOWS: usize = 256;
+/// Events in a Cython helper that is spliced into its callers. A longer one may do anything with a status.
+pub const CYTHON_HELPER_NODES: usize = 600;
 /// The largest Python file. The parser's tree can take 250 times as much.
 pub const PYTHON_BYTES: usize = 2 << 20;
 /// Bytes that the Python lexer may look at. It reads a run of comment lines again for each of them.

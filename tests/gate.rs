@@ -178,17 +178,17 @@ fn what_is_not_analysed_fails_only_on_request() {
 #[test]
 fn every_format_names_what_was_not_analysed() {
     let garbled = "void f(void* p) {\n  auto g = ] cudaFree(p) ? : ;\n}\n";
-    let tree = Tree::new(&[("odd.cu", garbled), ("lib/pool.pyx", "cudaFree(p)"), ("lib/plain.pyx", "cudaError_t e")]);
+    let tree = Tree::new(&[("odd.cu", garbled), ("lib/pool.jl", "cudaFree(p)"), ("lib/plain.jl", "cudaError_t e")]);
     for format in ["human", "concise", "summary", "html", "json", "sarif", "github", "gitlab"] {
         let outcome = tree.run(&format!("lint --format {format}")).exits(0);
-        let outcome = outcome.says("odd.cu:2: not analysed").says("lib/pool.pyx: was skipped: it is Cython");
-        assert!(!outcome.stderr.contains("plain.pyx"));
+        let outcome = outcome.says("odd.cu:2: not analysed").says("lib/pool.jl: was skipped: it is Julia");
+        assert!(!outcome.stderr.contains("plain.jl"));
         if !["human", "concise", "summary"].contains(&format) {
-            outcome.prints("odd.cu").prints("pool.pyx");
+            outcome.prints("odd.cu").prints("pool.jl");
         }
     }
     tree.run("lint lib --fail-on-unanalysed").exits(2);
-    tree.run("lint lib --fail-on-unanalysed --exclude *.pyx").exits(0);
+    tree.run("lint lib --fail-on-unanalysed --exclude *.jl").exits(0);
 }
 
 #[test]

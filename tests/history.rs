@@ -194,10 +194,10 @@ fn a_submodule_that_lacks_its_earlier_commit_is_named() {
 #[test]
 fn only_a_change_answers_for_what_cannot_be_analysed() {
     let garbled = "void f(void* p) {\n  auto g = ] cudaFree(p) ? : ;\n}\n";
-    let tree = Tree::committed(&[("bad.cu", "\0cudaFree"), ("odd.cu", garbled), ("a.pyx", "cudaFree(p)")]);
+    let tree = Tree::committed(&[("bad.cu", "\0cudaFree"), ("odd.cu", garbled), ("a.jl", "cudaFree(p)")]);
     for gate in ["--changed-since HEAD", "--hook"] {
         let outcome = tree.run(&format!("lint {gate} --fail-on-unanalysed")).exits(0);
-        outcome.says("warning: bad.cu").says("warning: odd.cu:2").says("warning: a.pyx");
+        outcome.says("warning: bad.cu").says("warning: odd.cu:2").says("warning: a.jl");
     }
     tree.write("odd.cu", garbled.repeat(2));
     tree.run("lint --changed-since HEAD --fail-on-unanalysed").exits(2).says("error: odd.cu:2");

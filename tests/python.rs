@@ -1,4 +1,4 @@
-//! The cases of `testdata/python`, and Python through each part of the interface.
+//! The cases of `testdata/python`, in Python and Cython, and Python through each part of the interface.
 
 mod support;
 
@@ -20,7 +20,7 @@ fn text(value: &Value) -> &str {
 fn all_cases() -> Tree {
     let tree = Tree::new(&[]);
     for case in Case::python() {
-        let directory = case.name.trim_start_matches("python/").trim_end_matches(".py");
+        let directory = case.name.trim_start_matches("python/").split('.').next().unwrap();
         case.files.iter().for_each(|(path, text)| tree.write(format!("{directory}/{path}"), text));
     }
     tree

@@ -1,4 +1,4 @@
-//! Half-typed, huge and random Python. Set `CUDACHECK_TEST_SEED` to try other changes.
+//! Half-typed, huge and random Python and Cython. Set `CUDACHECK_TEST_SEED` to try other changes.
 
 mod support;
 
@@ -166,8 +166,8 @@ fn no_mutant_panics_or_is_broken_by_a_fix() {
     let mut rng = seeded();
     for case in Case::python() {
         let tree = Tree::new(&[]);
-        for (index, (_, text)) in case.files.iter().cycle().take(40).enumerate() {
-            tree.write(format!("{index}.py"), mutated(text, &mut rng));
+        for (index, (path, text)) in case.files.iter().cycle().take(40).enumerate() {
+            tree.write(format!("{index}.{}", path.rsplit('.').next().unwrap()), mutated(text, &mut rng));
         }
         let fixing = tree.run("lint --fix --unsafe-fixes --format concise");
         assert!(matches!(fixing.code, Some(0..=1)), "{}: {}", case.name, fixing.stderr);

@@ -55,13 +55,13 @@ fn changed_lines_are_found_under_every_extension() {
 
 #[test]
 fn a_named_file_in_another_language_is_skipped_and_not_clean() {
-    let tree = with_faults(&["a.pyx", "b.F90", "c.py.in"]);
-    let outcome = tree.run("lint --format json a.pyx b.F90 c.py.in").exits(0).says("3 files skipped");
-    let report = outcome.says("a.pyx: was skipped: it is Cython").says("b.F90: was skipped: it is Fortran").json();
+    let tree = with_faults(&["a.jl", "b.F90", "c.py.in"]);
+    let outcome = tree.run("lint --format json a.jl b.F90 c.py.in").exits(0).says("3 files skipped");
+    let report = outcome.says("a.jl: was skipped: it is Julia").says("b.F90: was skipped: it is Fortran").json();
     assert_eq!(report["skipped_files"].as_array().unwrap().len(), 3);
     assert_eq!(report["findings"].as_array().unwrap().len(), 0);
-    tree.run("lint --fail-on-unanalysed a.pyx").exits(2);
-    let piped = tree.pipe(FAULTY, "lint --fix - --stdin-filename a.pyx").exits(0).says("it is Cython");
+    tree.run("lint --fail-on-unanalysed a.jl").exits(2);
+    let piped = tree.pipe(FAULTY, "lint --fix - --stdin-filename a.jl").exits(0).says("it is Julia");
     assert_eq!(piped.stdout, FAULTY);
     tree.run("lint").says("3 files skipped");
 }

@@ -33,7 +33,7 @@ impl<'a> PythonFixer<'a> {
                 let edits = vec![insert(call.start, format!("{helper}(")), insert(call.end, ")")];
                 Ok(Fix::new(format!("wrap the call in `{helper}`"), false, edits))
             }
-            _ => Err("this rule has no fix for Python"),
+            _ => Err("this rule has no fix for Python or Cython"),
         }
     }
 }

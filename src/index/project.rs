@@ -47,6 +47,7 @@ pub struct Index {
     pub(super) above_callbacks: Derived<FileId, bool>,
     /// By a module's path: its file, and whether that names a CUDA function.
     pub(super) python_files: Cache<PathBuf, Option<(PathBuf, bool)>>,
+    pub(super) cython_includers: Cache<PathBuf, Arc<[PathBuf]>>,
     pub(super) limits_reached: Cache<FunctionId, ()>,
 }
 
@@ -74,6 +75,7 @@ impl Index {
             models: Cache::default(),
             mentioned: Derived::default(),
             python_files: Cache::default(),
+            cython_includers: Cache::default(),
             leads: Derived::default(),
             above_callbacks: Derived::default(),
         }

@@ -43,6 +43,7 @@ impl Index {
         self.forget_meanings(outdated);
         self.limits_reached.clear();
         self.python_files.clear();
+        self.cython_includers.clear();
         match old {
             Some((id, old)) => {
                 self.reindex(id, &old.defined, &listing.defined);

@@ -10,17 +10,22 @@ pub enum Binding {
     /// `torch.cuda.cudart()`
     Torch,
     Ctypes,
+    /// The Cython modules of `cuda.bindings`, such as `cyruntime`. They return a plain status from that same copy.
+    CudaCython,
+    /// A C function that Cython code declares.
+    Extern,
 }
 
 impl Binding {
-    /// Whether its last error is the one that PyTorch checks after each operation.
+    /// Whether its last error is one that other code checks, as PyTorch does after each operation.
     pub fn shares_last_error(self) -> bool {
-        self != Binding::CudaPython
+        !matches!(self, Binding::CudaPython | Binding::CudaCython)
     }
 
     pub fn name(self) -> &'static str {
         match self {
-            Binding::CudaPython => "cuda.bindings",
+            Binding::CudaPython | Binding::CudaCython => "cuda.bindings",
+            Binding::Extern => "cdef extern",
             Binding::Torch => "torch.cuda.cudart()",
             Binding::Ctypes => "ctypes",
         }

@@ -1,4 +1,5 @@
 //! The front ends. Each turns text into `ir`, and tokens go no further.
 
 pub mod cpp;
+mod cython;
 pub mod python;

@@ -76,10 +76,16 @@ pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
             continue;
         };
         let Some(other) = clear.event.call().and_then(|call| graph.binding_of(call)) else { continue };
-        if other == Binding::Torch {
+        // A helper's clear may be there for its other users.
+        if other == Binding::Torch || clear.is_spliced {
             continue;
         }
-        let right = if is_shared { SHARED_CLEAR } else { "the `cudaGetLastError` of `cuda.bindings.runtime`" };
+        let right = match binding {
+            Binding::Torch | Binding::Ctypes => SHARED_CLEAR,
+            Binding::CudaPython => "the `cudaGetLastError` of `cuda.bindings.runtime`",
+            Binding::CudaCython => "the `cudaGetLastError` of `cuda.bindings.cyruntime`",
+            Binding::Extern => "a `cudaGetLastError` that is declared in a `cdef extern` block",
+        };
         let message = format!("this clears another runtime than the one in which `{}` failed", context.text(call.name));
         let draft = Draft::at(clear, message)
             .label(graph[origin].span, format!("this fails in the runtime of `{}`", binding.name()))

@@ -86,6 +86,9 @@ fn draft(context: &Context, body: &Body, failure: &UnclearedFailure) -> Draft {
     }
     let clear = failure.family.last_error.map_or("", |last| &last.get);
     let help = match context.is_python() {
+        true if context.scope.file.is_cython() => {
+            format!("call `{clear}()` on every failing path, or the next launch check will report this error")
+        }
         true => format!("on every failing path call {SHARED_CLEAR}, or its next operation will raise this error"),
         false => {
             format!("call `(void){clear}();` on every failing path, or the next launch check will report this error")

@@ -10,8 +10,7 @@ const HEADERS: [&str; 15] =
     ["cuh", "h", "hh", "hpp", "hxx", "h++", "hu", "inl", "inc", "ipp", "tpp", "tcc", "txx", "icc", "cuinl"];
 
 /// Other languages from which CUDA is called. Read as C++, such a file would seem clean.
-const UNSUPPORTED: [(&str, &[&str]); 17] = [
-    ("Cython", &["pyx", "pxd", "pxi"]),
+const UNSUPPORTED: [(&str, &[&str]); 16] = [
     ("a notebook", &["ipynb"]),
     ("Fortran", &["cuf", "f", "for", "f77", "f90", "f95", "f03", "f08"]),
     ("Rust", &["rs"]),
@@ -57,8 +56,13 @@ pub fn is_source_with(path: &Path, extensions: &[String]) -> bool {
     is_source(path) || extensions.iter().any(|it| ends_with(path, it) || ends_with(generated(path), it))
 }
 
+/// Whether the Python front end reads it, as it does Cython.
 pub fn is_python(path: &Path) -> bool {
-    path.extension().is_some_and(|found| found == "py")
+    path.extension().is_some_and(|found| found == "py") || is_cython(path)
+}
+
+pub fn is_cython(path: &Path) -> bool {
+    has_extension(path, &["pyx", "pxd", "pxi"])
 }
 
 pub fn is_header(path: &Path) -> bool {
@@ -76,7 +80,9 @@ pub fn unsupported_language(path: &Path, extensions: &[String]) -> Option<String
     let language = match UNSUPPORTED.iter().find(|(_, list)| has_extension(output, list)) {
         _ if is_source_with(path, extensions) => return None,
         Some((language, _)) => language,
-        None if is_python(output) && !is_python(path) => "a template of Python",
+        None if is_python(path) => return None,
+        None if is_cython(output) => "a template of Cython",
+        None if is_python(output) => "a template of Python",
         None => return None,
     };
     Some(format!("was skipped: it is {language}, which cudacheck does not read"))

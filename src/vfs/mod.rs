@@ -14,7 +14,7 @@ use crate::source::{Source, Span};
 pub use disk::Disk;
 pub use git::Git;
 pub use history::Base;
-pub use languages::{is_header, is_linted, is_python, is_source, unsupported_language};
+pub use languages::{is_cython, is_header, is_linted, is_python, is_source, unsupported_language};
 pub use live::{Live, identity};
 pub use snapshot::Snapshot;
 

@@ -46,7 +46,7 @@ impl<'a> Resolver<'a> {
                 found => found,
             },
             Meaning::Library(library) => bindings::member(library, name),
-            Meaning::StatusType(family) => bindings::code(family, name),
+            Meaning::StatusType(family, _) => bindings::code(family, name),
             Meaning::Code(_, number) if name == "value" => Meaning::Number(number),
             Meaning::ForkContext if name == "Process" => Meaning::ForkingClass,
             Meaning::Process(target) if name == "start" => Meaning::Start(target),
@@ -57,12 +57,8 @@ impl<'a> Resolver<'a> {
 
     /// What a module defines or imports, or else the module of that name in a package.
     pub(super) fn member(&self, package: &Path, name: &'a str) -> Meaning<'a> {
-        let in_module = |module: &'a Module| match module[ScopeId::MODULE].variables.contains_key(name) {
-            true => self.variable(module, ScopeId::MODULE, name),
-            false => self.star_import(module, name),
-        };
         let inner = package.join(name);
-        match self.imports.module(package, self.need).map_or(Meaning::Unknown, in_module) {
+        match self.imports.module(package, self.need).map_or(Meaning::Unknown, |module| self.global(module, name)) {
             // A directory without an `__init__.py` can only hold further modules.
             Meaning::Unknown if self.imports.exists(&inner) || !self.imports.exists(package) => Meaning::Package(inner),
             found => found,

@@ -1,6 +1,8 @@
 //! What the fixes need to know of a module's text.
 
-use super::meaning::Meaning;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::meaning::{Definition, Meaning};
 use super::resolve::{Imports, Need, Resolver};
 use super::syntax::{ExpressionId, ExpressionKind, Module, ScopeId};
 use crate::api::FamilyId;
@@ -9,7 +11,7 @@ use crate::limits;
 use crate::source::Span;
 
 /// Python runs these while it unwinds or collects.
-const CLEAN_UP_METHODS: [&str; 3] = ["__del__", "__exit__", "__aexit__"];
+const CLEAN_UP_METHODS: [&str; 4] = ["__del__", "__dealloc__", "__exit__", "__aexit__"];
 
 /// The calls of one module, and the helpers that it puts around some of them.
 pub struct Checks<'a> {
@@ -31,13 +33,18 @@ impl<'a> Checks<'a> {
     pub fn of(module: &'a Module, imports: &'a dyn Imports) -> Self {
         let mut checks =
             Self { module, resolver: Resolver::new(imports, Need::Any), calls: Vec::new(), checked: Vec::new() };
-        let mut is_check = rustc_hash::FxHashMap::default();
+        let mut is_check = FxHashMap::default();
+        let dropped: FxHashSet<ExpressionId> = module.dropped.iter().copied().collect();
         for (id, callee, arguments) in module.calls_in(ScopeId::MODULE) {
             checks.calls.extend(checks.api_call(id));
             if let [only] = arguments
                 && let Some(call) = checks.api_call(only.value).filter(|_| only.keyword.is_none())
             {
                 let fits = match checks.resolver.meaning(module, callee) {
+                    // Where its own value is used, it may only answer a question about the status.
+                    Meaning::Function(helper) if call.kind.1 == Binding::CudaCython => {
+                        dropped.contains(&id) && checks.resolver.is_plain(helper) && helper.can_check_plain_status()
+                    }
                     Meaning::Function(helper) => *is_check
                         .entry(helper.function_id())
                         .or_insert_with(|| checks.resolver.is_plain(helper) && helper.can_check_any_result()),
@@ -53,7 +60,8 @@ impl<'a> Checks<'a> {
 
     fn api_call(&self, id: ExpressionId) -> Option<ApiCall> {
         let ExpressionKind::Call { callee, .. } = self.module[id].kind else { return None };
-        let is_named = super::bindings::is_call_name(self.module.text(self.module.last_name(callee)));
+        let is_named =
+            super::bindings::is_call_name(self.module.text(self.module.last_name(callee)), self.module.is_cython());
         match is_named.then(|| self.resolver.meaning(self.module, callee))? {
             Meaning::Api(function, binding) => Some(ApiCall { id, kind: (function.family, binding) }),
             _ => None,
@@ -66,9 +74,19 @@ impl<'a> Checks<'a> {
         let module = self.module;
         let position = self.calls.binary_search_by_key(&span, |call| module[call.id].span).map_err(|_| NO_HELPER)?;
         let call = self.calls[position];
-        let function = module.text(module[module.unit_of(module[call.id].scope)].name);
-        if CLEAN_UP_METHODS.contains(&function) || module.recovery_blocks.iter().any(|block| block.contains(span)) {
+        let function = Definition { module, id: module.unit_of(module[call.id].scope) };
+        if CLEAN_UP_METHODS.contains(&module.text(function.scope().name))
+            || module.recovery_blocks.iter().any(|block| block.contains(span))
+        {
             return Err("an exception here would hide another one, or cut the clean-up short");
+        }
+        if function.swallows_exceptions() {
+            return Err(
+                "this function is `noexcept`, so an exception would only be printed, and would skip the rest of it",
+            );
+        }
+        if call.kind.1 == Binding::Extern {
+            return Err("whether a check compiles here depends on the type that the function is declared to return");
         }
         if self.holds_lock(call.id) {
             return Err("an exception here would leave the function while it holds a lock");
@@ -79,10 +97,21 @@ impl<'a> Checks<'a> {
             .iter()
             .skip(middle.saturating_sub(limits::FIX_PYTHON_HELPERS / 2))
             .take(limits::FIX_PYTHON_HELPERS);
-        let fitting =
-            around.filter(|&&(other, helper)| other.kind == call.kind && self.means_the_same_at(helper, call.id));
+        // A `cdef` function may be `nogil` by its `.pxd` alone.
+        let before = module.text(Span { end: span.start, ..function.scope().span });
+        let may_lack_gil = function.scope().c_signature.is_some() || (module.is_cython() && before.contains("nogil"));
+        let fitting = around.filter(|&&(other, helper)| {
+            other.kind == call.kind
+                && self.means_the_same_at(helper, call.id)
+                && (!may_lack_gil || self.is_nogil(helper))
+        });
         let nearest = fitting.min_by_key(|&&(_, helper)| module[helper].span.start.abs_diff(span.start));
         nearest.map(|&(_, helper)| module.spelling(helper)).ok_or(NO_HELPER)
+    }
+
+    fn is_nogil(&self, helper: ExpressionId) -> bool {
+        matches!(self.resolver.meaning(self.module, helper),
+            Meaning::Function(helper) if helper.scope().c_signature.is_some_and(|it| it.is_nogil))
     }
 
     /// Whether a `release()` further down, and in no `finally`, gives back a lock that is held at `call`.

@@ -3,8 +3,8 @@
 use super::bindings::is_left_alone;
 use super::meaning::{Definition, Meaning};
 use super::names::Names;
-use super::syntax::{ExpressionId, ExpressionKind, Index, ScopeKind, StatementKind};
-use crate::api::{FamilyId, Role};
+use super::syntax::{ExpressionId, ExpressionKind, Index, Module, Origin, ScopeKind, StatementKind};
+use crate::api::{self, FamilyId, Role};
 use crate::ir::Binding;
 use crate::limits;
 
@@ -50,20 +50,82 @@ impl<'a> Names<'a> {
                 Meaning::Api(called, _) if is_left_alone(called) || called.is(Role::ReadsLastError) => None,
                 Meaning::Api(called, binding) => Some(StatusResult::of(called.family, binding)),
                 Meaning::Function(inner) => self.status_at_depth(inner, depth),
+                Meaning::ReturnsStatus(family) => Some(StatusResult::of(family, Binding::Extern)),
+                // As in a binding that calls through a pointer. Nothing shows that its runtime is anyone else's.
+                Meaning::Unknown => Some(StatusResult::of(function.scope().c_signature?.returns?, Binding::CudaCython)),
                 _ => None,
             },
+            _ => None,
+        }
+    }
+
+    /// The parameter of a Cython helper that takes a status whose failure also stays recorded as the last error.
+    pub(super) fn recorded_status_given_to(&self, helper: Definition<'a>) -> Option<(u32, FamilyId)> {
+        let (module, scope) = (helper.module, helper.scope());
+        let declared = (0..).zip(&scope.parameters).find_map(|(position, parameter)| {
+            let written = parameter.c_type.as_deref()?;
+            api::get().status_type(written.rsplit('.').next()?)?;
+            match self.of_cuda.c_type(module, written) {
+                Meaning::StatusType(family, binding) => Some((position, StatusResult::of(family, binding))),
+                _ => None,
+            }
+        });
+        let (position, given) = declared.or_else(|| Some((0, self.first_status_given_to(helper)?)))?;
+        // A stream's callback is told of a failure on another thread.
+        let is_callback = position == 1 && scope.parameters.len() == 3;
+        let is_recorded = given.binding == Binding::Extern && given.family.last_error.is_some();
+        (is_recorded && !is_callback).then_some((position, given.family))
+    }
+
+    /// What its own module passes first, as in `check(call())`, or in `check(status)` after `status = call()`.
+    fn first_status_given_to(&self, helper: Definition<'a>) -> Option<StatusResult> {
+        let module = helper.module;
+        let name = Some(module.text(helper.scope().name)).filter(|_| module.is_cython())?;
+        let callers = module.callers_of(name).iter().filter_map(|&caller| module.unit_at(caller));
+        let mut calls = callers.flat_map(|caller| module.calls_in(caller));
+        calls.find_map(|(_, callee, arguments)| {
+            let value = arguments.first().filter(|_| module.spelling(callee) == name)?.value;
+            let assignments = module.variable_of(value).into_iter().flat_map(|(_, variable)| &variable.assignments);
+            let stored =
+                assignments.filter_map(|it| if let Origin::Value(value) = it.origin { Some(value) } else { None });
+            let found = stored.chain([value]).find_map(|value| self.api_result(module, value))?;
+            (self.meaning(module, callee) == Meaning::Function(helper)).then_some(found)
+        })
+    }
+
+    fn api_result(&self, module: &'a Module, value: ExpressionId) -> Option<StatusResult> {
+        let ExpressionKind::Call { callee, .. } = module[value].kind else { return None };
+        match self.meaning(module, callee) {
+            Meaning::Api(called, binding) => Some(StatusResult::of(called.family, binding)),
             _ => None,
         }
     }
 }
 
 impl<'a> Definition<'a> {
-    /// The parameter that the one argument of a call goes to, if no other is required.
-    fn only_parameter(self) -> Option<&'a str> {
+    /// Whether its first parameter is `self`.
+    pub fn is_method(self) -> bool {
         let scope = self.scope();
         let is_static = scope.decorators.iter().any(|&decorator| self.module.spelling(decorator) == "staticmethod");
-        let is_method = self.module[scope.parent?].kind == ScopeKind::Class && !is_static;
-        let (first, others) = scope.parameters.get(usize::from(is_method)..)?.split_first()?;
+        scope.parent.is_some_and(|parent| self.module[parent].kind == ScopeKind::Class) && !is_static
+    }
+
+    /// Whether Cython prints an exception that would leave it, and returns.
+    pub fn swallows_exceptions(self) -> bool {
+        let scope = self.scope();
+        scope.c_signature.is_some_and(|it| it.is_noexcept) || self.module.text(scope.name) == "__dealloc__"
+    }
+
+    /// Whether it can raise to its caller, and needs only one argument.
+    pub fn can_check_plain_status(self) -> bool {
+        let scope = self.scope();
+        let can_raise = scope.raises || scope.c_signature.is_some_and(|it| it.declares_exception);
+        can_raise && !scope.is_async && !self.swallows_exceptions() && self.only_parameter().is_some()
+    }
+
+    /// The parameter that the one argument of a call goes to, if no other is required.
+    fn only_parameter(self) -> Option<&'a str> {
+        let (first, others) = self.scope().parameters.get(usize::from(self.is_method())..)?.split_first()?;
         (!first.is_starred && others.iter().all(|other| !other.is_required)).then(|| self.module.text(first.name))
     }
 

@@ -30,9 +30,11 @@ pub enum Meaning<'a> {
 
     Library(Library<'a>),
     Api(&'static api::Function, Binding),
+    /// A C function that is not known, and is declared to return a status.
+    ReturnsStatus(FamilyId),
     /// A function that turns a status into text.
     Decoder(FamilyId),
-    StatusType(FamilyId),
+    StatusType(FamilyId, Binding),
     Code(FamilyId, i64),
 
     /// `multiprocessing.get_context("fork")`
@@ -51,6 +53,13 @@ impl Meaning<'_> {
         match (self, other) {
             (Meaning::Nothing, only) | (only, Meaning::Nothing) => only,
             (one, other) if one == other => one,
+            // One arm of an `IF` declares what the other cimports.
+            (Meaning::Api(one, Binding::Extern), Meaning::Api(other, Binding::CudaCython))
+            | (Meaning::Api(one, Binding::CudaCython), Meaning::Api(other, Binding::Extern))
+                if one == other =>
+            {
+                Meaning::Api(one, Binding::Extern)
+            }
             _ => Meaning::Unknown,
         }
     }
@@ -64,6 +73,8 @@ impl Meaning<'_> {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Library<'a> {
     Tuples(FamilyId),
+    /// A module for `cimport`, such as `cuda.bindings.cydriver`.
+    Cython,
     Torch,
     /// With the module that loads it.
     Ctypes(&'a Module),

@@ -1,8 +1,9 @@
-//! The Python front end. `syntax` reads a module, `resolve` tells what its names mean, and `lower` makes graphs of it.
+//! The front end for Python and respelled Cython. `syntax` reads a module, `resolve` tells what its names mean, and `lower` makes graphs of it.
 
 mod attributes;
 mod bindings;
 pub mod edit;
+mod fellows;
 mod helpers;
 mod lower;
 mod meaning;

@@ -5,11 +5,14 @@
 
 use std::cell::Cell;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
 
 use super::bindings::{self, KNOWN_PACKAGES, LIBRARY_LOADERS, PLAIN_DECORATORS};
 use super::meaning::{Definition, Library, Meaning};
 use super::syntax::{Argument, ExpressionId, ExpressionKind, Import, Index, Module, Origin, ScopeId, ScopeKind};
 use crate::cache::Memo;
+use crate::lang::cython::CKind;
 use crate::limits;
 use crate::vfs::FileId;
 
@@ -18,16 +21,20 @@ use crate::vfs::FileId;
 pub enum Need {
     /// Any module, to learn what a CUDA function is called on.
     Any,
-    /// Only a module that names a CUDA function, or a package that may pass one of those on.
+    /// Only Cython, a module that names a CUDA function, or a package that may pass one of those on.
     CudaOnly,
 }
 
-/// The project's modules. Each path is without `.py` or `/__init__.py`.
+/// The project's modules. A module's path is without `.py`, `.pyx` or `/__init__.py`.
 pub trait Imports {
     fn exists(&self, path: &Path) -> bool;
     fn module(&self, path: &Path, need: Need) -> Option<&Module>;
     /// The directories that an absolute import in `file` may start from, the likeliest first.
     fn roots(&self, file: &Path) -> Vec<PathBuf>;
+    /// By its whole path.
+    fn cython_file(&self, file: &Path) -> Option<&Module>;
+    /// The Cython files whose text has the name of `file`.
+    fn cython_files_naming(&self, file: &Path) -> Arc<[PathBuf]>;
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -35,7 +42,7 @@ pub(super) enum Question<'a> {
     Expression(ExpressionId),
     Variable(ScopeId, &'a str),
     Attribute(ScopeId, &'a str),
-    StarImport(&'a str),
+    Borrowed(&'a str),
     Result(ScopeId),
 }
 
@@ -44,13 +51,14 @@ pub struct Resolver<'a> {
     pub(super) need: Need,
     answers: Memo<(FileId, Question<'a>), Meaning<'a>>,
     pub(super) always_forks: Memo<FileId, bool>,
+    pub(super) fellows: Memo<FileId, Rc<[&'a Module]>>,
     depth: Cell<usize>,
 }
 
 impl<'a> Resolver<'a> {
     pub fn new(imports: &'a dyn Imports, need: Need) -> Self {
-        let (answers, always_forks, depth) = Default::default();
-        Self { imports, need, answers, always_forks, depth }
+        let (answers, always_forks, fellows, depth) = Default::default();
+        Self { imports, need, answers, always_forks, fellows, depth }
     }
 
     /// Answers each question once. One that leads back to itself is unknown.
@@ -107,7 +115,7 @@ impl<'a> Resolver<'a> {
         match (module.assignment_read_by(id), module.variable_of(id)) {
             (Some(assignment), _) => self.origin(module, &assignment.origin),
             (None, Some((owner, _))) => self.variable(module, owner, name),
-            (None, None) => match self.star_import(module, name) {
+            (None, None) => match self.borrowed(module, name) {
                 Meaning::Unknown => Meaning::External(format!("builtins.{name}")),
                 found => found,
             },
@@ -132,7 +140,7 @@ impl<'a> Resolver<'a> {
         all
     }
 
-    fn origin(&self, module: &'a Module, origin: &Origin) -> Meaning<'a> {
+    fn origin(&self, module: &'a Module, origin: &'a Origin) -> Meaning<'a> {
         match *origin {
             Origin::Value(value) => self.meaning(module, value),
             Origin::Part(whole, position) => self.part(module, whole, position),
@@ -140,6 +148,11 @@ impl<'a> Resolver<'a> {
             Origin::Definition(id) if module[id].kind == ScopeKind::Class => Meaning::Class(Definition { module, id }),
             Origin::Definition(id) => Meaning::Function(Definition { module, id }),
             Origin::Receiver(id) => Meaning::Instance(Definition { module, id }),
+            Origin::C(CKind::Cuda(word)) => bindings::declared(word),
+            Origin::C(CKind::Function(ref returns)) => match self.c_type(module, returns) {
+                Meaning::StatusType(family, _) => Meaning::ReturnsStatus(family),
+                _ => Meaning::Unknown,
+            },
             Origin::Unknown => Meaning::Unknown,
         }
     }
@@ -168,7 +181,7 @@ impl<'a> Resolver<'a> {
 
     fn root_of(&self, module: &Module, import: &Import, parts: &[&str]) -> Option<PathBuf> {
         match import.dots {
-            0 => self.root_with(&module.source.path, parts),
+            0 => self.root_with(module, parts),
             dots => module.source.path.ancestors().nth(dots).map(Path::to_owned),
         }
     }
@@ -181,9 +194,12 @@ impl<'a> Resolver<'a> {
     }
 
     /// The directory of the project from which `parts` lead to a module.
-    fn root_with(&self, file: &Path, parts: &[&str]) -> Option<PathBuf> {
-        let first = parts.first()?;
+    fn root_with(&self, module: &Module, parts: &[&str]) -> Option<PathBuf> {
+        let (file, first) = (module.source.path.as_path(), parts.first()?);
         if KNOWN_PACKAGES.contains(first) {
+            if let Some(root) = module.is_cython().then(|| self.root_with_declarations(file, parts)).flatten() {
+                return Some(root);
+            }
             // Only a script's own neighbour hides an installed package.
             let beside = file.parent().filter(|directory| !self.imports.exists(directory))?;
             let is_hidden = beside.join(first).with_extension("py") != file
@@ -201,13 +217,42 @@ impl<'a> Resolver<'a> {
         self.imports.roots(file).into_iter().find(leads_to_module)
     }
 
-    pub(super) fn star_import(&self, module: &'a Module, name: &'a str) -> Meaning<'a> {
-        self.ask(module, Question::StarImport(name), || {
-            let offered =
-                module.star_imports.iter().rev().map(|import| self.attribute(self.import(module, import), name));
-            let mut found =
-                offered.filter(|it| !matches!(it, Meaning::Unknown | Meaning::Other | Meaning::External(_)));
-            found.next().unwrap_or(Meaning::Unknown)
+    /// The same for a `.pxd`. A known package is itself written in Cython, and there its helpers have to be read.
+    fn root_with_declarations(&self, file: &Path, parts: &[&str]) -> Option<PathBuf> {
+        let prefixes = || (1..=parts.len()).map(|length| &parts[..length]);
+        if prefixes().any(|prefix| bindings::module(&prefix.join(".")).is_some()) {
+            return None;
+        }
+        let has =
+            |root: &Path, prefix: &[&str]| self.imports.cython_file(&root.join(prefix.join("/") + ".pxd")).is_some();
+        self.imports.roots(file).into_iter().find(|root| prefixes().any(|prefix| has(root, prefix)))
+    }
+
+    /// What a name means at the top of a module.
+    pub(super) fn global(&self, module: &'a Module, name: &'a str) -> Meaning<'a> {
+        match module[ScopeId::MODULE].variables.contains_key(name) {
+            true => self.variable(module, ScopeId::MODULE, name),
+            false => self.borrowed(module, name),
+        }
+    }
+
+    /// What the dotted name of a type means there.
+    pub(super) fn c_type(&self, module: &'a Module, dotted: &'a str) -> Meaning<'a> {
+        let mut parts = dotted.split('.');
+        let first = parts.next().map_or(Meaning::Unknown, |first| self.global(module, first));
+        parts.fold(first, |outer, part| self.attribute(outer, part))
+    }
+
+    /// For a name that the module does not assign: it comes from a `.pxd`, an `include` or an `import *`.
+    fn borrowed(&self, module: &'a Module, name: &'a str) -> Meaning<'a> {
+        self.ask(module, Question::Borrowed(name), || {
+            self.of_fellows(module, name).unwrap_or_else(|| {
+                let fellows = self.fellows(module);
+                let imports = fellows.iter().flat_map(|&it| it.star_imports.iter().rev().map(move |star| (it, star)));
+                let mut offered = imports.map(|(home, import)| self.attribute(self.import(home, import), name));
+                let found = offered.find(|it| !matches!(it, Meaning::Unknown | Meaning::Other | Meaning::External(_)));
+                found.unwrap_or(Meaning::Unknown)
+            })
         })
     }
 
@@ -272,7 +317,10 @@ impl<'a> Resolver<'a> {
     pub(super) fn is_plain(&self, function: Definition<'a>) -> bool {
         let scope = function.scope();
         let is_read = !scope.is_too_deep && !function.module.is_broken(function.id);
-        is_read && !scope.is_generator && self.decorators(function).all(|it| it.is_one_of(&PLAIN_DECORATORS))
+        let is_directive = |it: &Meaning| matches!(it, Meaning::External(path) if path.starts_with("cython."));
+        is_read
+            && !scope.is_generator
+            && self.decorators(function).all(|it| it.is_one_of(&PLAIN_DECORATORS) || is_directive(&it))
     }
 
     pub(super) fn decorators(&self, function: Definition<'a>) -> impl Iterator<Item = Meaning<'a>> {

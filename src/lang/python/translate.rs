@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::bindings::{call_names, names_a_call};
+use super::bindings::call_names;
 use super::lower::{self, Lowered};
 use super::meaning::Definition;
 use super::names::Names;
@@ -15,6 +15,7 @@ use crate::source::Span;
 const UNPARSED: &str = "the code around it could not be parsed";
 const PAST_A_LIMIT: &str = "its function is past a limit";
 const UNKNOWN_RECEIVER: &str = "its result is dropped, and it is not known whether this object returns or raises";
+const UNDECLARED: &str = "no declaration was found that shows it to be CUDA's function";
 
 #[derive(Default)]
 pub struct Translation {
@@ -30,6 +31,7 @@ pub struct Translation {
 pub fn translate(module: &Module, imports: &dyn Imports) -> Result<Translation, Limit> {
     let (names, mut translation) = (Names::new(imports), Translation::default());
     let (mut seen, mut nodes) = (FxHashSet::default(), 0);
+    let unresolved_reason = if module.is_cython() { UNDECLARED } else { UNKNOWN_RECEIVER };
     for id in module.units().filter(|&unit| !module.is_broken(unit)) {
         let unit = Definition { module, id };
         match lower::function(unit, &names) {
@@ -38,9 +40,9 @@ pub fn translate(module: &Module, imports: &dyn Imports) -> Result<Translation, 
                 seen.extend(callees);
                 translation.functions.push(function);
                 translation.sites.extend(sites);
-                translation.skipped.extend(unresolved.into_iter().map(|name| (name, UNKNOWN_RECEIVER)));
+                translation.skipped.extend(unresolved.into_iter().map(|name| (name, unresolved_reason)));
             }
-            Err(limit) if names_a_call(module.text(unit.scope().span)) => {
+            Err(limit) if call_names(module.text(unit.scope().span), module.is_cython()).next().is_some() => {
                 translation.refusals.push((lower::name_of(unit), unit.scope().span, limit))
             }
             Err(_) => {}
@@ -70,11 +72,13 @@ fn written_calls(module: &Module) -> impl Iterator<Item = Span> {
     let is_within = |sorted: &[Span], name: Span| {
         sorted[..sorted.partition_point(|other| other.start <= name.start)].last().is_some_and(|it| it.contains(name))
     };
-    call_names(text).map(|(start, name)| Span::new(start, start + name.len())).filter(move |&name| {
-        let is_called = text[name.end as usize..].trim_start().starts_with('(');
-        let is_defined = text[..name.start as usize].ends_with("def ");
-        is_called && !is_defined && !is_within(&module.comments, name) && !is_within(&module.strings, name)
-    })
+    call_names(text, module.is_cython()).map(|(start, name)| Span::new(start, start + name.len())).filter(
+        move |&name| {
+            let is_called = text[name.end as usize..].trim_start().starts_with('(');
+            let is_defined = text[..name.start as usize].trim_end_matches(' ').ends_with("def");
+            is_called && !is_defined && !is_within(&module.comments, name) && !is_within(&module.strings, name)
+        },
+    )
 }
 
 /// Python has no `#if`, so only the question about assertions has more than one answer.

@@ -1,6 +1,7 @@
 //! Lowers variables and assignments.
 
 use super::{Lowering, Operand};
+use crate::api;
 use crate::ir::{Name, Place, PlaceId, PlaceKind, Usage};
 use crate::lang::python::syntax::{ExpressionId, ExpressionKind, ScopeKind};
 
@@ -16,7 +17,11 @@ impl Lowering<'_, '_> {
             return Some(known);
         }
         let position = module[owner].parameters.iter().position(|parameter| module.text(parameter.name) == text);
+        let is_subject = position.is_some_and(|position| self.subject == Some(position as u32));
+        let c_type = position.filter(|_| is_subject).and_then(|it| module[owner].parameters[it].c_type.as_deref());
         let place = self.add_place(Place {
+            carries_status: is_subject,
+            declared: c_type.and_then(|name| api::get().status_type(name.rsplit('.').next()?)),
             kind: position.map_or(PlaceKind::Local, |position| PlaceKind::Parameter(position as u32)),
             name: Name::of(text),
             span: self.span(name),

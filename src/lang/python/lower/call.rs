@@ -30,7 +30,7 @@ pub fn may_clear_around(manager: &Meaning) -> bool {
 
 /// Such as `int(status)` and `cudaError_t(number)`.
 fn converts_a_code(callee: &Meaning) -> bool {
-    matches!(callee, Meaning::StatusType(_)) || callee.is_one_of(&["builtins.int"])
+    matches!(callee, Meaning::StatusType(..)) || callee.is_one_of(&["builtins.int"])
 }
 
 /// Where a call is written.
@@ -57,7 +57,8 @@ impl<'a> Lowering<'_, 'a> {
         self.use_all(&[object], Usage::Escape);
         match meaning {
             Meaning::Api(function, binding) => return self.api_call(function, binding, &values, written),
-            Meaning::Function(function) => return self.project_call(function, &values, written),
+            Meaning::Function(function) => return self.project_call(function, object, arguments, written),
+            Meaning::ReturnsStatus(family) => return self.c_call(family, &values, written),
             Meaning::Decoder(family) => values.iter().for_each(|&value| self.decode(value, family, written.whole)),
             Meaning::Start(target) => self.start_process(target, written),
             _ if meaning.is_one_of(&["os.fork"]) => return Operand::Place(self.fork(written.whole)),
@@ -106,9 +107,27 @@ impl<'a> Lowering<'_, 'a> {
         self.emit_call(Target::Api(function), Some(StatusResult::of(function.family, binding)), written)
     }
 
-    fn project_call(&mut self, function: Definition<'a>, arguments: &[ExpressionId], written: Written) -> Operand {
-        for &argument in arguments {
-            match self.evaluate(argument) {
+    /// `object` is what comes before the callee's last dot, or else the callee.
+    fn project_call(
+        &mut self,
+        function: Definition<'a>,
+        object: ExpressionId,
+        arguments: &[Argument],
+        written: Written,
+    ) -> Operand {
+        let operands: Vec<Operand> = arguments.iter().map(|argument| self.evaluate(argument.value)).collect();
+        let is_positional =
+            |it: &Argument| it.keyword.is_none() && !matches!(self.module[it.value].kind, ExpressionKind::Starred(_));
+        if function.module.is_cython() && arguments.iter().all(is_positional) {
+            let has_receiver = function.is_method() && !matches!(self.meaning(object), Meaning::Class(_));
+            let given: Vec<Operand> =
+                has_receiver.then_some(Operand::Unknown).into_iter().chain(operands.clone()).collect();
+            if let Some(result) = self.splice(function, &given, written.whole, written.name) {
+                return result;
+            }
+        }
+        for (&Argument { value: argument, .. }, operand) in arguments.iter().zip(operands) {
+            match operand {
                 result @ Operand::Status(Status { form: Form::Tuple, .. })
                     if arguments.len() == 1 && self.names.others.is_plain(function) && function.skips_the_status() =>
                 {
@@ -121,13 +140,28 @@ impl<'a> Lowering<'_, 'a> {
         self.emit_call(self.target(lookup, written), self.names.status_returned_by(function), written)
     }
 
+    fn c_call(&mut self, family: FamilyId, arguments: &[ExpressionId], written: Written) -> Operand {
+        let mut is_given_status = false;
+        for &argument in arguments {
+            let operand = self.evaluate(argument);
+            is_given_status |= operand.place().is_some_and(|place| self.graph[place].carries_status);
+            self.consume(operand, Usage::Escape, self.span(argument));
+        }
+        // One that is given a status may be a check that hands it back.
+        let result = (!is_given_status).then(|| StatusResult::of(family, Binding::Extern));
+        self.emit_call(self.target(Lookup::Pointer, written), result, written)
+    }
+
     fn unknown_call(&mut self, callee: &Meaning, arguments: &[ExpressionId], written: Written) {
         let name = self.module.text(written.name);
         let may_be_binding = match callee {
             Meaning::External(path) => !path.split('.').next().is_some_and(|first| KNOWN_PACKAGES.contains(&first)),
             other => matches!(other, Meaning::Unknown | Meaning::Package(_)),
         };
-        if may_be_binding && written.context == CallContext::Statement && is_worth_checking(name) {
+        // In Cython a name whose declaration was not found is most likely C's, whatever becomes of its result.
+        let in_cython = self.module.is_cython();
+        let matters = written.context == CallContext::Statement || (in_cython && *callee != Meaning::Unknown);
+        if may_be_binding && matters && is_worth_checking(name, in_cython) {
             self.unresolved.push(written.name);
         }
         if MESSAGE_NAMES.contains(&name) || Hints::of(name).only_logs() {

@@ -36,7 +36,7 @@ impl Lowering<'_, '_> {
             span,
             statement,
             in_block: true,
-            is_spliced: false,
+            is_spliced: self.is_splicing,
             timing: Timing::InOrder,
             next,
         });

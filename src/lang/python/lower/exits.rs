@@ -5,7 +5,7 @@
 use super::emit::Label;
 use super::{Lowering, Operand};
 use crate::ir::{Constant, Event, PlaceId, Value};
-use crate::lang::python::syntax::{ExpressionId, Handler, Try};
+use crate::lang::python::syntax::{ExpressionId, Handler, Statement, StatementKind, Try};
 use crate::source::Span;
 
 #[derive(Clone, Copy)]
@@ -34,6 +34,9 @@ pub enum Frame<'a> {
         landing: Label,
         way: PlaceId,
         exits: Vec<(Exit<'a>, Span)>,
+    },
+    Noexcept {
+        end: Label,
     },
 }
 
@@ -64,6 +67,10 @@ impl<'a> Lowering<'_, 'a> {
                     self.store(way, number(own), span);
                     return self.go(entry);
                 }
+                (&mut Frame::Noexcept { end }, Exit::Raise(_) | Exit::Unwind) => {
+                    self.emit(Event::Print, span);
+                    return self.go(end);
+                }
                 _ => {}
             }
         }
@@ -74,14 +81,26 @@ impl<'a> Lowering<'_, 'a> {
     /// Any statement may raise, so a handler may see the variables as they are here.
     pub(super) fn may_unwind(&mut self) {
         let landing = self.frames.iter().rev().find_map(|frame| match *frame {
-            Frame::Loop { .. } => None,
+            Frame::Loop { .. } | Frame::Noexcept { .. } => None,
             Frame::Handlers { entry: landing, .. } | Frame::Finally { landing, .. } => Some(landing),
         });
         landing.into_iter().for_each(|landing| self.unlikely(landing));
     }
 
     pub(super) fn is_caught(&self) -> bool {
-        self.frames.iter().any(|frame| matches!(frame, Frame::Handlers { .. }))
+        self.frames.iter().any(|frame| matches!(frame, Frame::Handlers { .. } | Frame::Noexcept { .. }))
+    }
+
+    /// The body of a function whose exceptions are only printed. It then ends as it does when all goes well.
+    pub(super) fn printing_exceptions(&mut self, body: &'a [Statement]) {
+        let returns_constant = |last: &&Statement| matches!(last.kind, StatementKind::Return(value) if value.is_none_or(|it| self.constant(it).is_some()));
+        let (work, ending) = body.split_at(body.len() - usize::from(body.last().filter(returns_constant).is_some()));
+        let [end] = self.labels();
+        self.frames.push(Frame::Noexcept { end });
+        self.block(work);
+        self.frames.pop();
+        self.place(end);
+        self.block(ending);
     }
 
     pub(super) fn attempt(&mut self, attempt: &'a Try) {

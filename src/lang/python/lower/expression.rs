@@ -89,6 +89,7 @@ impl Lowering<'_, '_> {
     pub(super) fn evaluate(&mut self, id: ExpressionId) -> Operand {
         let span = self.span(id);
         match self.module[id].kind {
+            ExpressionKind::Name if let Some(code) = self.code(id) => Operand::Constant(code),
             ExpressionKind::Name => self.read_variable(id),
             ExpressionKind::Number(number) => Operand::Constant(Constant::Number(number)),
             ExpressionKind::None => Operand::Constant(NONE),
@@ -157,12 +158,17 @@ impl Lowering<'_, '_> {
                 self.consume(operand, Usage::Read, self.span(whole));
                 Operand::Unknown
             }
-            name => {
+            _ => {
                 self.consume(operand, Usage::Escape, self.span(whole));
-                let may_be_code = matches!(api::get().word(name), Some(Word::Code(..)));
-                may_be_code.then(|| self.constant(whole)).flatten().map_or(Operand::Unknown, Operand::Constant)
+                self.code(whole).map_or(Operand::Unknown, Operand::Constant)
             }
         }
+    }
+
+    /// The value of a name such as `cudaSuccess`.
+    fn code(&self, id: ExpressionId) -> Option<Constant> {
+        let may_be_code = matches!(api::get().word(self.module.text(self.module.last_name(id))), Some(Word::Code(..)));
+        may_be_code.then(|| self.constant(id))?
     }
 
     pub(super) fn constant(&self, id: ExpressionId) -> Option<Constant> {

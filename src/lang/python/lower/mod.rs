@@ -16,6 +16,7 @@ mod condition;
 mod emit;
 mod exits;
 mod expression;
+mod splice;
 mod statement;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -33,7 +34,7 @@ pub struct Lowered {
     pub function: Function,
     /// The names in its CUDA calls.
     pub sites: Vec<Span>,
-    /// Those in calls whose result is dropped, and which may or may not be CUDA's.
+    /// Those in calls that matter, and which may or may not be CUDA's.
     pub unresolved: Vec<Span>,
     /// Those in all of its calls.
     pub callees: Vec<Span>,
@@ -86,6 +87,10 @@ impl Operand {
 struct Lowering<'n, 'a> {
     module: &'a Module,
     unit: ScopeId,
+    /// The position of the parameter that is a status.
+    subject: Option<u32>,
+    /// The events are copies of a helper's.
+    is_splicing: bool,
     names: &'n Names<'a>,
     graph: Graph,
     edges: Edges,
@@ -117,11 +122,19 @@ pub fn name_of(unit: Definition) -> Name {
 }
 
 pub fn function<'a>(unit: Definition<'a>, names: &Names<'a>) -> Result<Lowered, Limit> {
+    let given = names.recorded_status_given_to(unit);
+    let mut lowered = with_subject(unit, names, given.map(|(position, _)| position))?;
+    lowered.function.given_family = given.map(|(_, family)| family);
+    Ok(lowered)
+}
+
+/// Takes the parameter at the position `subject` for a status.
+fn with_subject<'a>(unit: Definition<'a>, names: &Names<'a>, subject: Option<u32>) -> Result<Lowered, Limit> {
     let (module, scope) = (unit.module, unit.scope());
     if scope.is_too_deep {
         return Err(Limit::Nesting);
     }
-    let mut lowering = Lowering::new(unit, names);
+    let mut lowering = Lowering::new(unit, names, subject);
     lowering.body(unit);
     if lowering.graph.nodes.len() > limits::GRAPH_NODES {
         return Err(Limit::GraphSize);
@@ -164,13 +177,15 @@ pub fn function<'a>(unit: Definition<'a>, names: &Names<'a>) -> Result<Lowered, 
 }
 
 impl<'n, 'a> Lowering<'n, 'a> {
-    fn new(unit: Definition<'a>, names: &'n Names<'a>) -> Self {
+    fn new(unit: Definition<'a>, names: &'n Names<'a>, subject: Option<u32>) -> Self {
         let (graph, edges, frames, variables, assigned, examined, assertion, sites, unresolved, callees) =
             Default::default();
         let is_reflection = |callee| matches!(unit.module.spelling(callee), "locals" | "globals" | "eval" | "exec");
         Self {
             module: unit.module,
             unit: unit.id,
+            subject,
+            is_splicing: false,
             names,
             graph,
             edges,
@@ -194,6 +209,8 @@ impl<'n, 'a> Lowering<'n, 'a> {
         self.emit(Event::Pass, scope.name);
         if self.names.others.decorators(unit).any(|decorator| call::may_clear_around(&decorator)) {
             self.with_finally(|this| this.block(&scope.body), |this| _ = this.emit(Event::Opaque, scope.name));
+        } else if unit.swallows_exceptions() {
+            self.printing_exceptions(&scope.body);
         } else {
             self.block(&scope.body);
         }

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use tree_sitter::Node;
 
 use super::{Assignment, Expression, ExpressionId, ExpressionKind, Module, Origin, Scope, ScopeId, ScopeKind};
+use crate::lang::cython::{CKind, Declarations};
 use crate::limits;
 use crate::source::{Source, Span};
 use crate::vfs::FileId;
@@ -20,6 +21,7 @@ pub enum Declared {
 pub struct Builder<'a> {
     pub text: &'a str,
     pub module: Module,
+    pub cython: Declarations,
     pub scope: ScopeId,
     /// Where the innermost code that may be skipped ends.
     pub block_end: u32,
@@ -30,7 +32,7 @@ pub struct Builder<'a> {
     depth: usize,
 }
 
-pub fn build(file: FileId, source: &Arc<Source>, root: Node) -> Module {
+pub fn build(file: FileId, source: &Arc<Source>, root: Node, mut cython: Declarations) -> Module {
     let whole = Span::new(0, source.text.len());
     let (expressions, star_imports, unpackings, attribute_stores, recovery_blocks, comments, strings, errors) =
         Default::default();
@@ -41,6 +43,8 @@ pub fn build(file: FileId, source: &Arc<Source>, root: Node) -> Module {
         scopes: vec![Scope { span: whole, ..Scope::default() }],
         units_by_name: Vec::new(),
         star_imports,
+        includes: std::mem::take(&mut cython.includes),
+        dropped: Vec::new(),
         unpackings,
         attribute_stores,
         item_stores: Vec::new(),
@@ -53,7 +57,7 @@ pub fn build(file: FileId, source: &Arc<Source>, root: Node) -> Module {
     };
     let (loops, declared, nonlocal_assignments, depth) = Default::default();
     let (text, scope, block_end) = (&source.text, ScopeId::MODULE, whole.end);
-    let mut builder = Builder { text, module, scope, block_end, loops, declared, nonlocal_assignments, depth };
+    let mut builder = Builder { text, module, cython, scope, block_end, loops, declared, nonlocal_assignments, depth };
     builder.current().body = builder.statements(root);
     builder.current().expressions = 0..builder.module.expressions.len() as u32;
     builder.finish()
@@ -143,6 +147,16 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// The C names that the statement declared before it was respelled.
+    pub fn declare_c_names(&mut self, statement: Node) {
+        for declared in self.cython.c_names.remove(&span(statement).start).unwrap_or_default() {
+            let reach = Span { start: span(statement).start, end: self.block_end };
+            let assignment =
+                Assignment { name: declared.span, origin: Origin::C(declared.kind), reach, loops: Vec::new() };
+            self.current().variables.entry(declared.name).or_default().assignments.push(assignment);
+        }
+    }
+
     fn record(&mut self, owner: ScopeId, assignment: Assignment, is_from_elsewhere: bool) {
         let name = self.text_of(assignment.name);
         let variable = self.scope_mut(owner).variables.entry(name.into()).or_default();
@@ -177,13 +191,27 @@ impl<'a> Builder<'a> {
             let name = self.text_of(span);
             let Some((owner, _)) = self.module.variable(scope, name) else { continue };
             let is_captured = self.module.unit_of(owner) != self.module.unit_of(scope);
+            let is_pointed_to = self.cython.addresses.contains(&span.start);
+            if is_pointed_to {
+                let written = Assignment { name: span, origin: Origin::Unknown, reach: span, loops: Vec::new() };
+                self.record(owner, written, true);
+            }
             if let Some(variable) = self.scope_mut(owner).variables.get_mut(name) {
                 variable.is_read = true;
-                variable.is_captured |= is_captured;
+                variable.is_captured |= is_captured || is_pointed_to;
             }
         }
         for variable in self.module.scopes.iter_mut().flat_map(|scope| scope.variables.values_mut()) {
             variable.assignments.sort_by_key(|assignment| assignment.reach.start);
+            variable.is_captured |=
+                variable.assignments.iter().any(|it| self.cython.addresses.contains(&it.name.start));
+            // A pointer to a C function is that function, wherever its address comes from.
+            if let Some(declared) =
+                variable.assignments.iter().find(|it| matches!(it.origin, Origin::C(CKind::Cuda(_))))
+            {
+                let origin = declared.origin.clone();
+                variable.assignments.iter_mut().for_each(|assignment| assignment.origin = origin.clone());
+            }
         }
         let scopes = (0..self.module.scopes.len() as u32).map(ScopeId);
         let mut units: Vec<ScopeId> = scopes.filter(|&scope| self.module.unit_of(scope) == scope).collect();

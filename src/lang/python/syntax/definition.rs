@@ -26,6 +26,7 @@ impl Builder<'_> {
             receiver = (self.current().kind == ScopeKind::Class && !is_static).then_some(self.scope);
             scope.kind = ScopeKind::Function;
             scope.is_async = node.child(0).is_some_and(|first| first.kind() == "async");
+            scope.c_signature = self.cython.signatures.remove(&name.start);
             scope.parameters = self.parameters(node, &mut evaluated);
         }
         let (scope, ()) = self.in_scope(scope, |this| {
@@ -59,7 +60,8 @@ impl Builder<'_> {
             let mut inwards = std::iter::successors(Some(node), |outer| outer.named_child(0));
             let name = inwards.find(|inner| inner.kind() == "identifier").map(span);
             let is_required = default.is_none() && !is_starred;
-            parameters.extend(name.map(|name| Parameter { name, is_required, is_starred }));
+            let c_type = name.and_then(|name| self.cython.parameter_types.remove(&name.start));
+            parameters.extend(name.map(|name| Parameter { name, is_required, is_starred, c_type }));
             defaults.extend(default);
         }
         parameters

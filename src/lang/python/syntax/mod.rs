@@ -19,17 +19,24 @@ pub use hooks::Hooks;
 pub use parse::Unreadable;
 pub use scope::{Assignment, Import, Origin, Scope, ScopeKind};
 
+use crate::lang::cython;
+use crate::limits;
 use crate::source::{Source, Span};
-use crate::vfs::FileId;
+use crate::vfs::{self, FileId};
 
 pub struct Module {
     pub file: FileId,
+    /// For Cython, the Python that it was respelled as.
     pub source: Arc<Source>,
     expressions: Vec<Expression>,
     scopes: Vec<Scope>,
     units_by_name: Vec<ScopeId>,
     /// What `from ... import *` names.
     pub star_imports: Vec<Import>,
+    /// What Cython's `include` names.
+    pub includes: Vec<Box<str>>,
+    /// The expressions that are statements, in order.
+    pub dropped: Vec<ExpressionId>,
     /// Each assignment to several targets at once: the targets, and the value.
     pub unpackings: Vec<(ExpressionId, ExpressionId)>,
     /// Each assignment to an attribute, and the value.
@@ -50,11 +57,22 @@ pub struct Module {
 
 impl Module {
     pub fn parse(file: FileId, source: Arc<Source>) -> Result<Self, Unreadable> {
+        if source.text.len() > limits::PYTHON_BYTES {
+            return Err(Unreadable::TooLarge);
+        }
+        let (source, declarations) = match vfs::is_cython(&source.path).then(|| cython::respell(&source.text)) {
+            Some((python, declarations)) => (Source::new(source.path.clone(), python).into(), declarations),
+            None => (source, Default::default()),
+        };
         let tree = parse::tree(&source.text)?;
-        let mut module = builder::build(file, &source, tree.root_node());
+        let mut module = builder::build(file, &source, tree.root_node(), declarations);
         parse::list_trivia(&tree, &mut module);
         parse::refuse_merge_conflict(&module)?;
         Ok(module)
+    }
+
+    pub fn is_cython(&self) -> bool {
+        vfs::is_cython(&self.source.path)
     }
 
     pub fn text(&self, span: Span) -> &str {

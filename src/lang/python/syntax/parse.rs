@@ -15,7 +15,7 @@ const CHUNK_BYTES: usize = 256;
 /// Why a whole file is not analysed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Unreadable {
-    #[error("is larger than the limit of {} MiB for a Python file that uses CUDA", limits::PYTHON_BYTES >> 20)]
+    #[error("is larger than the limit of {} MiB for a Python or Cython file that uses CUDA", limits::PYTHON_BYTES >> 20)]
     TooLarge,
     #[error("is indented to more than the limit of {} different depths", limits::NESTING)]
     Indentation,
@@ -26,9 +26,6 @@ pub enum Unreadable {
 }
 
 pub fn tree(text: &str) -> Result<Tree, Unreadable> {
-    if text.len() > limits::PYTHON_BYTES {
-        return Err(Unreadable::TooLarge);
-    }
     // The grammar's scanner keeps its indents in a buffer of a fixed size, and ends the process if that overflows.
     if indentations(text).len() > limits::NESTING {
         return Err(Unreadable::Indentation);

@@ -5,6 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::{Block, ExpressionId, ExpressionKind, Module, ScopeId};
+use crate::lang::cython::{CKind, Signature};
 use crate::source::Span;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -26,6 +27,8 @@ pub struct Scope {
     pub span: Span,
     pub body: Block,
     pub parameters: Vec<Parameter>,
+    /// For a `cdef` or `cpdef` function.
+    pub c_signature: Option<Signature>,
     pub decorators: Vec<ExpressionId>,
     pub bases: Vec<ExpressionId>,
     /// What each `return` gives.
@@ -46,6 +49,8 @@ pub struct Parameter {
     pub name: Span,
     pub is_required: bool,
     pub is_starred: bool,
+    /// The dotted name of its C type. Empty for a type that has none, such as a pointer.
+    pub c_type: Option<Box<str>>,
 }
 
 #[derive(Default)]
@@ -53,7 +58,7 @@ pub struct Variable {
     /// In the order of the source.
     pub assignments: Vec<Assignment>,
     pub is_read: bool,
-    /// Another function reads it.
+    /// Another function reads it, or may do so through a pointer.
     pub is_captured: bool,
     /// Another function assigns it.
     pub is_assigned_elsewhere: bool,
@@ -78,6 +83,8 @@ pub enum Origin {
     Definition(ScopeId),
     /// The first parameter of a method of this class.
     Receiver(ScopeId),
+    /// Cython code declares it.
+    C(CKind),
     Unknown,
 }
 

@@ -35,6 +35,7 @@ impl Builder<'_> {
     }
 
     fn statement(&mut self, node: Node) -> StatementKind {
+        self.declare_c_names(node);
         let parts = children(node);
         match (node.kind(), parts.as_slice()) {
             ("expression_statement", &[only]) if only.kind() == "assignment" => self.assignment(only),
@@ -45,7 +46,11 @@ impl Builder<'_> {
                 let targets = name.map(|name| self.target(name, span(node).end, Origin::Unknown));
                 StatementKind::Assign { targets: Vec::from_iter(targets), value }
             }
-            ("expression_statement", _) => StatementKind::Expression(self.one_or_sequence(&parts, node)),
+            ("expression_statement", _) => {
+                let value = self.one_or_sequence(&parts, node);
+                self.module.dropped.push(value);
+                StatementKind::Expression(value)
+            }
             ("print_statement" | "exec_statement", _) => {
                 let operands = self.expressions(&parts);
                 StatementKind::Expression(self.add(ExpressionKind::Other(operands), span(node)))

@@ -1,0 +1,2 @@
+cdef extern from "cuda_runtime_api.h" nogil:
+    int cudaFree(void* block)

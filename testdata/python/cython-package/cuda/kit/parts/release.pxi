@@ -1,0 +1,3 @@
+cdef release(void* block):
+    cudaFree(block)  # expect: unchecked-cleanup
+    api.cudaSetDevice(0)  # expect: unchecked-call

@@ -1,0 +1,3 @@
+cdef release(void* block):
+    cudaFree(block)  # not analysed
+    return cudaDeviceSynchronize()  # not analysed
