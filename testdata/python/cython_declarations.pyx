@@ -92,3 +92,8 @@ cdef int counted(void* address) noexcept nogil:
 cdef handed_back():
     loaded_late(NULL)  # expect: unchecked-call
     counted(NULL)
+    checked_elsewhere(None)
+
+
+cdef cydriver.CUresult checked_elsewhere(owner) except? cydriver.CUDA_ERROR_NOT_FOUND:
+    return owner.check(cydriver.cuInit(0))

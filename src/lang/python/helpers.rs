@@ -52,7 +52,9 @@ impl<'a> Names<'a> {
                 Meaning::Function(inner) => self.status_at_depth(inner, depth),
                 Meaning::ReturnsStatus(family) => Some(StatusResult::of(family, Binding::Extern)),
                 // As in a binding that calls through a pointer. Nothing shows that its runtime is anyone else's.
-                Meaning::Unknown => Some(StatusResult::of(function.scope().c_signature?.returns?, Binding::CudaCython)),
+                Meaning::Unknown if matches!(function.module[callee].kind, ExpressionKind::Name) => {
+                    Some(StatusResult::of(function.scope().c_signature?.returns?, Binding::CudaCython))
+                }
                 _ => None,
             },
             _ => None,
