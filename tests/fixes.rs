@@ -258,6 +258,8 @@ fn a_fix_is_spliced_between_characters_of_any_encoding() {
         let mut from_stdin = tree.command("lint --fix --stdin-filename a.cu -");
         let piped = from_stdin.stdin(fs::File::open(tree.path("a.cu")).unwrap()).output().unwrap();
         assert_eq!(piped.stdout, after, "{saved_as} as {setting}");
+        // It holds the file open.
+        drop(from_stdin);
 
         tree.run("lint --fix").exits(0);
         assert_eq!(fs::read(tree.path("a.cu")).unwrap(), after, "{saved_as} as {setting}");

@@ -2,7 +2,7 @@
 
 mod support;
 
-use support::{CLEAN, FAULTY, Outcome, Tree};
+use support::{CLEAN, FAULTY, Tree};
 
 const OTHER: &str = "void wipe(void* p) {\n  cudaMemset(p, 0, 1);\n}\n";
 const NONE: [&str; 0] = [];
@@ -110,7 +110,7 @@ fn a_failed_write_keeps_the_old_baseline() {
         "trap '' XFSZ; ulimit -f 1; exec \"$0\" lint --write-baseline",
         env!("CARGO_BIN_EXE_cudacheck"),
     ]);
-    Outcome::of(command.current_dir(tree.path("."))).exits(2).says("base.json: cannot be written");
+    support::Outcome::of(command.current_dir(tree.path("."))).exits(2).says("base.json: cannot be written");
     assert_eq!(tree.read("base.json"), before);
     assert_eq!(std::fs::read_dir(tree.path(".")).unwrap().count(), 5, "a temporary file is left");
 }

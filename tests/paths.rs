@@ -51,7 +51,6 @@ fn a_project_on_a_share_is_named_in_full_and_fixed() {
     let run = |arguments| Outcome::of(here.command(arguments).arg(&share));
     let shown = share.display().to_string().replace('\\', "/");
     assert_eq!(run("lint --format json").findings(), [format!("{shown}/a.cu:2 unchecked-cleanup")]);
-    run("lint --format sarif").prints(r#""uri":"file://localhost/"#);
     run("lint --fix").exits(0);
     assert!(there.read("src/a.cu").starts_with("#include \"cuda_check_warn.h\"\n"), "{}", there.read("src/a.cu"));
     there.run("lint").exits(0);

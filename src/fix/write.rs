@@ -87,7 +87,8 @@ fn replace_file(path: &Path, bytes: &[u8], expected: Option<&[u8]>) -> io::Resul
     if expected.is_some_and(|expected| fs::read(&path).ok().as_deref() != Some(expected)) {
         return Err(io::Error::other("it changed since it was read"));
     }
-    replacement.persist(&path).map(drop).map_err(|failed| match failed.error {
+    // Unlike `persist`, this can replace a file that a reader has open on Windows, if the reader allows it.
+    fs::rename(replacement.into_temp_path(), &path).map_err(|error| match error {
         // Windows says no more than that access is denied.
         error if cfg!(windows) => io::Error::other(format!("another program may have it open: {error}")),
         error => error,
@@ -128,7 +129,7 @@ mod tests {
         let is_free = |root: &Path| lockable(root).unwrap().try_lock().is_ok();
         let held = lock(one.path()).unwrap();
         assert!(!is_free(&one.path().join(".")) && is_free(other.path()));
-        held.unlock().unwrap();
+        drop(held);
         assert!(is_free(one.path()));
     }
 
