@@ -33,7 +33,7 @@ runs:
 
     - id: cache
       if: steps.source.outputs.built != 'true'
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@v5
       with:
         path: ${{ steps.source.outputs.directory }}
         key: cudacheck-${{ steps.source.outputs.hash }}
@@ -44,7 +44,7 @@ runs:
 
     # Saved now, since findings fail the job before a cache would be saved at its end.
     - if: steps.source.outputs.built != 'true' && steps.cache.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@v5
       with:
         path: ${{ steps.source.outputs.directory }}
         key: ${{ steps.cache.outputs.cache-primary-key }}

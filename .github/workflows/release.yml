@@ -14,39 +14,49 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - { os: ubuntu-latest, target: x86_64-unknown-linux-gnu }
-          - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu }
-          - { os: macos-latest, target: aarch64-apple-darwin }
-          - { os: windows-latest, target: x86_64-pc-windows-msvc }
+          - { os: ubuntu-latest, target: x86_64-unknown-linux-gnu, vscode: linux-x64, archive: gztar }
+          - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu, vscode: linux-arm64, archive: gztar }
+          - { os: macos-latest, target: aarch64-apple-darwin, vscode: darwin-arm64, archive: gztar }
+          - { os: windows-latest, target: x86_64-pc-windows-msvc, vscode: win32-x64, archive: zip }
     runs-on: ${{ matrix.os }}
     defaults:
       run:
         shell: bash
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
+      - uses: actions/setup-node@v6
+        with:
+          node-version: 22
       - uses: PyO3/maturin-action@v1
         with:
           target: ${{ matrix.target }}
           manylinux: auto
           args: --profile dist --out wheels
-      - name: Try the wheel, and pack its binary
-        env:
-          TARGET: ${{ matrix.target }}
+      - name: Try the wheel
         run: |
           python -m pip install --no-index --find-links wheels cudacheck
           cudacheck lint --exit-zero --format concise testdata/formats | grep unchecked-cleanup
+      - name: Pack its binary, as an archive and as the extension
+        env:
+          NAME: cudacheck-${{ matrix.target }}
+          ARCHIVE: ${{ matrix.archive }}
+          PLATFORM: ${{ matrix.vscode }}
+        run: |
           python -m zipfile --extract wheels/*.whl unpacked
-          mkdir dist "cudacheck-$TARGET"
-          cp unpacked/*.data/scripts/cudacheck* LICENSE-* README.md "cudacheck-$TARGET"
-          chmod +x "cudacheck-$TARGET"/cudacheck*
-          tar czf "dist/cudacheck-$TARGET.tar.gz" "cudacheck-$TARGET"
+          mkdir dist "$NAME"
           cp wheels/*.whl dist
-      - uses: actions/upload-artifact@v4
+          cp unpacked/*.data/scripts/cudacheck* LICENSE-* README.md "$NAME"
+          chmod +x "$NAME"/cudacheck*
+          python -c 'import shutil, sys; shutil.make_archive(*sys.argv[1:])' "dist/$NAME" "$ARCHIVE" . "$NAME"
+          npm --prefix editors/vscode ci
+          npm --prefix editors/vscode run package -- \
+            --binary "$NAME"/cudacheck* --target "$PLATFORM" --out "dist/cudacheck-$PLATFORM.vsix"
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}
           path: dist
@@ -58,7 +68,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           path: dist
           merge-multiple: true
