@@ -62,6 +62,10 @@ pub const PATHS_APART: usize = 6;
 pub const OPEN_GUESSES: usize = 8;
 /// Copies, launches and event records that one path remembers as unfinished.
 pub const UNFINISHED_WORK: usize = 32;
+/// Buffers that one path remembers as in use on a stream. The oldest give way.
+pub const QUEUED_ACCESSES: usize = 24;
+/// Named constants that are defined by one another, and levels of operators in each.
+pub const CONSTANT_DEPTH: u8 = 24;
 /// Events on the failing side of a check, if that side is to be passed over as one that only reports.
 pub const REPORTING_NODES: usize = 64;
 /// Entries that a path gains before those of dead variables are dropped. This changes no result.

@@ -1,5 +1,6 @@
 //! What each name of CUDA and its libraries means. Nothing is matched by prefix.
 
+pub mod libraries;
 mod roles;
 mod tables;
 mod vocabulary;
@@ -51,6 +52,8 @@ pub struct Family {
     pub warn: Option<&'static Warn>,
     /// Any of its calls may block the host until the GPU is done.
     pub may_wait: bool,
+    /// Its calls queue work, on a stream that is their last argument and can be left out.
+    pub takes_stream_last: bool,
     /// Many of its devices map their memory into the host's address space.
     pub host_may_reach_device_memory: bool,
 }
@@ -116,6 +119,8 @@ pub struct Function {
     pub acquires: Option<&'static Resource>,
     pub roles: Roles,
     arguments: &'static [Argument],
+    /// For each argument, the words that suit its name, with `|` between them.
+    pub argument_words: &'static str,
 }
 
 impl Function {
@@ -129,6 +134,35 @@ impl Function {
 
     pub fn position(&self, role: Argument) -> Option<usize> {
         self.arguments.iter().position(|&argument| argument == role)
+    }
+
+    /// Whether it acts on the device or context that is current.
+    pub fn needs_device(&self) -> bool {
+        self.is(Role::NeedsDevice) || self.is(Role::Launches) || self.is_for_one_device()
+    }
+
+    /// Whether what it makes or sets serves the current device alone.
+    pub fn is_for_one_device(&self) -> bool {
+        self.is(Role::SetsForDevice) || self.acquires.is_some_and(|resource| resource.per_device)
+    }
+
+    /// Whether it is a release that fails on a null handle.
+    pub fn refuses_null(&self) -> bool {
+        get().resources().iter().any(|it| it.refuses_null && it.is_released_by(self.name))
+    }
+
+    /// Whether it copies, fills, frees or launches on the stream that it is given.
+    pub fn queues_work(&self) -> bool {
+        use Role::*;
+        let only_orders = [Synchronizes, Polls, RecordsEvent, OrdersStreams, BeginsCapture, EndsCapture];
+        self.position(Argument::Stream).is_some()
+            && self.acquires.is_none()
+            && !only_orders.into_iter().any(|role| self.is(role))
+    }
+
+    /// Whether it is a library's call that computes with the handle in its first argument.
+    pub fn computes(&self) -> bool {
+        self.family.may_wait && !self.is(Role::Cleanup) && !Hints::of(self.name).has(Hint::Bookkeeping)
     }
 
     /// The argument through which it writes a resource or the current device.
@@ -291,6 +325,7 @@ impl Api {
         let starts: FxHashSet<&[u8]> = by_opening.keys().map(|opening| &opening[..3]).collect();
         let mut first_bytes = [false; 256];
         starts.iter().for_each(|start| first_bytes[usize::from(start[0])] = true);
+        cpp_names.extend(libraries::get().signs());
         let (openings, cpp_names) = (searcher(starts), searcher(cpp_names));
         Self {
             families,
@@ -333,6 +368,7 @@ fn family(id: FamilyId, name: &'static str, description: &'static Description, c
         last_error: description.last_error.as_ref(),
         warn: description.warn.as_ref(),
         may_wait: description.may_wait,
+        takes_stream_last: description.takes_stream_last,
         host_may_reach_device_memory: description.host_may_reach_device_memory,
     }
 }

@@ -44,14 +44,22 @@ pub enum Role {
     NeedsContext,
     /// A query that works before CUDA starts, and does not start it.
     LeavesCudaUnstarted,
+    /// It makes a context current, without a pop to match.
+    SetsContext,
+    /// It acts on whatever device or context is current.
+    NeedsDevice,
+    /// What it sets holds for the current device alone.
+    SetsForDevice,
+    /// It gives a library's handle the stream to work on.
+    BindsStream,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Roles(u32);
+pub struct Roles(u64);
 
 impl Roles {
     pub const NONE: Self = Self(0);
-    pub const ALL: Self = Self(u32::MAX);
+    pub const ALL: Self = Self(u64::MAX);
 
     pub fn has(self, role: Role) -> bool {
         self.0 & 1 << role as u32 != 0
@@ -98,6 +106,16 @@ pub enum Argument {
     Mode,
     /// The address that receives a device pointer which the caller does not own.
     DeviceAddress,
+    /// The memory that a memset writes.
+    Filled,
+    /// The byte that it writes.
+    Value,
+    Bytes,
+    Flags,
+    /// A `dim3`, or one of three numbers in a row.
+    Grid,
+    Block,
+    Shared,
 }
 
 impl Argument {
@@ -123,6 +141,10 @@ pub enum ConstantMeaning {
     HostToHost,
     RelaxedCapture,
     StrictCapture,
+    Blocking,
+    NonBlocking,
+    NoTiming,
+    Interprocess,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -150,6 +172,10 @@ pub struct Resource {
     pub reopens: bool,
     /// Programs often keep it until they end.
     pub lasting: bool,
+    /// It belongs to the device that was current when it was made.
+    pub per_device: bool,
+    /// Its release fails on a null handle.
+    pub refuses_null: bool,
 }
 
 impl Resource {

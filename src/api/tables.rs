@@ -24,12 +24,15 @@ pub struct Description {
     pub last_error: Option<LastError>,
     pub warn: Option<Warn>,
     pub may_wait: bool,
+    pub takes_stream_last: bool,
     pub host_may_reach_device_memory: bool,
     pub needs_context: bool,
     pub roles: BTreeMap<Role, Vec<String>>,
     pub resources: Vec<Resource>,
     /// For each function, one word for each argument.
     pub arguments: BTreeMap<String, String>,
+    /// For each function, the words that suit the name of each argument.
+    pub argument_words: BTreeMap<String, String>,
     pub constants: BTreeMap<String, ConstantMeaning>,
     pub methods: Vec<Methods>,
 }

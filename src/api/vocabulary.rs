@@ -64,7 +64,8 @@ fn add_functions(
     for (list, roles) in [(&names.calls, Roles::NONE), (&names.cleanups, Roles::NONE.with(Role::Cleanup))] {
         let roles = if description.needs_context { roles.with(Role::NeedsContext) } else { roles };
         for name in list.split_ascii_whitespace() {
-            words.insert(name, Word::Function(Function { name, family, acquires: None, roles, arguments: &[] }));
+            let function = Function { name, family, acquires: None, roles, arguments: &[], argument_words: "" };
+            words.insert(name, Word::Function(function));
             if let Some((class, _)) = name.split_once(':') {
                 words.insert(class, Word::Class);
             }
@@ -91,6 +92,9 @@ fn add_functions(
     for (name, list) in &description.arguments {
         let arguments: &[Argument] = list.split_ascii_whitespace().map(Argument::named).collect::<Vec<_>>().leak();
         update(std::slice::from_ref(name), &|function| function.arguments = arguments);
+    }
+    for (name, list) in &description.argument_words {
+        update(std::slice::from_ref(name), &|function| function.argument_words = list);
     }
     let mut give = |names: &[String], role: Role| update(names, &|function| function.roles = function.roles.with(role));
     description.roles.iter().for_each(|(&role, names)| give(names, role));

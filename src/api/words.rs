@@ -27,6 +27,11 @@ pub enum Hint {
     Negation,
     Guard,
     Unfinished,
+    Context,
+    Switches,
+    Repeats,
+    Setup,
+    Bookkeeping,
     Platform,
     Debugging,
     Version,
@@ -72,6 +77,16 @@ impl Hints {
 
     pub fn only_logs(self) -> bool {
         self.describes() || (self.has(Hint::Logs) && !self.is_fatal())
+    }
+
+    /// Like `DeviceGuard`, `setContext` or `use_gpu`.
+    pub fn may_select_device(self) -> bool {
+        self.has(Hint::Device) || self.has(Hint::Context) || (self.has(Hint::Gpu) && self.has(Hint::Guard))
+    }
+
+    /// The same for a class, of which a `DeviceBuffer` is none.
+    pub fn is_device_guard(self) -> bool {
+        self.may_select_device() && [Hint::Guard, Hint::Switches, Hint::Context].iter().any(|&hint| self.has(hint))
     }
 
     /// For a condition that chooses whether to use a GPU at all, rather than how to debug it.

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use crate::api::{self, Argument, Memory, Resource, Role};
+use crate::api::{self, Argument, ConstantMeaning, Memory, Resource, Role};
 use crate::ir::HostHeap;
 use crate::vfs::Location;
 
@@ -18,11 +18,13 @@ pub struct Allocator {
     pub is_also_kept: bool,
     /// A wrapper gives other kinds of thing too.
     pub varies: bool,
+    /// What the call's flags say, if they are one known enumerator.
+    pub flags: Option<ConstantMeaning>,
 }
 
 impl Allocator {
     pub fn new(name: &'static str, resource: &'static Resource, at: Location) -> Self {
-        Self { name, resource, api: None, at, is_also_kept: false, varies: false }
+        Self { name, resource, api: None, at, is_also_kept: false, varies: false, flags: None }
     }
 
     pub fn of_heap(heap: HostHeap, at: Location) -> Self {
@@ -51,6 +53,11 @@ impl Allocator {
         self.api.is_some_and(|function| function.position(Argument::Registered).is_some())
     }
 
+    /// Whether it makes a stream that waits for the default one, as that does for it.
+    pub fn is_blocking_stream(self) -> bool {
+        self.api.is_some_and(|it| it.is(Role::MakesBlockingStream)) || self.flags == Some(ConstantMeaning::Blocking)
+    }
+
     pub fn memory(self) -> Option<Memory> {
         self.resource.memory.filter(|_| !self.varies)
     }
@@ -71,6 +78,7 @@ impl Allocator {
         Self {
             is_also_kept: self.is_also_kept || other.is_also_kept,
             varies: self.varies || other.varies || self.resource.what != other.resource.what,
+            flags: self.flags.filter(|_| self.flags == other.flags),
             ..chosen
         }
     }
@@ -103,6 +111,10 @@ impl Deallocator {
     /// It drops one reference, so two releases of one value can be right.
     pub fn is_counted(self) -> bool {
         api::get().resources().iter().any(|it| it.counted && it.release.iter().any(|name| name == self.name))
+    }
+
+    pub fn refuses_null(self) -> bool {
+        self.api.is_some_and(|it| it.refuses_null())
     }
 
     /// It leaves the memory itself valid.

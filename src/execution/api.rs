@@ -8,7 +8,9 @@ use super::allocator::{Allocator, Deallocator};
 use super::effect::{Access, Effect, Task, Timeline};
 use super::executor::{Acquisition, Executor};
 use super::fault::Side;
+use super::on_launch::Geometry;
 use super::state::State;
+use super::stream_fault::{Queuing, Writes};
 use super::term::{Origin, Term, Tick, Val};
 use crate::api::{self, Argument, ConstantMeaning, Role};
 use crate::ir::{Call, Computation, Constant, Event, Home, Launch, Name, Owner, Projection, Value, name_key};
@@ -17,12 +19,23 @@ use crate::settings::OwnResource;
 impl Executor<'_> {
     pub fn launch(&mut self, state: &mut State, launch: &Launch) {
         let at = self.here();
-        for &operand in launch.arguments.iter().chain(&launch.configuration[..3]) {
-            let value = self.value(state, operand);
+        let operands = launch.arguments.iter().chain(&launch.configuration);
+        let values: SmallVec<[Val; 16]> = operands.map(|&operand| self.value(state, operand)).collect();
+        let (arguments, &[grid, block, shared, stream]) = values.split_at(launch.arguments.len()) else { return };
+        let geometry = Geometry { grid: self.dimensions(grid), block: self.dimensions(block), shared };
+        self.on_geometry(state, &geometry, launch.kernel, arguments);
+        let mut buffers: SmallVec<[(Val, Writes); 8]> = SmallVec::new();
+        for (position, (&operand, &value)) in (0..=u8::MAX).zip(launch.arguments.iter().zip(arguments)) {
+            let is_number = operand.place().is_some_and(|it| self.graph[it].shape.is_number);
+            let writes = Writes::AsKernel { file: launch.written.file, kernel: launch.kernel, position };
+            buffers.extend((!is_number && !self.terms.is_constant(value)).then_some((value, writes)));
+        }
+        for &value in arguments {
             self.apply(state, Effect::Use { value, access: Access::Launch, at });
         }
-        let stream = self.value(state, launch.stream());
-        self.on_launch(state, stream);
+        self.on_need(state, at);
+        self.check_shared_handle(state, launch.stream(), stream);
+        self.on_work(state, stream, &buffers, Queuing::Launch);
         self.apply(state, Effect::Use { value: stream, access: Access::Launch, at });
         self.apply(state, Effect::Enqueue { task: Task::Kernel, stream, at });
         state.last_outcome = None;
@@ -43,6 +56,9 @@ impl Executor<'_> {
         let (stream, event, direction) =
             (argument(Argument::Stream), argument(Argument::Event), self.meaning(argument(Argument::Direction)));
 
+        let has_wrong_argument = self.on_arguments(state, call, function, &values);
+        self.on_device_call(state, function);
+        self.on_stream_call(state, call, function, &values);
         let is_nothing_new = self.gives_known_resource(state, call, function, &values);
         self.close_pairs(state, |role| function.is(role));
         if function.is(Role::NeedsContext) {
@@ -56,14 +72,19 @@ impl Executor<'_> {
         let is_idle_poll = function.is(Role::Polls) && is_ignored();
         if call.may_wait() && !is_idle_poll && direction != Some(ConstantMeaning::DeviceToDevice) {
             self.seen.waits |= !function.is(Role::Releases);
-            let timeline = stream.map(Timeline::Stream).or(event.map(Timeline::Event)).unwrap_or(Timeline::Device);
+            let all = if function.is(Role::Synchronizes) { Timeline::Device } else { Timeline::Unknown };
+            let timeline = stream.map(Timeline::Stream).or(event.map(Timeline::Event)).unwrap_or(all);
             self.apply(state, Effect::Wait(timeline));
         } else if function.is(Role::OrdersStreams) || function.is(Role::UsesDefaultStream) {
             self.apply(state, Effect::OrderStreams);
         }
-        self.on_copy(state, function, &values, direction);
+        if !has_wrong_argument {
+            self.on_copy(state, function, &values, direction);
+        }
+        let flags = self.meaning(argument(Argument::Flags));
         for (position, &value) in values.iter().enumerate() {
             match function.argument(position) {
+                Argument::New if has_wrong_argument => {}
                 // A constant is never released too often, and never lost.
                 Argument::New if is_nothing_new => {
                     let held = self.load(state, value);
@@ -71,8 +92,12 @@ impl Executor<'_> {
                     let shared = self.terms.constant(Constant::Symbol(self.tick.into()));
                     self.apply(state, Effect::Store { address: value, value: shared });
                 }
-                role => self.pass_to_api(state, function, role, value),
+                role => self.pass_to_api(state, function, role, value, flags),
             }
+        }
+        if !has_wrong_argument {
+            let made = argument(Argument::New).map(|address| self.load_cell(state, address));
+            self.note_sizes(call, function, &values, made);
         }
         self.queue(state, call, &values, direction);
         match values.first() {
@@ -93,6 +118,57 @@ impl Executor<'_> {
         }
         self.open_pair(state, function, stream, self.meaning(argument(Argument::Mode)));
         outcome
+    }
+
+    /// Tells the files on streams, launches and sizes what the call queues, and what it orders.
+    fn on_stream_call(&mut self, state: &mut State, call: &Call, function: &'static api::Function, values: &[Val]) {
+        let argument = |role: Argument| function.position(role).and_then(|position| values.get(position).copied());
+        let default = self.terms.of_number(0);
+        let stream = argument(Argument::Stream).unwrap_or(default);
+        let buffer = |(position, &value): (usize, &Val)| match function.argument(position) {
+            role if role.is_destination() || matches!(role, Argument::Filled | Argument::Released) => {
+                Some((value, Writes::Yes))
+            }
+            role => role.is_copied().then_some((value, Writes::No)),
+        };
+        let buffers: SmallVec<[(Val, Writes); 2]> = values.iter().enumerate().filter_map(buffer).collect();
+        match (argument(Argument::Event), call.arguments.first().zip(values.first())) {
+            (Some(event), _) if function.is(Role::RecordsEvent) => self.order_event(state, event, stream),
+            (Some(event), _) if function.is(Role::OrdersStreams) => self.order_after_event(state, stream, event),
+            _ if function.is(Role::EndsCapture) => self.check_joined(state, stream),
+            _ if function.queues_work() || function.is(Role::UsesDefaultStream) => {
+                self.on_work(state, stream, &buffers, Queuing::Call(function))
+            }
+            (_, Some((_, &handle))) if function.is(Role::BindsStream) => _ = self.seen.bound_handles.insert(handle),
+            (_, Some((&operand, &handle))) if function.computes() => {
+                self.check_shared_handle(state, operand, handle);
+                let made = self.acquisition_of(state, handle).filter(|it| it.acquired.allocator.resource.per_device);
+                let is_made_here = made.is_some_and(|it| it.acquired.site.called.is_some());
+                if is_made_here
+                    && !self.seen.bound_handles.contains(&handle)
+                    && state.resources.get(handle).is_some_and(|it| !it.is_escaped)
+                {
+                    self.on_work(state, default, &[], Queuing::Unbound(function));
+                }
+            }
+            (_, Some((_, &scratch))) if function.family.takes_stream_last => {
+                if self.lacks_stream(call) && !self.terms.is_constant(scratch) {
+                    self.on_work(state, default, &[], Queuing::Call(function));
+                }
+                self.on_scratch(state, call, values);
+            }
+            _ => {}
+        }
+        if let (Some(grid), Some(block), Some(shared)) =
+            (function.position(Argument::Grid), function.position(Argument::Block), argument(Argument::Shared))
+        {
+            let mut sizes = |first: usize| match block - grid {
+                1 => self.dimensions(values[first]),
+                _ => [values[first], values[first + 1], values[first + 2]],
+            };
+            let geometry = Geometry { grid: sizes(grid), block: sizes(block), shared };
+            self.on_geometry(state, &geometry, Name::NONE, &[]);
+        }
     }
 
     /// Whether it ends a capture into a given graph, or opens a handle again into the variable that has its mapping.
@@ -132,17 +208,27 @@ impl Executor<'_> {
         made.tick..self.acquisitions.iter().find(is_next).map_or(Tick::MAX, |next| next.tick)
     }
 
-    fn meaning(&self, enumerator: Option<Val>) -> Option<ConstantMeaning> {
+    pub fn meaning(&self, enumerator: Option<Val>) -> Option<ConstantMeaning> {
         let Term::Constant(Constant::Symbol(key)) = self.terms[enumerator?].term else { return None };
         api::get().constants().iter().find(|(name, _)| name_key(name.as_bytes()) == key).map(|&(_, meaning)| meaning)
     }
 
-    fn pass_to_api(&mut self, state: &mut State, function: &'static api::Function, role: Argument, value: Val) {
+    fn pass_to_api(
+        &mut self,
+        state: &mut State,
+        function: &'static api::Function,
+        role: Argument,
+        value: Val,
+        flags: Option<ConstantMeaning>,
+    ) {
         let at = self.here();
         let used = |access| Effect::Use { value, access, at };
         let deallocator = Deallocator { api: Some(function), ..Deallocator::new(function.name, at) };
-        let allocator =
-            function.acquires.map(|it| Allocator { api: Some(function), ..Allocator::new(function.name, it, at) });
+        let allocator = function.acquires.map(|it| Allocator {
+            api: Some(function),
+            flags,
+            ..Allocator::new(function.name, it, at)
+        });
         let effect = match (role, allocator) {
             (Argument::New, Some(allocator)) => {
                 self.apply(state, used(Access::Output));
@@ -150,7 +236,7 @@ impl Executor<'_> {
             }
             (Argument::NewPitched, Some(_)) => {
                 let address = self.terms.field(value, Name::of("ptr"), Owner::Unknown);
-                return self.pass_to_api(state, function, Argument::New, address);
+                return self.pass_to_api(state, function, Argument::New, address, flags);
             }
             // A release of a constant is not followed, as that of `NULL` must not be.
             (Argument::Registered, _) if self.terms.is_constant(value) => return,

@@ -5,11 +5,11 @@ use smallvec::SmallVec;
 use super::allocator::Allocator;
 use super::effect::{Access, Effect, Task, Timeline};
 use super::executor::{Acquisition, Executor};
-use super::fault::Acquired;
 use super::field_use::FieldUse;
+use super::site::Acquired;
 use super::state::{Resource, State, Work};
 use super::term::{Term, Val};
-use crate::api::Memory;
+use crate::api::{ConstantMeaning, Memory};
 use crate::ir::{BuildFlags, Event, HostHeap, NodeId};
 use crate::limits;
 use crate::vfs::Location;
@@ -105,13 +105,23 @@ impl Executor<'_> {
     }
 
     pub fn heap_allocation(&self, heap: HostHeap, node: NodeId) -> Acquired {
-        Acquired { site: self.site(node), allocator: Allocator::of_heap(heap, self.location(node)), switch: None }
+        Acquired {
+            site: self.site(node),
+            allocator: Allocator::of_heap(heap, self.location(node)),
+            switch: None,
+            is_conditional: false,
+        }
     }
 
     fn acquire(&mut self, state: &mut State, value: Val, allocator: Allocator, is_in_field: bool, is_doubtful: bool) {
         let varies = self.graph[self.node].event.call().is_some_and(|call| call.varies);
         let allocator = Allocator { varies: allocator.varies || varies, ..allocator };
-        let acquired = Acquired { site: self.site(self.node), allocator, switch: state.switch };
+        let acquired = Acquired {
+            site: self.site(self.node),
+            allocator,
+            switch: state.switch,
+            is_conditional: !self.ends.successes.is_empty(),
+        };
         let mut home = None;
         if let Term::Registration(memory) = self.terms[value].term {
             let is_own = |&link: &Val| matches!(self.terms[link].term, Term::Field(..) | Term::Global(..));
@@ -154,6 +164,7 @@ impl Executor<'_> {
         state.resources.insert(value, resource);
         self.current.acquisitions += 1;
         self.seen.changes += 1;
+        self.seen.has_streams |= allocator.flags == Some(ConstantMeaning::NonBlocking);
         self.seen.has_managed_memory |= allocator.memory() == Some(Memory::Managed);
     }
 
@@ -166,6 +177,9 @@ impl Executor<'_> {
     }
 
     fn enqueue(&mut self, state: &mut State, task: Task, stream: Val, at: Location) {
+        if !self.is_default_stream(stream) && !matches!(task, Task::Record(_)) {
+            self.on_other_work(state);
+        }
         // Work on the default stream follows that on every blocking one, and the next work on each follows it.
         if self.acquisition_of(state, stream).is_none() {
             self.order_streams(state);
@@ -197,8 +211,12 @@ impl Executor<'_> {
 
     /// A wait counts for all work that is not known to be on another stream, or queued after the event.
     fn wait(&mut self, state: &mut State, timeline: Timeline) {
+        self.finish_accesses(state, timeline);
+        if timeline != Timeline::Unknown {
+            (state.is_idle, state.unfenced) = (true, None);
+        }
         let (stream, until) = match timeline {
-            Timeline::Device => (None, self.tick),
+            Timeline::Device | Timeline::Unknown => (None, self.tick),
             Timeline::Stream(stream) => (Some(stream), self.tick),
             Timeline::Event(event) => {
                 let record = state.unfinished.iter().find(|it| it.task == Task::Record(event) && !it.is_conditional);
@@ -217,7 +235,8 @@ impl Executor<'_> {
         }
         state.last_wait = self.tick;
         let is_known_outside = matches!(timeline, Timeline::Stream(it) if self.terms[it].is_exact);
-        let timeline = if is_known_outside && state.past.waits.len() < 2 { timeline } else { Timeline::Device };
+        let is_kept = timeline == Timeline::Unknown || (is_known_outside && state.past.waits.len() < 2);
+        let timeline = if is_kept { timeline } else { Timeline::Device };
         if !state.past.waits.contains(&timeline) {
             state.past.waits.push(timeline);
         }

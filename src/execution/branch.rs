@@ -170,7 +170,8 @@ impl Executor<'_> {
                 return self.go(state, rejoin);
             }
         }
-        self.raise_doubts(&mut state, equal);
+        let is_vague = equal.is_none_or(|it| self.terms[it.left].is_vague || self.terms[it.right].is_vague);
+        self.raise_doubts(&mut state, equal, is_vague);
         self.spend(state.size());
         for (edge, mut state) in [(0, state.clone()), (1, state)] {
             if let Some(condition) = on_edge(edge) {
@@ -183,15 +184,14 @@ impl Executor<'_> {
                 state.has_concurrent_access = true;
                 state.unfinished.retain(|work| work.task != Task::Kernel);
             }
-            state.add_guess(Guess { tick: self.tick, edge: edge as u8 });
+            state.add_guess(Guess { tick: self.tick, edge: edge as u8, is_vague });
             self.go(state, next[edge]);
         }
     }
 
     /// The test may repeat the one that chose to make a resource, or may tell whether that has failed.
-    fn raise_doubts(&mut self, state: &mut State, tested: Option<Condition>) {
+    fn raise_doubts(&mut self, state: &mut State, tested: Option<Condition>, is_vague: bool) {
         let sides = tested.map(|it| [self.terms[it.left], self.terms[it.right]]);
-        let is_vague = sides.is_none_or(|sides| sides.iter().any(|it| it.is_vague));
         let has_outcome = sides.is_some_and(|sides| sides.iter().any(|it| it.has_outcome));
         for resource in state.resources.values_mut().filter(|it| it.is_live()) {
             resource.is_doubtful |= (is_vague && resource.is_conditional) || (has_outcome && !resource.is_confirmed);

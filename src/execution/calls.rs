@@ -10,7 +10,7 @@ use super::executor::{Callee, Current, Executor, Receiver};
 use super::fault::LostBy;
 use super::state::{Called, Guess, State};
 use super::term::{Origin, Term, Val};
-use crate::api::{Hints, Role};
+use crate::api::{Hint, Hints, Role};
 use crate::ir::{Call, CallContext, FunctionKind, Home, Lookup, Name, PlaceId, Projection};
 use crate::limits;
 
@@ -48,8 +48,13 @@ impl Executor<'_> {
         if !self.goes_on_after(&mut state, call) {
             return;
         }
+        if self.pops_context {
+            self.note_possible_push(&mut state, call);
+        }
+        self.on_any_call(&mut state, call, callee);
         // An owner's end concerns nobody else, unless it was given a resource or restores the device.
         if let Some(owner) = call.object.filter(|_| call.context == CallContext::ScopeExit && state.switch.is_none())
+            && self.graph[owner].home == Home::Function
             && !self.may_matter_to(&mut state, call)
             && self.terms.find(Term::Variable(owner)).is_none_or(|it| !self.shares_what_it_holds(&state, it))
         {
@@ -68,7 +73,11 @@ impl Executor<'_> {
                 let outcomes = self.replay_any(state, call, &summaries);
                 outcomes.into_iter().for_each(|(state, result)| self.finish_call(state, call, result));
             }
-            Callee::Unread { is_declared, .. } => {
+            Callee::Unread { is_on_request: false, .. } if let Some(result) = self.call_library(&mut state, call) => {
+                self.finish_call(state, call, Some(result))
+            }
+            Callee::Unread { is_declared, is_on_request } => {
+                self.seen.has_blind_call |= is_declared && !is_on_request;
                 let result = self.call_unread(&mut state, call, callee.name, is_declared);
                 self.finish_call(state, call, result);
             }
@@ -140,6 +149,9 @@ impl Executor<'_> {
     fn finish_call(&mut self, mut state: State, call: &Call, result: Option<Val>) {
         if call.results.first().or(call.yields.as_ref()).is_some() {
             let result = result.unwrap_or_else(|| self.fresh());
+            if self.may_have_stream && call.callee().is_some_and(|it| it.name.text().contains("efault")) {
+                self.seen.defaults.insert(result);
+            }
             let result = self.given_outcome(&mut state, call).filter(|_| call.family.is_some()).unwrap_or(result);
             call.results
                 .first()
@@ -169,7 +181,7 @@ impl Executor<'_> {
         let hints = Hints::of(name.text());
         // A macro such as `GTEST_SKIP()` may leave the function.
         if !is_declared && !name.text().contains(char::is_lowercase) && !state.guesses.is_empty() {
-            state.add_guess(Guess { tick: self.tick, edge: 0 });
+            state.add_guess(Guess { tick: self.tick, edge: 0, is_vague: false });
         }
         for &argument in &call.arguments {
             if hints.only_logs() { _ = self.value(state, argument) } else { self.give_away(state, argument) }
@@ -192,7 +204,10 @@ impl Executor<'_> {
         if !hints.only_logs() && !hints.describes() && !is_of_library && call.context != CallContext::Message {
             let is_check = self.graph[self.node].is_spliced && (state.failure.is_some() || hints.is_about_errors());
             if !is_check {
-                self.apply(state, Effect::Wait(Timeline::Device));
+                self.apply(
+                    state,
+                    Effect::Wait(if hints.has(Hint::Waits) { Timeline::Device } else { Timeline::Unknown }),
+                );
             }
             if is_declared {
                 self.forget_globals(state);
@@ -215,7 +230,7 @@ impl Executor<'_> {
     fn operands(&mut self, state: &mut State, call: &Call, references: u64) -> Operands {
         let mut arguments = SmallVec::new();
         for (position, &argument) in call.arguments.iter().enumerate() {
-            arguments.push(match self.as_place(argument) {
+            arguments.push(match self.graph.as_place(argument) {
                 Some(place) => {
                     let address = self.address(state, place);
                     if position >= 64 || references >> position & 1 == 0 {
@@ -250,6 +265,15 @@ impl Executor<'_> {
         let operands = self.operands(&mut state, call, summaries.iter().fold(0, |all, it| all | it.references));
         let values: SmallVec<[Vec<Val>; 2]> =
             summaries.iter().map(|it| self.translate(&mut state, it, &operands)).collect();
+        self.inherit(&mut state, summaries);
+        self.seen
+            .bound_handles
+            .extend(operands.arguments.iter().map(|&(_, value)| value).filter(|&it| state.resources.get(it).is_some()));
+        if let ([summary], [values]) = (summaries, &values[..]) {
+            for &(buffer, stream, writes, at) in &summary.accesses {
+                self.queue_access(&mut state, values[buffer.0 as usize], values[stream.0 as usize], writes, at);
+            }
+        }
         // Whoever is given a lambda may run it.
         for &(_, value) in operands
             .arguments
@@ -307,6 +331,23 @@ impl Executor<'_> {
             outcomes.push((state, result));
         }
         outcomes
+    }
+
+    /// Takes over what a callee or a lambda may do about streams and devices, whichever case it takes.
+    pub fn inherit(&mut self, state: &mut State, summaries: &[Arc<Summary>]) {
+        if summaries.iter().any(|it| it.orders_unseen) {
+            self.finish_accesses(state, Timeline::Unknown);
+        }
+        // Overloads count only for what they agree on.
+        if let Some(Some(at)) = summaries.iter().map(|it| it.needs_device).reduce(Option::and) {
+            self.on_need(state, at);
+        }
+        if summaries.iter().any(|it| it.selects_device) {
+            self.on_selection(state);
+        }
+        if let Some(first) = summaries.first().filter(|_| summaries.iter().all(|it| !it.strays.is_empty())) {
+            self.inherit_strays(state, &first.strays);
+        }
     }
 
     /// The part of a case's guard that the caller does not know. `None` if it knows that the guard fails.
@@ -417,7 +458,7 @@ impl Executor<'_> {
             let ours = |theirs: Val| values[theirs.0 as usize];
             let argument = |position: u32| operands.arguments.get(position as usize);
             values.push(match term {
-                Term::Constant(_) => self.terms.of(term),
+                Term::Constant(_) | Term::Size(_) => self.terms.of(term),
                 Term::Global(name, ..) => {
                     let address = self.terms.of(term);
                     self.terms.label(address, name, owner);

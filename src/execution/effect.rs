@@ -2,6 +2,7 @@
 
 use super::allocator::{Allocator, Deallocator};
 use super::conditions::Condition;
+use super::stream_fault::{Stray, Writes};
 use super::term::{Term, Val};
 use crate::api;
 use crate::ir::{Name, Owner};
@@ -40,6 +41,8 @@ impl Access {
 /// What the host waits for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Timeline {
+    /// Code that was not read may wait for anything.
+    Unknown,
     Device,
     Stream(Val),
     Event(Val),
@@ -163,6 +166,15 @@ pub struct Summary {
     pub fork: Option<(Location, Location)>,
     /// If it never returns: its first use of CUDA, for a forked child that runs it.
     pub last_words: Option<Effect>,
+    /// The work that some path leaves on the default stream.
+    pub strays: Vec<Stray>,
+    /// The buffers that it leaves in use on a stream, if it orders nothing: each with the stream.
+    pub accesses: Vec<(Val, Val, Writes, Location)>,
+    /// It may make one stream, or the host, wait for another in a way that its cases do not show.
+    pub orders_unseen: bool,
+    /// A call that acts on the device which its caller has made current.
+    pub needs_device: Option<Location>,
+    pub selects_device: bool,
 }
 
 impl Summary {
@@ -193,6 +205,21 @@ impl Summary {
     /// Whether it may leave another device current.
     pub fn sets_device(&self) -> bool {
         self.effects().any(|effect| matches!(effect, Effect::SetDevice { .. }))
+    }
+
+    /// Whether it copies a field from the object in its first argument, and leaves that object as it is.
+    pub fn shares_field(&self, name: Name) -> bool {
+        let is_field_of = |cell: Val, object: Term| matches!(self.term(cell), Term::Field(it, field) if field == name && self.term(it) == object);
+        let copies = |effect: &Effect| {
+            matches!(*effect, Effect::Store { address, value } if is_field_of(address, Term::This)
+                && matches!(self.term(value), Term::Initial(cell) if is_field_of(cell, Term::Argument(0))))
+        };
+        let is_in_source = |value: Val| {
+            std::iter::successors(Some(value), |&it| self.term(it).parent())
+                .any(|it| self.term(it) == Term::Argument(0))
+        };
+        let changes_source = |effect: &Effect| matches!(*effect, Effect::Store { address: value, .. } | Effect::Escape(value) | Effect::Forget(value) if is_in_source(value));
+        self.effects().any(copies) && !self.effects().any(changes_source)
     }
 
     /// Where it frees a field of its object, if it does so in every case.

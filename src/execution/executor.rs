@@ -8,19 +8,24 @@ use std::sync::Arc;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::argument_fault::BadLaunch;
 use super::effect::{Effect, Summary};
-use super::fault::{Acquired, Fault, LostBy, Pair, Released, Site, Subject, Trail};
+use super::fault::{Fault, LostBy, Pair};
 use super::field::Field;
 use super::field_use::FieldUse;
 use super::layout::Layout;
+use super::relevance::may_have_stream;
+use super::site::{Acquired, Released, Site, Subject, Trail};
 use super::state::State;
+use super::stream_fault::{DeviceUse, InSight, Stray, Writes};
 use super::term::{Origin, Term, Terms, Tick, Val};
 use crate::analysis;
+use crate::api::Role;
 use crate::index::Index;
-use crate::ir::{Call, Event, Function, FunctionId, Graph, Name, NodeId, PlaceId, PlaceKind};
+use crate::ir::{self, Call, Event, Function, FunctionId, Graph, Name, NodeId, PlaceId, PlaceKind, Sort};
 use crate::limits;
 use crate::source::Span;
-use crate::vfs::Location;
+use crate::vfs::{FileId, Location};
 
 /// What a call of the project's is taken to do.
 pub enum Callee {
@@ -42,6 +47,12 @@ pub trait Project {
     /// Whether a call without an object is one of a method of this object, or of a constructor.
     fn receiver(&self, call: &Call) -> Receiver;
     fn statuses(&self, call: &Call) -> analysis::Summary;
+    /// What a named constant stands for in a file.
+    fn number(&self, file: FileId, key: u64) -> Option<i64>;
+    /// The stream parameter that the call leaves to its default, and its position.
+    fn omitted_stream(&self, callee: &ir::Callee) -> Option<(Location, usize)>;
+    /// Whether the function is in a file that extends a framework.
+    fn is_extension(&self) -> bool;
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -78,6 +89,17 @@ pub struct Release {
     pub subject: Subject,
     pub is_guessed: bool,
     pub is_reset: bool,
+}
+
+/// A buffer, and the bytes of it that a call names.
+#[derive(Clone, Copy)]
+pub struct SizedBuffer {
+    pub node: NodeId,
+    pub buffer: Val,
+    /// Set if the argument is that very pointer.
+    pub pointer: Option<PlaceId>,
+    pub size: Val,
+    pub is_allocation: bool,
 }
 
 /// A live resource at an exit.
@@ -131,6 +153,32 @@ pub struct Seen {
     pub has_managed_memory: bool,
     /// Counts acquisitions, releases and queued copies, so that a loop without any is run only once.
     pub changes: u32,
+    /// The values of the locals that were declared without one.
+    pub bare: FxHashSet<Val>,
+    /// In a constructor, the calls whose resources some successful path lacks.
+    pub conditional: FxHashSet<Span>,
+    /// Each field that a release names, whether or not it holds anything.
+    pub freed: Vec<(Field, Span)>,
+    /// It has called code of the project's whose body is unknown.
+    pub has_blind_call: bool,
+    pub sized: Vec<SizedBuffer>,
+    /// Each count that a grid is the quotient of, with the launch.
+    pub rounded_down: Vec<(Val, Site, BadLaunch)>,
+    /// It has a stream other than the default one, so that it is worth following which buffers are in use.
+    pub has_streams: bool,
+    pub stream_in_sight: Option<InSight>,
+    /// What calls such as `get_default_stream()` have returned.
+    pub defaults: FxHashSet<Val>,
+    pub strays: Vec<Stray>,
+    pub orders_unseen: bool,
+    /// The handles of libraries that may have been given a stream.
+    pub bound_handles: FxHashSet<Val>,
+    pub device: DeviceUse,
+    pub last_selection: Option<(NodeId, Tick)>,
+    pub first_push: Option<(NodeId, Tick)>,
+    /// Faults that hold if the function also sets the static flag at this address.
+    pub under_flags: Vec<(Val, Fault)>,
+    pub stored_statics: FxHashSet<Val>,
 }
 
 /// How the function's paths end.
@@ -142,6 +190,7 @@ pub struct Ends {
     pub throws_on_failure: bool,
     pub fork: Option<(Location, Location)>,
     pub last_words: Option<Effect>,
+    pub accesses: Vec<(Val, Val, Writes, Location)>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -191,6 +240,9 @@ pub struct Executor<'a> {
     pub is_visited: Vec<bool>,
     /// Every CUDA call below it matters, since it forks or may be a callback.
     pub needs_all_calls: bool,
+    /// It names a stream or a tensor, or is a lambda whose function may.
+    pub may_have_stream: bool,
+    pub pops_context: bool,
     pub steps_left: usize,
 }
 
@@ -216,10 +268,12 @@ impl<'a> Executor<'a> {
             lost_on_failure: FxHashMap::default(),
             cleanups: FxHashSet::default(),
             suspects: Vec::new(),
-            seen: Seen::default(),
+            seen: Seen { has_streams: graph.has_place(Sort::Stream), ..Seen::default() },
             ends: Ends::default(),
             is_visited: vec![false; graph.nodes.len()],
             needs_all_calls: function.may_be_callback() || graph.has(|event| matches!(event, Event::Fork(_))),
+            may_have_stream: may_have_stream(function),
+            pops_context: graph.calls().any(|(_, call)| call.is(Role::PopsContext)),
             steps_left: (graph.nodes.len() + limits::NODES_PER_UNIT) * limits::EXECUTION_STEPS_PER_NODE,
         }
     }
@@ -243,6 +297,8 @@ impl<'a> Executor<'a> {
             Origin::DeviceAddress(_) => 4,
             Origin::Verdict(_) => 5,
             Origin::Outcome(expected) => 6 + u32::from(expected as u8 & 7),
+            Origin::Count => 14,
+            Origin::Real => 15,
         };
         let value = self.terms.of(Term::Fresh(self.tick, self.made << 4 | kind | 1 << 31));
         self.terms[value].origin = origin;
@@ -307,6 +363,7 @@ impl<'a> Executor<'a> {
             FieldUse::Filled(it) => FxBuildHasher.hash_one((self.node, it.allocator.name, it.allocator.varies)),
             FieldUse::Released { released, .. } => FxBuildHasher.hash_one((self.node, released.deallocator.name)),
             FieldUse::CopiedTo(other) => other.name.key(),
+            &FieldUse::Set(is_raised) => is_raised.into(),
             _ => 0,
         };
         if self.seen.noted_fields.insert((field, std::mem::discriminant(&usage), detail)) {

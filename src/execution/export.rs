@@ -23,6 +23,15 @@ impl Executor<'_> {
         if has_failed {
             return self.end_in_failure(&state, Vec::new());
         }
+        for access in std::mem::take(&mut state.queued) {
+            let exported = (access.buffer, access.stream(), access.writes, access.at);
+            let accesses = &mut self.ends.accesses;
+            let is_known_outside = self.terms[exported.0].is_exact && self.terms[exported.1].is_exact;
+            accesses.extend(
+                (is_known_outside && accesses.len() < limits::SUMMARY_USES && !accesses.contains(&exported))
+                    .then_some(exported),
+            );
+        }
         let held = self.held_for_others(&state);
         let is_within = |cell: Val| !self.terms.is_from_input(cell) && held.contains(&self.terms[cell].base);
         let lost: Vec<Val> = state.cells.iter().filter(|&(cell, _)| is_within(cell)).map(|(_, value)| value).collect();
@@ -107,7 +116,15 @@ impl Executor<'_> {
             PlaceKind::Parameter(position @ ..64) if place.shape.is_reference => 1 << position,
             _ => 0,
         };
+        let accesses = self.ends.accesses.iter().filter(|_| !self.seen.orders_unseen);
         Some(Summary {
+            accesses: accesses
+                .map(|&(buffer, stream, writes, at)| (copy.of(buffer), copy.of(stream), writes, at))
+                .collect(),
+            orders_unseen: self.seen.orders_unseen,
+            strays: std::mem::take(&mut self.seen.strays),
+            needs_device: self.seen.device.need.map(|it| it.at),
+            selects_device: self.seen.device.selection.is_some(),
             lost_on_failure: self.ends.lost_on_failure.iter().map(|&value| copy.of(value)).collect(),
             terms: copy.terms,
             cases,
@@ -242,6 +259,7 @@ impl Copier<'_> {
         let is_followed = self.from.is_from_input(value) || about.term.parent().is_none() || about.base != value;
         let term = match about.term {
             term @ (Term::Constant(_)
+            | Term::Size(_)
             | Term::Argument(_)
             | Term::This
             | Term::Captured(_)

@@ -1,60 +1,12 @@
 //! What running a function shows. A rule decides whether it is a finding, with what the rest of the project does.
 
-use super::allocator::{Allocator, Deallocator};
+use super::argument_fault::{BadArgument, BadLaunch, BadSize, Overwrite};
 use super::field::Field;
-use crate::api::{self, Argument, ConstantMeaning, FamilyId, Memory, Role};
-use crate::ir::Name;
+use super::site::{Acquired, Released, Site, Subject, Trail};
+use super::stream_fault::{InSight, Once, Race, Stray};
+use crate::api::{self, Argument, ConstantMeaning, Memory, Role};
 use crate::source::Span;
 use crate::vfs::Location;
-
-/// An event of the function that was run.
-#[derive(Clone, Copy, Debug)]
-pub struct Site {
-    pub span: Span,
-    pub statement: Span,
-    pub called: Option<&'static api::Function>,
-    /// The name of what it calls, as written.
-    pub name: Span,
-}
-
-/// An event, and the place where the thing happens: there, or inside the function that it calls.
-#[derive(Clone, Copy, Debug)]
-pub struct Trail {
-    pub site: Site,
-    pub at: Location,
-}
-
-/// How a message names a value: by a variable that holds it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Subject {
-    pub name: Name,
-    pub spelling: Option<Span>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Acquired {
-    pub site: Site,
-    pub allocator: Allocator,
-    /// Where this function had switched to another device for it.
-    pub switch: Option<Location>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Released {
-    pub site: Site,
-    pub deallocator: Deallocator,
-    /// Set if it is a call of the API by its own name, with one argument.
-    pub plain_call: Option<FamilyId>,
-    /// The same function has made what it frees.
-    pub is_of_own_making: bool,
-    pub is_after_failure: bool,
-}
-
-impl Released {
-    pub fn trail(self) -> Trail {
-        Trail { site: self.site, at: self.deallocator.at }
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum LostBy {
@@ -256,6 +208,59 @@ pub enum Fault {
         stream: Subject,
         stream_made: Result<Acquired, Field>,
     },
+    /// One stream, event or plan serves each round of a loop that selects another device.
+    SharedHandle {
+        site: Site,
+        subject: Subject,
+        selection: Span,
+    },
+    /// Without `stream`, the function is part of a framework's extension.
+    Stray {
+        stray: Stray,
+        stream: Option<InSight>,
+    },
+    /// A static keeps the framework's current stream.
+    CachedStream(Site),
+    Race(Box<Race>),
+    /// A capture ends while a stream that has joined it still has work of its own.
+    Unjoined {
+        end: Site,
+        stream: Subject,
+        work: Span,
+    },
+    PopWithoutPush {
+        pop: Site,
+        push: Span,
+    },
+    /// A call that serves the current device alone is made only once.
+    OnceOnly {
+        site: Site,
+        function: &'static api::Function,
+        once: Once,
+    },
+    Launch {
+        site: Site,
+        problem: BadLaunch,
+    },
+    Size {
+        site: Site,
+        subject: Subject,
+        problem: BadSize,
+    },
+    Argument {
+        site: Site,
+        subject: Subject,
+        position: usize,
+        problem: BadArgument,
+    },
+    /// `made` is where another path gives the variable its value.
+    NeverCreated {
+        site: Site,
+        subject: Subject,
+        is_null: bool,
+        made: Option<Span>,
+    },
+    Overwrite(Box<Overwrite>),
 }
 
 impl Fault {
@@ -279,7 +284,19 @@ impl Fault {
             | Fault::OppositeCopies { first: site, .. }
             | Fault::Elapsed { reading: site, .. }
             | Fault::LeftOpen { exit: site, .. }
+            | Fault::SharedHandle { site, .. }
+            | Fault::CachedStream(site)
+            | Fault::Unjoined { end: site, .. }
+            | Fault::PopWithoutPush { pop: site, .. }
+            | Fault::OnceOnly { site, .. }
+            | Fault::Launch { site, .. }
+            | Fault::Size { site, .. }
+            | Fault::Argument { site, .. }
+            | Fault::NeverCreated { site, .. }
             | Fault::OtherDevice { record: site, .. } => site.span,
+            Fault::Stray { stray, .. } => stray.trail.site.span,
+            Fault::Race(race) => race.second.trail.site.span,
+            Fault::Overwrite(overwrite) => overwrite.site.span,
         }
     }
 

@@ -1,7 +1,7 @@
 //! What one function does with a field or a global.
 
-use super::fault::{Acquired, Released};
 use super::field::Field;
+use super::site::{Acquired, Released};
 use crate::vfs::Location;
 
 #[derive(Clone, Debug)]
@@ -10,6 +10,8 @@ pub enum FieldUse {
     Filled(Box<Acquired>),
     /// It gets a value of unknown origin.
     Written,
+    /// It gets a constant: `true` for any but zero.
+    Set(bool),
     Released {
         released: Box<Released>,
         /// That only makes room for a new resource.

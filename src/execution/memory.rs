@@ -7,7 +7,7 @@ use super::executor::{Acquisition, Executor};
 use super::field_use::FieldUse;
 use super::state::{Forgotten, State};
 use super::term::{Origin, Term, Tick, Val};
-use crate::ir::{FunctionId, Home, Name, Owner, PlaceId};
+use crate::ir::{FunctionId, Home, Name, Operator, Owner, PlaceId};
 use crate::limits;
 
 impl Executor<'_> {
@@ -71,7 +71,11 @@ impl Executor<'_> {
     }
 
     pub fn store(&mut self, state: &mut State, address: Val, value: Val) {
+        self.on_store(state, address, value);
         let about = self.terms[address];
+        if matches!(about.term, Term::Global(..)) {
+            self.seen.stored_statics.insert(address);
+        }
         if about.has_fields || about.has_variable_index {
             self.spend(state.cells.len());
             // `a[i]` may be the `a[j]` that was set to null.
@@ -138,6 +142,7 @@ impl Executor<'_> {
         }
         let Some(field) = target else { return };
         self.seen.written_fields.insert(field.name);
+        let is_number = self.terms[address].address_of.is_some_and(|it| self.graph[it].shape.is_number);
         match (acquisition.map(|index| self.acquisitions[index as usize]), self.terms[value].origin) {
             (Some(acquisition), _) if acquisition.is_in_field && acquisition.node == self.node => {}
             // A callee that is given a pointer may only borrow it.
@@ -152,8 +157,11 @@ impl Executor<'_> {
             (_, Origin::Heap(heap, node)) => {
                 self.note_field(target, FieldUse::Filled(Box::new(self.heap_allocation(heap, node))))
             }
+            _ if self.terms.is_constant(value) => {
+                self.note_field(target, FieldUse::Set(self.terms.number(value) != Some(0)))
+            }
+            _ if source.is_some_and(|it| it.name == field.name) && !is_number => {}
             // A callee's own stores are in its own facts.
-            _ if self.terms.is_constant(value) || source.is_some_and(|it| it.name == field.name) => {}
             _ if self.graph[self.node].event.call().is_some_and(|call| call.api().is_none())
                 && self.terms[address].address_of.is_none() => {}
             _ => self.note_field(target, FieldUse::Written),
@@ -292,6 +300,7 @@ impl Executor<'_> {
     /// The addresses of the captured locals, and `this`, with which the lambda does more than to use them.
     fn disturbed_by(&mut self, state: &mut State, lambda: FunctionId) -> Vec<Val> {
         let summaries = self.project.lambda(lambda);
+        self.inherit(state, summaries.as_deref().unwrap_or_default());
         let disturbs = |input: Term| summaries.as_ref().is_none_or(|all| all.iter().any(|it| it.disturbs(input)));
         let graph = self.graph;
         let captured = graph.captured_by(lambda).filter(|&place| disturbs(Term::Captured(graph[place].name)));
@@ -309,7 +318,10 @@ impl Executor<'_> {
         let value = self.load(state, address);
         let is_released = state.resources.get(value).is_some_and(|it| it.release.is_some());
         // An empty variable is of use only by reference, and a guard keeps that.
-        let is_empty = self.terms.is_constant(value) || self.terms[value].origin == Origin::Unset;
+        let is_empty = matches!(
+            self.terms[value].term,
+            Term::Constant(_) | Term::Operation(Operator::Dimensions | Operator::Divide, ..)
+        ) || self.terms[value].origin == Origin::Unset;
         self.escape(state, value);
         if is_released || is_empty || self.terms[address].has_fields {
             self.note_field(self.terms[address].addresses, FieldUse::Written);

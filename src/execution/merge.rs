@@ -11,6 +11,10 @@ impl Executor<'_> {
     /// For the states that have come to `at`.
     pub fn join(&mut self, mut states: Vec<State>, at: NodeId) -> Vec<State> {
         self.compare(&mut states);
+        for state in states.iter().filter(|it| self.function.is_constructor() && it.failure.is_none()) {
+            let made = state.resources.iter().filter(|(_, it)| it.is_conditional).filter_map(|(_, it)| it.acquisition);
+            self.seen.conditional.extend(made.map(|it| self.acquisitions[it as usize].acquired.site.span));
+        }
         // What is freed and no longer named must not keep paths apart.
         let is_freed_in_one = |other: &State| {
             let is_gone =
@@ -97,6 +101,7 @@ impl Executor<'_> {
             };
         one.resources.differences(&other.resources).iter().filter(|it| differs(it)).count()
             + usize::from(one.open.iter().map(|it| it.node).ne(other.open.iter().map(|it| it.node)))
+            + usize::from(self.pops_context && one.may_have_pushed != other.may_have_pushed)
             + usize::from(one.fork.is_some() || other.fork.is_some())
                 * usize::from(self.is_child(one) != self.is_child(other))
     }
@@ -145,6 +150,7 @@ impl Executor<'_> {
         into.conditions.intersect(&from.conditions);
         into.open.retain(|open| from.open.iter().any(|other| other.node == open.node));
         into.guesses.retain(|guess| from.guesses.contains(guess));
+        into.may_have_pushed |= from.may_have_pushed;
         if from.failure.is_none() || into.failure.is_some() {
             self.merge_work(into, &mut from);
         }
@@ -158,6 +164,18 @@ impl Executor<'_> {
     fn merge_work(&mut self, into: &mut State, from: &mut State) {
         from.unfinished.retain(|work| !into.unfinished.iter().any(|it| it.task == work.task));
         into.unfinished.append(&mut from.unfinished);
+        // What only one path has queued may be waited for under the same condition.
+        into.queued.retain_mut(|ours| {
+            let theirs = from.queued.iter().find(|it| (it.buffer, it.stream()) == (ours.buffer, ours.stream()));
+            let Some(theirs) = theirs else { return false };
+            for (known, more) in [(&mut ours.streams, &theirs.streams), (&mut ours.events, &theirs.events)] {
+                more.iter().for_each(|it| known.extend((!known.contains(it)).then_some(*it)));
+            }
+            true
+        });
+        into.is_idle |= from.is_idle;
+        into.unfenced = into.unfenced.take().filter(|_| from.unfenced.is_some());
+        into.reset = into.reset.filter(|_| into.reset == from.reset);
         into.last_wait = into.last_wait.max(from.last_wait);
         if into.device != from.device {
             (into.device, into.switch) = (self.terms.unknown(), into.switch.or(from.switch));

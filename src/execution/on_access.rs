@@ -2,8 +2,9 @@
 
 use super::effect::{Access, Task};
 use super::executor::Executor;
-use super::fault::{CopySide, Fault, Hazard, Placement, Reuse, Side, Subject, Trail};
+use super::fault::{CopySide, Fault, Hazard, Placement, Reuse, Side};
 use super::field_use::FieldUse;
+use super::site::{Subject, Trail};
 use super::state::{State, Used, Work};
 use super::term::{Origin, Term, Val};
 use crate::api::{self, ConstantMeaning, Hint, Hints, Memory};

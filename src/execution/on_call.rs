@@ -2,7 +2,8 @@
 
 use super::effect::Task;
 use super::executor::Executor;
-use super::fault::{Fault, Pair, Trail};
+use super::fault::{Fault, Pair};
+use super::site::Trail;
 use super::state::{Called, Capture, Fork, Open, State};
 use super::term::{Term, Val};
 use crate::api::{self, ConstantMeaning, Role};
@@ -22,7 +23,7 @@ impl Executor<'_> {
         if state.failure.is_some() {
             return;
         }
-        let is_forbidden = |capture: &Capture| {
+        let is_forbidden = |_: &Self, capture: &Capture| {
             function.is(Role::BreaksCapture)
                 || (capture.is_strict && function.is(Role::BreaksStrictCapture))
                 || (capture.is_blocking && function.is(Role::UsesDefaultStream))
@@ -37,19 +38,16 @@ impl Executor<'_> {
         }
     }
 
-    pub fn on_launch(&mut self, state: &State, stream: Val) {
-        let is_default = self.terms.number(stream) == Some(0);
-        self.check_capture(state, |capture| capture.is_blocking && is_default, None, self.here());
-    }
-
-    fn check_capture(
+    pub fn check_capture(
         &mut self,
         state: &State,
-        is_forbidden: impl Fn(&Capture) -> bool,
+        is_forbidden: impl Fn(&Self, &Capture) -> bool,
         function: Option<&'static api::Function>,
         at: Location,
     ) {
-        if let Some(open) = state.open.iter().find(|open| open.capture.as_ref().is_some_and(&is_forbidden)) {
+        if let Some(open) =
+            state.open.iter().find(|open| open.capture.as_ref().is_some_and(|it| is_forbidden(self, it)))
+        {
             let fault = Fault::DuringCapture { begin: self.graph[open.node].span, function, call: self.trail(at) };
             self.suspect(state, None, None, fault);
         }
@@ -69,6 +67,10 @@ impl Executor<'_> {
             state.open.retain(|open| open.pair != pair);
             let capture = (pair == Pair::Capture).then_some(capture);
             state.open.push(Open { pair, node: self.node, outcome: self.current.outcome, capture });
+            if let Some(stream) = stream.filter(|_| pair == Pair::Capture) {
+                state.queued.clear();
+                self.note_captured_work(state, stream);
+            }
         }
     }
 

@@ -6,8 +6,9 @@ use rustc_hash::FxHashSet;
 
 use super::allocator::Allocator;
 use super::executor::{Acquisition, Executor, Loss, Release};
-use super::fault::{Fault, Leak, LostBy, Subject};
+use super::fault::{Fault, Leak, LostBy};
 use super::field_use::FieldUse;
+use super::site::Subject;
 use super::state::State;
 use super::term::{Term, Val};
 use crate::api::{Argument, Role};
@@ -89,6 +90,7 @@ impl Executor<'_> {
             LostBy::Return
         };
         self.note_losses(state, by, |_| false);
+        self.on_other_work(state);
         if !node.is_spliced {
             self.on_end_of_local(state, |_| true);
         }
@@ -110,6 +112,11 @@ impl Executor<'_> {
     pub fn conclude(&mut self) {
         self.conclude_leaks();
         self.conclude_pairs();
+        self.conclude_strays();
+        self.conclude_devices();
+        self.conclude_launches();
+        self.conclude_sizes();
+        self.conclude_overwrites();
         let seen = &mut self.seen;
         let unanswered = seen.doubtful_mismatches.drain(..).filter(|(made, _)| !seen.released_rightly.contains(made));
         seen.faults.extend(unanswered.map(|(_, fault)| fault));
@@ -120,8 +127,10 @@ impl Executor<'_> {
             _ => true,
         });
         for (field, usage) in &mut seen.fields {
-            if let FieldUse::Released { is_renewal, .. } = usage {
-                *is_renewal = seen.renewed.get(field) == Some(&true);
+            match usage {
+                FieldUse::Released { is_renewal, .. } => *is_renewal = seen.renewed.get(field) == Some(&true),
+                FieldUse::Filled(acquired) => acquired.is_conditional |= seen.conditional.contains(&acquired.site.span),
+                _ => {}
             }
         }
         let graph = self.graph;
@@ -201,7 +210,7 @@ impl Executor<'_> {
     /// A registration is named by the pointer that its call is given.
     fn subject_of_unhoused(&self, made: &Acquisition) -> Subject {
         let call = self.graph[made.node].event.call().filter(|_| made.acquired.allocator.is_registration());
-        let pointer = call.and_then(|call| self.as_place(*call.arguments.first()?));
+        let pointer = call.and_then(|call| self.graph.as_place(*call.arguments.first()?));
         pointer.map(|place| self.subject_of_place(place)).unwrap_or_default()
     }
 

@@ -2,12 +2,13 @@
 
 use super::allocator::Deallocator;
 use super::executor::{Executor, Release};
-use super::fault::{Fault, Hazard, Released, Reuse};
+use super::fault::{Fault, Hazard, Reuse};
 use super::field::Field;
 use super::field_use::FieldUse;
+use super::site::Released;
 use super::state::{Resource, State};
 use super::term::{Origin, Term, Tick, Val};
-use crate::api::Role;
+use crate::api::{self, Role};
 use crate::ir::{Call, CallContext, Owner};
 use crate::vfs::Location;
 
@@ -33,14 +34,23 @@ impl Executor<'_> {
     }
 
     pub fn on_release(&mut self, state: &mut State, pointer: Val, deallocator: Deallocator, is_in_field: bool) {
+        let freed = self.terms[pointer].held_by.map(|field| (field, self.graph[self.node].span));
+        if freed != self.seen.freed.last().copied() && state.failure.is_none() {
+            self.seen.freed.extend(freed);
+        }
         if self.terms.is_constant(pointer) || state.conditions.is_null(&self.terms, pointer) {
             return;
         }
         let about = self.terms[pointer];
         let value = if deallocator.unregisters() { self.terms.of(Term::Registration(pointer)) } else { pointer };
         let is_of_own_making = self.acquisition_of(state, value).is_some() || self.is_heap(value);
-        let released =
-            Released { is_of_own_making, is_after_failure: state.failure.is_some(), ..self.released(deallocator) };
+        let released = Released {
+            is_of_own_making,
+            is_after_failure: state.failure.is_some(),
+            is_conditional: !state.guesses.is_empty() || !state.conditions.about(pointer).is_empty(),
+            flag: self.flag_in_force(state),
+            ..self.released(deallocator)
+        };
         self.note_emptied(state, pointer);
         if !is_in_field {
             self.note_field(about.held_by, FieldUse::Released { released: Box::new(released), is_renewal: false });
@@ -70,6 +80,7 @@ impl Executor<'_> {
         if let Some((reuse, first)) = self.reuse(state, value, deallocator.at) {
             return self.on_second_release(state, value, reuse, first);
         }
+        self.check_for_reset(state, value, deallocator);
         self.on_first_release(state, value, released);
         if !is_in_field {
             self.check_for_owner(pointer, released);
@@ -93,6 +104,8 @@ impl Executor<'_> {
             plain_call,
             is_of_own_making: false,
             is_after_failure: false,
+            is_conditional: false,
+            flag: None,
         }
     }
 
@@ -160,6 +173,22 @@ impl Executor<'_> {
         self.note_emptied(state, base);
     }
 
+    /// What the function was given is as much gone after a reset as what it has made.
+    fn check_for_reset(&mut self, state: &State, value: Val, deallocator: Deallocator) {
+        let Some(reset) = state.reset.map(|index| self.releases[index as usize]) else { return };
+        let is_destroyed = |it: &&api::Resource| !it.survives_reset && it.is_released_by(deallocator.name);
+        let is_older = self.terms[value].is_exact && state.resources.get(value).is_none();
+        if is_older && !self.current.is_guessed && api::get().resources().iter().any(is_destroyed) {
+            let reuse = Reuse {
+                subject: self.subject(value),
+                acquired: None,
+                released: reset.released,
+                again: self.trail(deallocator.at),
+            };
+            self.suspect(state, Some(reset.tick), Some(value), Fault::UseAfterReset(reuse));
+        }
+    }
+
     /// Notes the release of a field whose object may go on holding the value.
     fn check_for_owner(&mut self, value: Val, released: Released) {
         let (about, deallocator) = (self.terms[value], released.deallocator);
@@ -178,6 +207,14 @@ impl Executor<'_> {
     pub fn reset(&mut self, state: &mut State, destroyed: std::ops::Range<Tick>) {
         state.past.may_reset = true;
         let function = self.graph[self.node].event.call().and_then(Call::api).filter(|it| it.is(Role::ReleasesAll));
+        // Where the function has switched devices, what it was given may be on any.
+        if let Some(function) =
+            function.filter(|_| destroyed.end == Tick::MAX && destroyed.start == 0 && state.switch.is_none())
+        {
+            let released =
+                self.released(Deallocator { api: Some(function), ..Deallocator::new(function.name, self.here()) });
+            state.reset = Some(self.add_release(state.device, released, true));
+        }
         let made: Vec<(Val, Resource)> = state.resources.iter().filter(|(_, it)| it.release.is_none()).collect();
         for (value, mut resource) in made {
             let Some(acquisition) = self.acquisition_of(state, value) else { continue };

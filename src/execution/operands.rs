@@ -6,7 +6,7 @@ use super::field::Field;
 use super::field_use::FieldUse;
 use super::state::State;
 use super::term::{Origin, Term, Val};
-use crate::ir::{Computation, Event, Home, Operator, Owner, PlaceId, PlaceKind, Projection, Touch, Value};
+use crate::ir::{Computation, Event, Home, Operator, Owner, PlaceId, PlaceKind, Projection, Sort, Touch, Value};
 
 impl Executor<'_> {
     pub fn address(&mut self, state: &mut State, place: PlaceId) -> Val {
@@ -68,6 +68,9 @@ impl Executor<'_> {
         };
         if !found.name.is_none() && found.kind != PlaceKind::Temporary && !self.terms.is_constant(value) {
             self.terms[value].read_from = Some(place);
+            if found.shape.sort == Sort::Stream {
+                self.note_stream(state, value, Some(place));
+            }
         }
         value
     }
@@ -103,6 +106,9 @@ impl Executor<'_> {
             Computation::Copy(place) => self.read(state, place),
             Computation::Address(place) => self.address(state, place),
             Computation::Closure(lambda) => self.terms.of(Term::Closure(lambda)),
+            Computation::Size(size) => self.terms.of(Term::Size(size)),
+            Computation::Count => self.fresh_of(Origin::Count),
+            Computation::Real => self.fresh_of(Origin::Real),
             Computation::Binary(operator, left, right) => {
                 let (left, right) = (self.value(state, left), self.value(state, right));
                 let is_pointer = |value: Val| state.resources.get(self.terms[value].base).is_some();
@@ -111,14 +117,6 @@ impl Executor<'_> {
                     false => self.terms.operation(operator, left, right),
                 }
             }
-        }
-    }
-
-    /// The place that an operand is, if a reference could be bound to it.
-    pub fn as_place(&self, value: Value) -> Option<PlaceId> {
-        match value {
-            Value::Computed(id) if let Computation::Copy(place) = self.graph[id] => Some(place),
-            _ => value.place(),
         }
     }
 
@@ -144,7 +142,7 @@ impl Executor<'_> {
 
     /// The value of `from`. The copy of an object may take over what that holds, so nothing is known of either.
     pub fn given(&mut self, state: &mut State, from: Value) -> Val {
-        match self.as_place(from).filter(|&place| self.graph[place].shape.is_owner && from.place().is_some()) {
+        match self.graph.as_place(from).filter(|&place| self.graph[place].shape.is_owner && from.place().is_some()) {
             Some(object) => {
                 let address = self.address(state, object);
                 self.hand_over(state, address);
@@ -168,7 +166,7 @@ impl Executor<'_> {
         let (found, variable) = (&self.graph[to], self.terms.of(Term::Variable(to)));
         self.on_end_of_local(state, |local| local == to);
         if found.shape.is_reference {
-            let referent = match self.as_place(from) {
+            let referent = match self.graph.as_place(from) {
                 Some(place) if !self.graph[place].name.is_none() => self.address(state, place),
                 // Something that a call returns, which lies elsewhere.
                 _ => {
@@ -181,6 +179,9 @@ impl Executor<'_> {
             return;
         }
         let value = if from == Value::Unknown { self.fresh_of(Origin::Unset) } else { self.given(state, from) };
+        if found.shape.is_bare {
+            self.seen.bare.insert(value);
+        }
         state.forgotten.retain(|pointer, _| pointer != variable);
         if !found.name.is_none() {
             self.terms[variable].address_of = Some(to);
@@ -200,7 +201,7 @@ impl Executor<'_> {
             Touch::Return => {
                 let result = self.given(state, value);
                 self.on_return(state, result);
-                if let Some(place) = self.as_place(value).filter(|_| self.function.returns_reference) {
+                if let Some(place) = self.graph.as_place(value).filter(|_| self.function.returns_reference) {
                     let address = self.address(state, place);
                     self.forget(state, address);
                 }
@@ -211,7 +212,7 @@ impl Executor<'_> {
 
     /// Hands an operand to code that was not read.
     pub fn give_away(&mut self, state: &mut State, operand: Value) {
-        let Some(place) = self.as_place(operand).filter(|&place| self.graph[place].home != Home::This) else {
+        let Some(place) = self.graph.as_place(operand).filter(|&place| self.graph[place].home != Home::This) else {
             let value = self.value(state, operand);
             return self.escape(state, value);
         };
@@ -220,7 +221,9 @@ impl Executor<'_> {
         let value = self.held_in(state, place, address);
         let shape = self.graph[place].shape;
         let is_mere_number = shape.is_number && self.terms[value].term.carried().is_empty();
-        let may_be_output = self.terms.is_constant(value) || self.terms[value].origin == Origin::Unset;
+        // A size that was worked out here may be adjusted through a reference.
+        let may_be_output = matches!(self.terms[value].term, Term::Constant(_) | Term::Operation(Operator::Divide, ..))
+            || self.terms[value].origin == Origin::Unset;
         match state.resources.get(self.terms[value].base) {
             _ if shape.is_storage => self.escape(state, value),
             None if is_mere_number && !may_be_output => {}

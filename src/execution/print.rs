@@ -20,6 +20,8 @@ impl Summary {
             lines.extend(case.result.map(|result| format!("  return {}", self.value(result))));
         }
         lines.extend(self.cases.is_empty().then(|| "case: none, it never returns".into()));
+        lines.extend((!self.strays.is_empty()).then(|| "on some path: works on the default stream".into()));
+        lines.extend(self.needs_device.map(|_| "on some path: works on the caller's device".into()));
         lines.extend(self.may_fail.then(|| "on failure: returns".into()));
         lines.extend(self.throws_on_failure.then(|| "on failure: throws".into()));
         lines
@@ -40,6 +42,7 @@ impl Summary {
         match effect {
             Effect::Use { value, access, .. } => format!("{} ({access:?})", named("use", value)).to_owned(),
             Effect::Call { function, .. } => format!("call {}", function.name),
+            Effect::Wait(Timeline::Unknown) => "maybe wait".into(),
             Effect::Wait(Timeline::Device) => "wait for the device".into(),
             Effect::Wait(Timeline::Stream(value) | Timeline::Event(value)) => named("wait for", value),
             Effect::OrderStreams => "order streams".into(),
@@ -83,6 +86,7 @@ impl Summary {
         match self.term(value) {
             Term::Constant(Constant::Symbol(key)) => format!("symbol {:04x}", key as u16),
             Term::Constant(Constant::Number(number) | Constant::Code(_, number)) => number.to_string(),
+            Term::Size(_) => "sizeof".into(),
             Term::Initial(cell) => self.cell(cell),
             Term::Later(cell, _) => format!("later {}", self.cell(cell)),
             Term::This => "this".into(),

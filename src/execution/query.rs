@@ -13,12 +13,15 @@ use super::executor::{Callee, Executor, Project, Receiver};
 use super::fault::Fault;
 use super::field::Field;
 use super::field_use::FieldUse;
-use super::relevance::{concerns_caller, is_eventful};
+use super::relevance::{concerns_caller, is_eventful, may_have_stream};
+use super::stream_fault::DeviceUse;
 use crate::analysis::{self, Callees, Summaries, cycles};
 use crate::cache::{Derived, Memo, Outdated, watch};
 use crate::index::Index;
-use crate::ir::{self, BuildFlags, Call, Event, Function, FunctionId, FunctionKind, Lookup, Value};
+use crate::ir::{self, BuildFlags, Call, Event, Function, FunctionId, FunctionKind, Lookup, Place, PlaceKind, Value};
 use crate::limits;
+use crate::source::Span;
+use crate::vfs::{FileId, Location};
 
 #[derive(Default)]
 pub struct Facts {
@@ -32,6 +35,9 @@ pub struct Facts {
     pub waits: bool,
     /// It switches the device itself, or calls something that does not switch back.
     pub switches_device: bool,
+    pub device: DeviceUse,
+    /// Each field that it, or a callee, frees, with the call that does.
+    pub freed: Vec<(Field, Span)>,
     /// It was not run, since it can show no fault. It is run if a caller or a field asks for it.
     is_passed_over: bool,
 }
@@ -72,6 +78,7 @@ pub struct Query<'a> {
     all: &'a AllFacts,
     bodies: Memo<ir::Callee, Rc<Bodies>>,
     receivers: Memo<ir::Callee, Receiver>,
+    omitted_streams: Memo<ir::Callee, Option<(Location, usize)>>,
 }
 
 /// A function whose run waits for those of its callees.
@@ -83,7 +90,7 @@ struct Open {
 
 impl<'a> Query<'a> {
     pub fn new(summaries: &'a Summaries<'a>, all: &'a AllFacts) -> Self {
-        Self { summaries, all, bodies: Memo::default(), receivers: Memo::default() }
+        Self { summaries, all, bodies: Memo::default(), receivers: Memo::default(), omitted_streams: Memo::default() }
     }
 
     pub fn index(&self) -> &'a Index {
@@ -113,6 +120,28 @@ impl<'a> Query<'a> {
         !function.is_device && !function.is_macro() && function.whole().has(matters)
     }
 
+    fn omitted_stream(&self, callee: &ir::Callee) -> Option<(Location, usize)> {
+        let bodies = self.bodies_of(callee);
+        let may_work = bodies.is_declared && (bodies.leads_to_cuda || bodies.ids.is_empty());
+        let uses_it = |body: FunctionId, position: usize| {
+            let is_it = |place: &Place| place.kind == PlaceKind::Parameter(position as u32);
+            let lowered = self.summaries.lowered(body);
+            lowered.iter().flat_map(|all| all.iter()).filter(|it| it.id == body).map(Function::whole).any(|graph| {
+                let mut is_used = false;
+                graph
+                    .nodes
+                    .iter()
+                    .for_each(|node| graph.each_place(&node.event, &mut |it| is_used |= is_it(&graph[it])));
+                is_used
+            })
+        };
+        let find = || {
+            let omitted = self.summaries.scope(callee.file).omitted_stream(callee);
+            omitted.filter(|&(_, position)| bodies.ids.iter().all(|&body| uses_it(body, position)))
+        };
+        may_work.then(|| self.omitted_streams.get_or(*callee, find)).flatten()
+    }
+
     fn is_allocator(&self, callee: ir::Callee) -> bool {
         self.index().declared_allocator(&callee).is_some()
     }
@@ -120,13 +149,16 @@ impl<'a> Query<'a> {
     /// Whether it can show a fault, or is as cheap to run as a getter.
     fn must_run(&self, function: &Function, cycle: &FxHashSet<FunctionId>) -> bool {
         let graph = function.whole();
+        let has_stream = may_have_stream(function);
         let is_left_work = |call: &Call| {
             let Some(callee) = call.callee() else { return false };
             let bodies = self.bodies_of(&callee);
             let read = bodies.ids.iter().filter(|id| bodies.leads_to_cuda && !cycle.contains(id));
             let concerns_it =
-                |facts: Arc<Facts>| facts.summaries.iter().flatten().any(|it| concerns_caller(it, graph, call));
-            self.is_allocator(callee) || read.map(|&id| self.first_facts(id)).any(concerns_it)
+                |facts: Arc<Facts>| facts.summaries.iter().flatten().any(|it| concerns_caller(it, function, call));
+            self.is_allocator(callee)
+                || (has_stream && self.omitted_stream(&callee).is_some())
+                || read.map(|&id| self.first_facts(id)).any(concerns_it)
         };
         function.kind == FunctionKind::Lambda
             || function.may_be_callback()
@@ -244,7 +276,7 @@ impl<'a> Query<'a> {
                     (function.kind == FunctionKind::Lambda).then(|| [Arc::new(borrows)].into_iter().collect());
                 continue;
             }
-            let project = Asker { query: self, open, cycle, graph: function.whole() };
+            let project = Asker { query: self, open, cycle, function };
             let mut executor = Executor::new(function, &project);
             if !executor.run() {
                 self.index().note_limit(id);
@@ -260,6 +292,11 @@ impl<'a> Query<'a> {
             facts.writes_fields |= !executor.seen.written_fields.is_empty();
             facts.waits |= executor.seen.waits;
             facts.switches_device |= executor.seen.switches_device;
+            // Another `#if` arm may hold the selection.
+            if found.is_empty() || executor.seen.device.need.is_none() {
+                facts.device = executor.seen.device;
+            }
+            facts.freed.append(&mut executor.seen.freed);
             facts.fields.append(&mut executor.seen.fields);
             found.push((function, executor.seen.faults));
         }
@@ -292,7 +329,7 @@ fn in_every_variant(mut found: Vec<(&Function, Vec<Fault>)>) -> Vec<Fault> {
     faults.dedup_by(|later, first| {
         later.span() == first.span()
             && later.is_of_kind(first)
-            && !matches!(later, Fault::Leak(_) | Fault::InFlight { .. })
+            && !matches!(later, Fault::Leak(_) | Fault::InFlight { .. } | Fault::Race(_))
     });
     faults.shrink_to_fit();
     faults
@@ -302,7 +339,7 @@ fn in_every_variant(mut found: Vec<(&Function, Vec<Fault>)>) -> Vec<Fault> {
 struct Asker<'q, 'a> {
     query: &'q Query<'a>,
     open: &'q Open,
-    graph: &'q ir::Graph,
+    function: &'q Function,
     cycle: Option<&'q FxHashSet<FunctionId>>,
 }
 
@@ -330,7 +367,7 @@ impl Project for Asker<'_, '_> {
         let Some(bodies) = call.callee().map(|callee| self.query.bodies_of(&callee)) else {
             return Callee::Unread { is_declared: false, is_on_request: false };
         };
-        let is_always_read = self.query.is_always_read(call, &bodies, self.open, self.graph);
+        let is_always_read = self.query.is_always_read(call, &bodies, self.open, self.function.whole());
         let can_be_read = !bodies.ids.is_empty() && self.open.leads_to_cuda;
         let is_read = is_always_read || (is_requested && can_be_read);
         let summaries = is_read.then(|| self.summaries_of(&bodies.ids, is_requested)).flatten();
@@ -347,5 +384,17 @@ impl Project for Asker<'_, '_> {
 
     fn statuses(&self, call: &Call) -> analysis::Summary {
         self.query.summaries.summary(call)
+    }
+
+    fn number(&self, file: FileId, key: u64) -> Option<i64> {
+        self.query.summaries.scope(file).number(key)
+    }
+
+    fn omitted_stream(&self, callee: &ir::Callee) -> Option<(Location, usize)> {
+        self.query.omitted_stream(callee)
+    }
+
+    fn is_extension(&self) -> bool {
+        self.query.summaries.scope(self.function.id.file).is_extension()
     }
 }

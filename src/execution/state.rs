@@ -1,11 +1,14 @@
 //! All that is known on one path.
 
+use std::rc::Rc;
+
 use smallvec::SmallVec;
 
 use super::conditions::Conditions;
 use super::effect::{Access, Task, Timeline};
 use super::fault::{Pair, Side};
 use super::sorted_map::SortedMap;
+use super::stream_fault::{Stray, Writes};
 use super::term::{Tick, Val};
 use crate::api;
 use crate::ir::{BuildFlags, NodeId};
@@ -23,6 +26,14 @@ pub struct State {
     pub conditions: Conditions,
     pub resources: SortedMap<Val, Resource>,
     pub unfinished: Vec<Work>,
+    pub queued: Vec<Queued>,
+    /// The host has waited for the GPU, and has queued nothing on a stream of its choice since.
+    pub is_idle: bool,
+    /// Work on the default stream that is harmless if the host waits for it next.
+    pub unfenced: Option<Rc<Stray>>,
+    pub may_have_pushed: bool,
+    /// The reset of the current device, as a position among the releases.
+    pub reset: Option<u32>,
     pub last_wait: Tick,
     pub device: Val,
     /// The call that made it the current one.
@@ -54,6 +65,11 @@ impl State {
             conditions: Conditions::default(),
             resources: SortedMap::default(),
             unfinished: Vec::new(),
+            queued: Vec::new(),
+            is_idle: false,
+            unfenced: None,
+            may_have_pushed: false,
+            reset: None,
             last_wait: 0,
             device,
             switch: None,
@@ -144,6 +160,25 @@ pub struct Work {
     pub is_conditional: bool,
 }
 
+/// An access to a buffer by work that the host has not waited for.
+#[derive(Clone)]
+pub struct Queued {
+    pub buffer: Val,
+    pub writes: Writes,
+    pub node: NodeId,
+    pub at: Location,
+    /// Its own stream, and then those that were made to wait for it.
+    pub streams: SmallVec<[Val; 4]>,
+    /// The events that were recorded after it.
+    pub events: SmallVec<[Val; 4]>,
+}
+
+impl Queued {
+    pub fn stream(&self) -> Val {
+        self.streams[0]
+    }
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub struct Open {
     pub pair: Pair,
@@ -166,6 +201,8 @@ pub struct Capture {
 pub struct Guess {
     pub tick: Tick,
     pub edge: u8,
+    /// What it tested is not known to the caller.
+    pub is_vague: bool,
 }
 
 #[derive(Clone, Copy, Default)]

@@ -7,7 +7,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::{SmallVec, smallvec};
 
 use super::field::Field;
-use crate::ir::{Constant, FunctionId, HostHeap, Name, NodeId, Operator, Owner, PlaceId};
+use crate::ir::{Constant, FunctionId, HostHeap, Name, NodeId, Operator, Owner, PlaceId, Size};
 use crate::limits;
 use crate::vfs::FileId;
 
@@ -20,6 +20,7 @@ pub type Tick = u32;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Term {
     Constant(Constant),
+    Size(Size),
 
     /// The address of a local.
     Variable(PlaceId),
@@ -111,6 +112,10 @@ pub enum Origin {
     Outcome(i64),
     /// Code that was not read has computed it from this value, which may be an outcome.
     Verdict(Val),
+    /// The length of a container whose elements are larger than a byte.
+    Count,
+    /// A floating-point literal other than zero.
+    Real,
 }
 
 #[derive(Clone, Copy)]
@@ -166,6 +171,10 @@ impl Terms {
         self.all.len()
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = (Val, Term)> {
+        (0..).map(Val).zip(self.all.iter().map(|about| about.term))
+    }
+
     pub fn find(&self, term: Term) -> Option<Val> {
         self.known.get(&term).copied()
     }
@@ -181,7 +190,7 @@ impl Terms {
         }
         let parent = term.parent().map(|parent| self[parent]);
         let is_made_here = matches!(term, Term::Later(..) | Term::Either(..) | Term::Fresh(..) | Term::Undeclared(_));
-        let is_leaf_exact = term.is_input() || matches!(term, Term::Constant(_));
+        let is_leaf_exact = term.is_input() || matches!(term, Term::Constant(_) | Term::Size(_));
         let inside = parent.filter(|_| matches!(term, Term::Field(..) | Term::Offset(..)));
         let (addresses, held_by) = match (term, parent) {
             (Term::Offset(..), Some(pointer)) => (pointer.addresses, None),
@@ -276,6 +285,10 @@ impl Terms {
         match self[whole].term {
             Term::With(_, replaced, value) if replaced == name => value,
             Term::With(rest, ..) => self.part(rest, name, owner),
+            Term::Operation(Operator::Dimensions, x, _) if name.text() == "x" => x,
+            Term::Operation(Operator::Dimensions, _, rest) if let Term::Operation(_, y, z) = self[rest].term => {
+                if name.text() == "y" { y } else { z }
+            }
             Term::Initial(object) => {
                 let address = self.field(object, name, owner);
                 self.of(Term::Initial(address))
@@ -318,6 +331,13 @@ impl Terms {
             }
             (Operator::Less, Some(one), Some(other)) => self.of_number(i64::from(one < other)),
             (Operator::Equal, Some(one), Some(other)) => self.of_number(i64::from(one == other)),
+            (_, Some(one), Some(other)) if let Some(result) = operator.on_counts(one, other) => self.of_number(result),
+            // One `dim3` is made of another.
+            (Operator::Dimensions, ..)
+                if matches!(self[left].term, Term::With(..) | Term::Operation(Operator::Dimensions, ..)) =>
+            {
+                left
+            }
             _ => self.of(Term::Operation(operator, left, right)),
         }
     }

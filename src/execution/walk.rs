@@ -92,7 +92,7 @@ impl Executor<'_> {
             self.forget_constants(&mut states, around, false);
         } else if states.len() > 1 {
             // Whatever set these paths apart may also tell which round is the last.
-            states.iter_mut().for_each(|state| state.add_guess(Guess { tick: self.tick, edge: 0 }));
+            states.iter_mut().for_each(|state| state.add_guess(Guess { tick: self.tick, edge: 0, is_vague: true }));
         }
         let waiting = self.waiting.entry((next, 0)).or_default();
         waiting.have_met |= !waiting.states.is_empty();
@@ -158,6 +158,7 @@ impl Executor<'_> {
             self.on_end_of_local(&mut state, |local| (1..=node.span.start).contains(&graph[local].shape.scope_end));
         }
         if node.timing == Timing::Deferred {
+            node.event.call().into_iter().for_each(|call| self.on_deferred_call(call));
             self.give_away_all(&mut state, &node.event);
             if node.next[1] != NOWHERE {
                 self.go(state.clone(), node.next[1]);
@@ -225,8 +226,9 @@ impl Executor<'_> {
         held.into_iter().for_each(|value| self.escape(state, value));
         state.resources.values_mut().for_each(|resource| resource.release = None);
         state.open.clear();
+        (state.may_have_pushed, self.seen.has_blind_call) = (true, true);
         state.fork = None;
-        self.apply(state, Effect::Wait(Timeline::Device));
+        self.apply(state, Effect::Wait(Timeline::Unknown));
         self.graph.place_ids().for_each(|place| self.note_unread(place));
         self.spend(self.graph.places.len());
     }

@@ -5,13 +5,14 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::Fixer;
 use super::checks::{Choice, Wanted};
 use super::site::Site;
+use super::{Fixer, Refusal};
 use crate::index::{File, Question, built_in};
 use crate::ir::Name;
 use crate::lang::cpp::syntax::Include;
 use crate::limits;
+use crate::report::Edit;
 use crate::settings::{OnFailure, Role};
 
 #[derive(Deserialize)]
@@ -55,6 +56,14 @@ impl Fixer<'_> {
             let include = library.include.as_ref().map(|spelled| self.include_line(spelled, site.code.start));
             Some(Choice { check, include: include.transpose().ok()?.flatten(), needs: None })
         })
+    }
+
+    /// The line that brings one of c10's headers to the code at `at`, unless that has it.
+    pub(super) fn include_from_c10(&self, header: &str, at: u32) -> Result<Option<Edit>, Refusal> {
+        match self.libraries(at).is_empty() {
+            true => Err("nothing shows that the build of this file finds the headers of c10"),
+            false => self.include_line(header, at),
+        }
     }
 
     /// Those that every build of the code at `at` has included.

@@ -4,6 +4,7 @@
 //! `checks` finds the project's own check for a `Site`, and `warn` a macro that only logs. `fits`, `needs`, `reach` and
 //! `portability` tell whether one compiles there. `home` tells where a generated macro goes, by `build` and `clash`.
 
+mod arguments;
 mod build;
 mod candidates;
 mod checks;
@@ -112,6 +113,10 @@ struct Known<'a> {
 
 fn insert(at: u32, text: impl Into<String>) -> Edit {
     Edit { span: Span::at(at), text: text.into() }
+}
+
+fn replace(span: Span, text: impl Into<String>) -> Edit {
+    Edit { span, text: text.into() }
 }
 
 impl<'a> Fixer<'a> {

@@ -2,7 +2,7 @@
 
 use memchr::memmem::Finder;
 
-use super::{Fixer, Refusal, insert};
+use super::{Fixer, Refusal, insert, replace};
 use crate::api::FamilyId;
 use crate::ir::{Branch, Name};
 use crate::lang::cpp::edit;
@@ -12,10 +12,6 @@ use crate::rules::Rewrite;
 use crate::source::Span;
 
 const UNREAD: Refusal = "the code is not written out here, so the change belongs in the macro that holds it";
-
-fn replace(span: Span, text: impl Into<String>) -> Edit {
-    Edit { span, text: text.into() }
-}
 
 impl Fixer<'_> {
     pub(super) fn rewrite(&self, rewrite: &Rewrite) -> Result<Fix, Refusal> {
@@ -44,6 +40,10 @@ impl Fixer<'_> {
                 ("make the call before the assertion".into(), self.move_out(statement, call, family)?)
             }
             Rewrite::StoreArgument(risky) => return self.store_argument(risky),
+            Rewrite::PassStream { site, slot, stream } => return self.pass_stream(site, slot, stream),
+            Rewrite::AddGuard { function, opening, guard } => return self.add_guard(function, opening, guard),
+            Rewrite::Argument { site, position, edit } => return self.edit_argument(site, position, edit),
+            Rewrite::SwapGridAndBlock(site) => return self.swap_grid_and_block(site),
         };
         Ok(Fix::new(title, false, edits))
     }

@@ -103,7 +103,7 @@ pub fn run_rules(
     let mut claims = reconcile::across_arms(claims, &functions, |function, at| {
         facts.is_in_configuration(function.configuration, at)
     });
-    if rules.iter().any(|rule| matches!(rule.check, Check::Values(_))) {
+    if rules.iter().any(|rule| !matches!(rule.check, Check::Statuses(_))) {
         let query = Query::new(summaries, all_facts);
         let fields = Fields::new(&query, scope);
         let run = FileRun::new(&fields, functions.iter().copied());
@@ -111,6 +111,13 @@ pub fn run_rules(
             let Check::Values(check) = rule.check else { continue };
             check(&context, ran, &mut drafts);
             claims.extend(drafts.drain(..).map(|draft| Claim { rule, draft, function: ran.function.name }));
+        }
+        for &rule in rules {
+            let Check::File(check) = rule.check else { continue };
+            check(&context, &run, &mut drafts);
+            let around =
+                |at: Span| functions.iter().find(|it| it.span.contains(at)).map(|it| it.name).unwrap_or_default();
+            claims.extend(drafts.drain(..).map(|draft| Claim { rule, function: around(draft.span), draft }));
         }
     }
     Ok(Checked {

@@ -55,7 +55,8 @@ fn betters(rule: &str) -> &'static [&'static str] {
         "uncleared-error" => &["call-in-assert", "inverted-status", "error-as-not-ready"],
         "uncleared-early-exit" => &["call-in-assert", "inverted-status", "error-as-not-ready", "uncleared-error"],
         "missing-free" | "leak-on-failure" => &["inverted-status", "ineffective-check"],
-        "member-not-freed" => &["missing-free"],
+        "member-not-freed" => &["missing-free", "overwritten-resource"],
+        "wrong-stream" => &["call-during-capture", "stream-race"],
         "pageable-copy-in-flight" => &["copy-in-flight", "wrong-memory-space"],
         _ => &[],
     }

@@ -174,9 +174,8 @@ impl<'a> Scope<'a> {
 /// `None` without any, and an unknown type where they differ.
 fn agreed(mut types: impl Iterator<Item = Type>) -> Option<Type> {
     let first = types.next()?;
-    Some(if types.all(|other| (other.class, other.layers) == (first.class, first.layers)) {
-        first
-    } else {
-        Type::default()
-    })
+    Some(types.fold(first, |known, other| match (other.class, other.layers) == (first.class, first.layers) {
+        true => Type { bytes: if other.bytes == known.bytes { known.bytes } else { 0 }, ..known },
+        false => Type::default(),
+    }))
 }

@@ -9,6 +9,7 @@ use super::file::File;
 use super::kept::{Lead, Mentioned};
 use super::project::Index;
 use super::scope::Scope;
+use crate::api::libraries::{self, Does};
 use crate::api::{self, Argument};
 use crate::cache::watch;
 use crate::ir::{FunctionId, Name, name_key};
@@ -73,6 +74,8 @@ impl Index {
         };
         let mut found = Mentioned { is_short: tokens.len() <= limits::SHORT_FUNCTION_TOKENS, ..Mentioned::default() };
         let kind = |index: usize| tokens.get(index).map_or(Kind::End, |token| token.kind);
+        let queues_copy =
+            |namespace, name| libraries::get().call(file.source.slice(namespace), name) == Some(Does::Copies);
         for (index, token) in tokens.iter().enumerate() {
             let name = file.source.slice(token.span);
             found.has_cuda |= match token.kind {
@@ -83,6 +86,11 @@ impl Index {
                     true
                 }
                 Kind::Name if token.span == definition.name => false,
+                Kind::Name
+                    if index >= 2 && kind(index - 1) == Kind::Scope && queues_copy(tokens[index - 2].span, name) =>
+                {
+                    true
+                }
                 // A name that another follows is a class, whose constructor and destructor run.
                 Kind::Name
                     if matches!(kind(index + 1), Kind::OpenParen | Kind::Less | Kind::Name) || is_upper_case(name) =>

@@ -1,9 +1,12 @@
 //! What the project defines, and where: macros, functions, classes, and who mentions them. All of it is lazy.
 
 mod classes;
+mod constants;
+mod copies;
 mod declared;
 mod defaults;
 mod expansion;
+mod extensions;
 mod file;
 mod file_set;
 mod functions;
@@ -19,11 +22,13 @@ mod pasted;
 mod project;
 mod python;
 mod scope;
+mod signatures;
 mod text;
 mod update;
 mod word_filter;
 mod wrapper;
 
+pub use copies::{CopyOperation, Provision};
 pub use declared::built_in;
 pub use file::File;
 pub use functions::Targets;

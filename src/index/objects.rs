@@ -107,6 +107,11 @@ impl<'a> Scope<'a> {
         self.ancestry(class)[0].1.iter().any(|body| body.private.contains(&name))
     }
 
+    /// Whether the field's declaration gives it a value other than null.
+    pub fn is_initialized(&self, class: Name, name: Name) -> bool {
+        self.ancestry(class)[0].1.iter().any(|body| body.initialized.contains(&name))
+    }
+
     pub fn field_names(&self, class: Name) -> Vec<Name> {
         self.ancestry(class)[0].1.iter().flat_map(|body| &body.fields).map(|&(name, _)| name).collect()
     }
@@ -132,22 +137,64 @@ impl<'a> Scope<'a> {
             let names = with_code(file.text(), holder.span, |code| {
                 let is_static = |&at: &usize| at > 0 && matches!(code.text(at), "static" | "thread_local");
                 let starts = code.all().indices().filter(|at| if within.is_some() { is_static(at) } else { *at == 0 });
-                starts.filter_map(|start| object_declared(code, start, class)).collect::<Vec<_>>()
+                let is_object = |it: Type| it.class == class && it.layers == 0;
+                starts.filter_map(|start| Some(object_declared(code, start, is_object)?.0)).collect::<Vec<_>>()
             });
             found.extend(names.into_iter().map(|span| StaticObject { name: Location { file: file.id, span }, within }));
         }
         found
     }
+
+    /// The static smart pointers and containers of this file, each with the class of what it holds.
+    pub fn static_holders(&self) -> Vec<(StaticObject, Name)> {
+        let (file, text) = (self.file, self.file.text());
+        let globals = file
+            .outline()
+            .all()
+            .filter(|it| it.kind == UnitKind::Declaration && !it.is_alias)
+            .map(|it| (it.span, None));
+        let locals =
+            ["static ", "thread_local "].into_iter().flat_map(|word| text.match_indices(word)).filter_map(|(at, _)| {
+                let holder = file
+                    .outline()
+                    .holding(at as u32)
+                    .filter(|it| it.kind == UnitKind::Function && it.name.end < at as u32)?;
+                let length = text[at..].find([';', '\n'])?;
+                Some((Span::new(at, at + length), Some(FunctionId { file: file.id, at: holder.span.start })))
+            });
+        let holder = |(span, within): (Span, Option<FunctionId>)| {
+            let (name, declared) = with_code(text, span, |code| {
+                object_declared(code, 0, |it| it.layers > 0 && self.declares_destructor(it.class))
+            })?;
+            Some((StaticObject { name: Location { file: file.id, span: name }, within }, declared.class))
+        };
+        globals.chain(locals).filter(|(span, _)| file.source.slice(*span).contains('<')).filter_map(holder).collect()
+    }
+
+    /// Whether some code empties the smart pointer or container of this name.
+    pub fn is_emptied(&self, holder: Name) -> bool {
+        let word = Finder::new(holder.text());
+        let empties = |rest: &str| {
+            let rest: String = rest.chars().take(limits::HEAD_BYTES).filter(|it| !it.is_whitespace()).collect();
+            [".reset()", ".reset(nullptr)", ".release()", ".clear()", ".erase(", ".pop_", "=nullptr;"]
+                .iter()
+                .any(|it| rest.starts_with(it))
+        };
+        let is_use =
+            |file: &File, at: usize| file.outline().holding(at as u32).is_some_and(|it| it.kind == UnitKind::Function);
+        self.files_knowing(holder).iter().any(|file| {
+            file.whole_words(&word).any(|at| empties(&file.text()[at + holder.text().len()..]) && is_use(file, at))
+        })
+    }
 }
 
-/// The name that the declaration at `start` gives to an object of `class`, or to a holder of one.
-fn object_declared(code: Code, start: usize, class: Name) -> Option<Span> {
+/// The first variable of the declaration at `start` whose type is `wanted`, and whose end destroys what it holds.
+fn object_declared(code: Code, start: usize, wanted: impl Fn(Type) -> bool) -> Option<(Span, Type)> {
     let rest = code.all().from(start);
     let run: Run = rest.until(code.find(rest, Kind::Semicolon).unwrap_or(rest.end));
     let declaration = code.declaration(run).filter(|it| !code.has_word(it.specifiers, &["extern", "typedef"]))?;
-    let is_object = |declared: Type| declared.class == class && !declared.has_plain_pointer;
     // Outside a function, `T name(...)` may declare a function.
-    let mut variables =
-        declaration.declarators.iter().filter(|it| start > 0 || code.kind(it.name + 1) != Kind::OpenParen);
-    variables.find(|it| is_object(code.declared_type(declaration.specifiers, it))).map(|it| code.tokens[it.name].span)
+    let variables = declaration.declarators.iter().filter(|it| start > 0 || code.kind(it.name + 1) != Kind::OpenParen);
+    let mut typed = variables.map(|it| (code.tokens[it.name].span, code.declared_type(declaration.specifiers, it)));
+    typed.find(|&(_, declared)| !declared.has_plain_pointer && wanted(declared))
 }

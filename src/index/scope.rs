@@ -35,6 +35,9 @@ pub struct Scope<'a> {
     pub(super) leads: Memo<Name, Rc<[Lead]>>,
     /// By file, word, and whether that is a field's name.
     pub(super) mentions: Memo<(FileId, Name, bool), Rc<Mentions>>,
+    /// The named constants, by key.
+    pub(super) numbers: Memo<u64, Option<i64>>,
+    pub(super) is_extension: Memo<(), bool>,
     families_with_legacy_header: OnceCell<Vec<FamilyId>>,
 }
 
@@ -56,6 +59,8 @@ impl<'a> Scope<'a> {
             globals,
             leads: Memo::default(),
             mentions: Memo::default(),
+            numbers: Memo::default(),
+            is_extension: Memo::default(),
             families_with_legacy_header,
         }
     }
@@ -67,6 +72,11 @@ impl<'a> Scope<'a> {
     /// Whether this file, or one that it includes, passes `test`.
     pub fn any_file(&self, question: Question, test: impl Fn(&'a File) -> bool) -> bool {
         test(self.file) || self.index.included_where(self.file, question, test).next().is_some()
+    }
+
+    /// Whether this file, or one that it includes, has `text` anywhere.
+    pub fn any_text(&self, text: &'static str) -> bool {
+        self.any_file(Question(text, 0), |file| file.text().contains(text))
     }
 
     pub fn visible(&self, name: &str) -> Found<'a> {

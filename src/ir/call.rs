@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::ids::{FunctionId, PlaceId};
 use super::name::{Name, name_key};
 use super::value::{Constant, Value};
+use crate::api::libraries::{self, Does};
 use crate::api::{self, Argument, ConstantMeaning, FamilyId, Role};
 use crate::source::Span;
 use crate::vfs::{FileId, Location};
@@ -116,6 +117,13 @@ impl Call {
         if let Target::Project(callee) = self.target { Some(callee) } else { None }
     }
 
+    /// What the table of libraries says of it.
+    pub fn in_library(&self) -> Option<Does> {
+        let callee = self.callee()?;
+        let namespace = if let Lookup::Qualified(namespace) = callee.lookup { namespace } else { Name::NONE };
+        libraries::get().call(namespace.text(), callee.name.text())
+    }
+
     pub fn is(&self, role: Role) -> bool {
         self.api().is_some_and(|function| function.is(role))
     }
@@ -176,6 +184,8 @@ impl Call {
 pub struct Launch {
     /// Where it is written, which may be a macro's body.
     pub written: Location,
+    /// None where a macro or a pointer hides it.
+    pub kernel: Name,
     pub arguments: SmallVec<[Value; 4]>,
     /// The grid, the block, the bytes of shared memory and the stream. Those that are left out are zero.
     pub configuration: [Value; 4],

@@ -83,6 +83,10 @@ impl Function {
         self.kind == FunctionKind::Function && self.name.text().starts_with('~')
     }
 
+    pub fn is_constructor(&self) -> bool {
+        self.kind == FunctionKind::Function && self.is_member && self.name == self.scope
+    }
+
     pub fn is_macro(&self) -> bool {
         self.kind == FunctionKind::Macro
     }
@@ -96,5 +100,9 @@ pub trait FileFacts {
     fn keeps_assertions(&self, at: Span) -> bool;
     /// Whether the statement is the last of an `#if` group.
     fn ends_conditional(&self, statement: Span) -> bool;
+    /// The line of each `#if` and `#elif` whose condition holds `word`.
+    fn conditions_naming(&self, _word: &str) -> Vec<Span> {
+        Vec::new()
+    }
     fn is_in_configuration(&self, configuration: usize, at: u32) -> bool;
 }

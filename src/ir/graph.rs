@@ -9,7 +9,7 @@ use super::binding::{Binding, ConstantTest};
 use super::call::{Call, CallContext, Callee, Launch};
 use super::ids::{ComputationId, FunctionId, NOWHERE, NodeId, PlaceId};
 use super::name::Name;
-use super::path::{Computation, Home, Projection};
+use super::path::{Computation, Home, Projection, Sort};
 use super::place::Place;
 use super::value::{Constant, Value};
 use crate::api::FamilyId;
@@ -297,6 +297,18 @@ impl Graph {
         self[*call.results.first()?].binding
     }
 
+    pub fn has_place(&self, sort: Sort) -> bool {
+        self.places.iter().any(|place| place.shape.sort == sort)
+    }
+
+    /// The place that an operand is, if a reference could be bound to it.
+    pub fn as_place(&self, value: Value) -> Option<PlaceId> {
+        match value {
+            Value::Computed(id) if let Computation::Copy(place) = self[id] => Some(place),
+            _ => value.place(),
+        }
+    }
+
     pub fn has(&self, wanted: impl Fn(&Event) -> bool) -> bool {
         self.nodes.iter().any(|node| wanted(&node.event))
     }
@@ -360,6 +372,7 @@ impl Graph {
                     return [left, right].into_iter().for_each(|side| self.each_place_in(side, visit));
                 }
                 Computation::Closure(lambda) => return self.captured_by(lambda).for_each(visit),
+                Computation::Size(_) | Computation::Count | Computation::Real => return,
             },
         };
         for part in self.bases(place) {

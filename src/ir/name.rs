@@ -17,8 +17,13 @@ struct Spelling {
 
 /// The hash by which names are compared and looked up.
 pub fn name_key(name: &[u8]) -> u64 {
+    tokens_key([name])
+}
+
+/// The same for several tokens in a row.
+pub fn tokens_key<'a>(tokens: impl IntoIterator<Item = &'a [u8]>) -> u64 {
     let mut hasher = FxHasher::default();
-    hasher.write(name);
+    tokens.into_iter().for_each(|token| hasher.write(token));
     hasher.finish()
 }
 

@@ -105,14 +105,23 @@ impl Printer<'_> {
             Computation::Copy(place) => self.place(place),
             Computation::Address(place) => format!("&{}", self.place(place)),
             Computation::Closure(lambda) => format!("the lambda on line {}", self.source.line_of(lambda.at)),
+            Computation::Size(_) => "sizeof".into(),
+            Computation::Count | Computation::Real => "?".into(),
             Computation::Binary(operator, left, right) => {
                 let sign = match operator {
-                    Operator::Add => '+',
-                    Operator::Subtract => '-',
-                    Operator::Less => '<',
-                    Operator::Equal => '=',
-                    Operator::Mask => '&',
-                    Operator::Other(first) => char::from(first),
+                    Operator::Add => "+".into(),
+                    Operator::Subtract => "-".into(),
+                    Operator::Less => "<".into(),
+                    Operator::Equal => "=".into(),
+                    Operator::Mask => "&".into(),
+                    Operator::Multiply => "*".into(),
+                    Operator::Divide => "/".into(),
+                    Operator::Remainder => "%".into(),
+                    Operator::ShiftLeft => "<<".into(),
+                    Operator::Min => "min".into(),
+                    Operator::Max => "max".into(),
+                    Operator::Dimensions => "by".into(),
+                    Operator::Other(first) => char::from(first).to_string(),
                 };
                 format!("({} {sign} {})", self.value(left), self.value(right))
             }

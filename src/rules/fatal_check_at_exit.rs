@@ -1,45 +1,81 @@
 use super::context::Context;
 use super::draft::Draft;
+use super::ran::FileRun;
 use crate::analysis::{Body, Ending, Summaries};
 use crate::api::Role;
 use crate::index::StaticObject;
-use crate::ir::{Call, Callee, Event, Lookup, NodeId};
+use crate::ir::{Call, Callee, Event, FunctionId, Lookup, Name, Node, NodeId};
 use crate::limits;
 use crate::vfs::Location;
 
-pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
-    let (class, summaries) = (body.function.scope, context.file.callers.summaries);
-    if !body.function.is_destructor() || !body.graph.has(|event| event.call().is_some()) {
-        return;
-    }
+const HELP: &str = "tolerate `cudaErrorCudartUnloading` in the destructor, or never destroy the static object";
+
+pub fn check(context: &Context, run: &FileRun, drafts: &mut Vec<Draft>) {
+    let destructors = run.functions.iter().filter(|(function, _)| function.is_destructor());
+    drafts.extend(destructors.filter_map(|(destructor, _)| of_object(context, destructor.id, destructor.scope)));
+    let holders = context.scope.static_holders().into_iter();
+    drafts.extend(holders.filter_map(|(holder, class)| of_holder(context, run, holder, class)));
+}
+
+/// For a class with a static object.
+fn of_object(context: &Context, destructor: FunctionId, class: Name) -> Option<Draft> {
+    let summaries = context.file.callers.summaries;
     // Otherwise a throw is `throwing-cleanup`'s.
-    let Some((node, check)) = fatal_check(summaries, body, context.scope.destructor_may_throw(class), 0) else {
-        return;
-    };
-    let constructor =
-        Callee { file: body.function.id.file, name: class, lookup: Lookup::Member(class), arguments: None };
+    let (node, check) = in_every_variant(summaries, destructor, context.scope.destructor_may_throw(class), 0)?;
+    let constructor = Callee { file: destructor.file, name: class, lookup: Lookup::Member(class), arguments: None };
     // What is made after CUDA has started is destroyed before it ends.
     if summaries.of_callee(&constructor).roles.has(Role::NeedsContext) {
-        return;
+        return None;
     }
-    let is_early = |object: &StaticObject| {
-        let starts_cuda_first = |user: &Body| {
-            user.graph
-                .calls()
-                .any(|(node, call)| user.graph[node].span.start < object.name.span.start && needs_cuda(user, call))
-        };
-        let users = object.within.map(|code| summaries.lowered(code));
-        users.is_none_or(|users| {
-            users.is_some_and(|all| !all.iter().any(|it| starts_cuda_first(&Body::new(it, summaries))))
-        })
-    };
-    let Some(object) = context.scope.static_objects(class).into_iter().find(is_early) else { return };
+    let object = context.scope.static_objects(class).into_iter().find(|it| is_early(summaries, it))?;
     let message = format!("this check is fatal at exit, when a static `{class}` outlives the CUDA runtime");
-    let draft = Draft::at(&body.graph[node], message)
+    let draft = Draft::at(&node, message)
         .step(object.name, "this can be made before CUDA starts, and is then destroyed after it has ended")
-        .label(body.graph[node].span, "this gets `cudaErrorCudartUnloading`, and the check ends the process");
-    let draft = if check == body.location(node) { draft } else { draft.step(check, "by this") };
-    drafts.push(draft.help("tolerate `cudaErrorCudartUnloading` here, or never destroy the static object"));
+        .label(node.span, "this gets `cudaErrorCudartUnloading`, and the check ends the process");
+    Some(draft.step(check, "by this").help(HELP))
+}
+
+/// A smart pointer or container is made empty, so it can be older than CUDA whatever it holds later.
+fn of_holder(context: &Context, run: &FileRun, holder: StaticObject, class: Name) -> Option<Draft> {
+    let (summaries, name) = (context.file.callers.summaries, holder.name.span);
+    let [destructor] = run.fields.query.bodies(&run.fields.destructor_of(class))[..] else { return None };
+    let (_, check) = in_every_variant(summaries, destructor, context.scope.destructor_may_throw(class), 0)?;
+    let is_filled_at_once = context.scope.file.text()[name.end as usize..]
+        .split(';')
+        .next()
+        .is_some_and(|value| value.contains("make_") || value.contains("new "));
+    if is_filled_at_once || !is_early(summaries, &holder) || context.scope.is_emptied(Name::of(context.text(name))) {
+        return None;
+    }
+    let draft = Draft::new(
+        name,
+        name,
+        format!("`{}` destroys its `{class}` at exit, after the CUDA runtime has ended", context.text(name)),
+    )
+    .label(name, "this is made before CUDA starts, so it is destroyed after it has ended")
+    .step(check, "this gets `cudaErrorCudartUnloading`, and the check ends the process");
+    Some(draft.help(HELP))
+}
+
+fn is_early(summaries: &Summaries, object: &StaticObject) -> bool {
+    let starts_cuda_first = |user: &Body| {
+        user.graph
+            .calls()
+            .any(|(node, call)| user.graph[node].span.start < object.name.span.start && needs_cuda(user, call))
+    };
+    let users = object.within.map(|code| summaries.lowered(code));
+    users
+        .is_none_or(|users| users.is_some_and(|all| !all.iter().any(|it| starts_cuda_first(&Body::new(it, summaries)))))
+}
+
+/// [`fatal_check`], under each choice of `#if` arms.
+fn in_every_variant(summaries: &Summaries, id: FunctionId, counts_throws: bool, depth: u8) -> Option<(Node, Location)> {
+    let functions = summaries.lowered(id)?;
+    let check = |variant| {
+        let body = Body::new(variant, summaries);
+        fatal_check(summaries, &body, counts_throws, depth).map(|(node, check)| (body.graph[node].clone(), check))
+    };
+    functions.iter().filter(|function| function.id == id).map(check).reduce(Option::and)?
 }
 
 fn needs_cuda(body: &Body, call: &Call) -> bool {
@@ -65,9 +101,5 @@ fn fatal_check(summaries: &Summaries, body: &Body, counts_throws: bool, depth: u
     let ([(helper, _)], false) = (&targets.bodies[..], targets.is_virtual || targets.is_by_name_alone) else {
         return None;
     };
-    let functions = summaries.lowered(*helper)?;
-    let variants = functions.iter().filter(|function| function.id == *helper);
-    let checks =
-        variants.map(|variant| fatal_check(summaries, &Body::new(variant, summaries), counts_throws, depth + 1));
-    checks.reduce(Option::and)?.map(|(_, check)| (node, check))
+    in_every_variant(summaries, *helper, counts_throws, depth + 1).map(|(_, check)| (node, check))
 }

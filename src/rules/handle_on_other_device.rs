@@ -7,6 +7,15 @@ use crate::vfs::Location;
 
 pub fn check(context: &Context, ran: Ran, drafts: &mut Vec<Draft>) {
     for fault in &ran.facts.faults {
+        if let Fault::SharedHandle { site, subject, selection } = *fault {
+            let draft = Draft::of_site(
+                site,
+                format!("{} belongs to one device, but serves each device of this loop", story::name(context, subject)),
+            )
+            .label(selection, "each round selects another device")
+            .label(site.span, "this fails on all devices but one");
+            drafts.push(draft.help("make one for each device, while that device is current"));
+        }
         let Fault::OtherDevice { record, event, event_made, stream, stream_made } = *fault else { continue };
         let made = match stream_made {
             Ok(made) => made.switch.map(|switch| (switch, context.location(made.site.span))),

@@ -15,6 +15,7 @@ pub fn check(context: &Context, ran: Ran, drafts: &mut Vec<Draft>) {
     for (field, acquired) in filled(ran).filter(|&(field, _)| seen.insert(field)) {
         let mut has_getter = false;
         if may_be_freed(ran, field, acquired, &mut has_getter) {
+            drafts.extend(freed_in_vain(context, ran, field, acquired));
             continue;
         }
         let sibling = freed_sibling(context, ran, field, acquired);
@@ -47,6 +48,43 @@ pub fn check(context: &Context, ran: Ran, drafts: &mut Vec<Draft>) {
         }
         drafts.push(draft.help(format!("call {} {teardown}", story::release_of(context, acquired))));
     }
+}
+
+/// For a field whose only release cannot be reached, or is under a flag that its allocation does not heed.
+fn freed_in_vain(context: &Context, ran: Ran, field: Field, acquired: Acquired) -> Option<Draft> {
+    let Owner::Class(class) = field.owner else { return None };
+    let (index, mut only) = (ran.fields.query.index(), None);
+    let may_be_freed_otherwise = ran.fields.any_use(field, |user, _, usage| match usage {
+        FieldUse::Released { released, .. } => only.replace((user, **released)).is_some(),
+        usage => matches!(usage, FieldUse::HandedOn | FieldUse::CopiedTo(_) | FieldUse::Returned),
+    });
+    let (user, released) = only.filter(|_| may_be_freed_otherwise == Some(false))?;
+    let method = index.symbol(user).filter(|it| it.class == Some(class))?;
+    let why = match released.flag {
+        _ if !method.name.text().starts_with('~') => {
+            let is_idle = !context.scope.may_be_overridden_or_exported(class, method.name)
+                && !context.scope.declares_destructor(class);
+            let has_caller = |id| ran.fields.any_caller(id, |_, _| true);
+            (is_idle && has_caller(user) == Some(false) && has_caller(ran.function.id) == Some(true))
+                .then(|| format!("nothing calls `{}`", method.name))?
+        }
+        Some(flag) if flag.owner == field.owner && !context.scope.is_initialized(class, flag.name) => {
+            let is_unconditional = ran.function.is_constructor() && !acquired.is_conditional;
+            let may_follow = |_, _, it: &FieldUse| {
+                matches!(it, FieldUse::Set(true)) || (matches!(it, FieldUse::Written) && !is_unconditional)
+            };
+            (ran.fields.any_use(flag, may_follow) == Some(false))
+                .then(|| format!("it is allocated whether or not `{}` is set", flag.name))?
+        }
+        _ => return None,
+    };
+    let draft = Draft::of_site(
+        acquired.site,
+        format!("`{class}::{}` gets {} that may never be freed", field.name, acquired.allocator.what()),
+    )
+    .acquired(context, acquired)
+    .step(Location { file: user.file, span: released.site.span }, format!("only this frees it, and {why}"));
+    Some(draft.help(format!("free it in the destructor of `{class}` whenever it was allocated")))
 }
 
 /// The fields and globals that the function puts a CUDA resource into.

@@ -1,5 +1,6 @@
 //! The table of rules.
 
+mod arch_in_host_code;
 mod call_during_capture;
 mod call_in_assert;
 mod call_in_callback;
@@ -7,6 +8,7 @@ mod check_remedy;
 mod clear_remedy;
 mod clues;
 mod context;
+mod copied_owner;
 mod copy_in_flight;
 mod device_not_restored;
 mod discarded;
@@ -24,11 +26,16 @@ mod handle_on_other_device;
 mod helper_remedy;
 mod ineffective_check;
 mod ineffective_clear;
+mod invalid_launch;
 mod inverted_status;
 mod leaks;
 mod managed_access;
 mod member_not_freed;
 mod mismatched_free;
+mod missing_device_guard;
+mod never_created;
+mod once_for_all_devices;
+mod overwritten_resource;
 mod ran;
 mod remedy;
 mod rewrite;
@@ -36,6 +43,7 @@ mod root;
 mod rule;
 mod status_mismatch;
 mod story;
+mod stream_race;
 mod throwing_cleanup;
 mod tolerance;
 mod unbalanced_pair;
@@ -44,14 +52,17 @@ mod uncleared;
 mod unreachable_fallback;
 mod unread_status;
 mod use_after_free;
+mod wrong_argument;
 mod wrong_memory_space;
+mod wrong_size;
+mod wrong_stream;
 
 pub use context::Context;
 pub use draft::{Draft, Moved};
 pub use evidence::{Clue, Evidence, Subject, Usage};
 pub use ran::FileRun;
 pub use remedy::{Called, CheckLaunch, Clear, GENERATED_MARK, Intent, Remedy, Setting, Wrap};
-pub use rewrite::Rewrite;
+pub use rewrite::{ArgumentEdit, Guard, Rewrite, StreamSlot};
 pub use root::Root;
 pub use rule::{Arms, Check, Rule};
 
@@ -99,7 +110,7 @@ pub const RULES: &[Rule] = &[
     rule!("call-in-callback", Error, All, Values, call_in_callback::check),
     rule!("call-during-capture", Error, All, Values, call_during_capture::check),
     rule!("unbalanced-pair", Warning, All, Values, unbalanced_pair::check),
-    rule!("fatal-check-at-exit", Warning, All, Statuses, fatal_check_at_exit::check),
+    rule!("fatal-check-at-exit", Warning, All, File, fatal_check_at_exit::check),
     rule!("error-as-not-ready", Warning, All, Statuses, error_as_not_ready::check),
     rule!("inverted-status", Error, All, Statuses, inverted_status::check),
     rule!("fork-after-init", Error, All, Values, fork_after_init::check),
@@ -108,6 +119,17 @@ pub const RULES: &[Rule] = &[
     rule!("handle-on-other-device", Warning, All, Values, handle_on_other_device::check),
     rule!("ineffective-check", Error, Any, Statuses, ineffective_check::check),
     rule!("ineffective-clear", Warning, Any, Statuses, ineffective_clear::check),
+    rule!("wrong-stream", Warning, All, Values, wrong_stream::check),
+    rule!("stream-race", Warning, All, Values, stream_race::check),
+    rule!("missing-device-guard", Warning, All, Values, missing_device_guard::check),
+    rule!("once-for-all-devices", Warning, All, Values, once_for_all_devices::check),
+    rule!("overwritten-resource", Warning, All, File, overwritten_resource::check),
+    rule!("never-created", Error, All, Values, never_created::check),
+    rule!("copied-owner", Error, All, File, copied_owner::check),
+    rule!("wrong-size", Warning, All, Values, wrong_size::check),
+    rule!("wrong-argument", Warning, All, Values, wrong_argument::check),
+    rule!("invalid-launch", Warning, All, Values, invalid_launch::check),
+    rule!("arch-in-host-code", Warning, All, File, arch_in_host_code::check),
     rule!("forbidden-call", Warning, Any, Statuses, forbidden_call::check),
     // `suppress` reports this one, after the others have run.
     rule!("unused-suppression", Note, Any, Statuses, |_, _, _| {}),

@@ -2,7 +2,7 @@
 
 use super::context::Context;
 use super::draft::Draft;
-use super::ran::Ran;
+use super::ran::{FileRun, Ran};
 use crate::analysis::Body;
 use crate::settings::Level;
 
@@ -28,6 +28,8 @@ pub struct Rule {
 pub enum Check {
     Statuses(fn(&Context, &Body, &mut Vec<Draft>)),
     Values(fn(&Context, Ran, &mut Vec<Draft>)),
+    /// Once for the file, for what lies outside its functions or between them.
+    File(for<'a> fn(&Context, &'a FileRun<'a>, &mut Vec<Draft>)),
 }
 
 const PYTHON_RULES: [&str; 11] = [

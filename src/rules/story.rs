@@ -6,15 +6,19 @@ use crate::execution::{Acquired, Reuse, Site, Subject, Trail};
 use crate::source::Span;
 
 /// How a message names a variable.
-pub fn name(context: &Context, Subject { name, spelling }: Subject) -> String {
-    // In a macro's use, the span is that of the whole use.
+pub fn name(context: &Context, subject: Subject) -> String {
+    match spelling(context, subject) {
+        _ if subject.name.is_none() => "the result".into(),
+        Some(span) => format!("`{}`", context.quote(span)),
+        None => format!("`{}`", subject.name),
+    }
+}
+
+/// Where the source spells the variable out. In a macro's use, the span is that of the whole use.
+pub fn spelling(context: &Context, Subject { name, spelling }: Subject) -> Option<Span> {
     let is_its_spelling =
         |text: &str| text.ends_with(name.text()) || (text.ends_with(']') && text.contains(name.text()));
-    match spelling.filter(|&span| is_its_spelling(context.text(span))) {
-        _ if name.is_none() => "the result".into(),
-        Some(span) => format!("`{}`", context.quote(span)),
-        None => format!("`{name}`"),
-    }
+    spelling.filter(|&span| !name.is_none() && is_its_spelling(context.text(span)))
 }
 
 /// The advice's name for the right release.

@@ -5,6 +5,12 @@ use crate::execution::{Fault, Pair};
 
 pub fn check(_: &Context, ran: Ran, drafts: &mut Vec<Draft>) {
     for fault in &ran.facts.faults {
+        if let Fault::PopWithoutPush { pop, push } = *fault {
+            let draft = Draft::of_site(pop, "this pops a context also on a path that has pushed none".into())
+                .label(push, "other paths make a context current here")
+                .label(pop.span, "this fails, or pops the caller's context");
+            drafts.push(draft.help("pop it only where it was pushed, best from the destructor of a guard"));
+        }
         let Fault::LeftOpen { pair, open, exit, ref exits, close } = *fault else { continue };
         let (what, harm) = match pair {
             Pair::Capture => ("capture", "later allocations, copies and synchronizes fail"),

@@ -54,6 +54,20 @@ impl FileFacts for Facts<'_> {
             && !self.parsed.has_token_in(Span { start: statement.end, end })
     }
 
+    fn conditions_naming(&self, word: &str) -> Vec<Span> {
+        let (text, conditionals) = (self.text, &self.parsed.conditionals);
+        let line_around = |(at, _): (usize, &str)| {
+            let start = text[..at].rfind('\n').map_or(0, |end| end + 1);
+            let line = text[start..].lines().next()?;
+            let directive = line.trim_start().strip_prefix('#')?.trim_start();
+            let line = Span::new(start + line.len() - line.trim_start().len(), start + line.len());
+            let is_comment = self.parsed.comments.iter().any(|it| it.contains(Span::at(at as u32)));
+            let is_live = !is_comment && !conditionals.arms[conditionals.arm_at(line.start)].is_dead;
+            ((directive.starts_with("if") || directive.starts_with("elif")) && is_live).then_some(line)
+        };
+        text.match_indices(word).filter_map(line_around).collect()
+    }
+
     fn is_in_configuration(&self, configuration: usize, at: u32) -> bool {
         self.parsed.has_token(configuration, at)
     }

@@ -109,6 +109,12 @@ fn of_rule(rule: &str) -> Weight {
             (90, "CUDA refuses the call")
         }
         "copy-in-flight" | "managed-access-before-sync" => (86, "the host races with the device"),
+        "never-created" | "copied-owner" | "wrong-size" | "wrong-argument" => (90, "a call gets what it cannot use"),
+        "invalid-launch" => (86, "the kernel does not run as meant"),
+        "stream-race" | "wrong-stream" => (84, "the result can be wrong though every call succeeds"),
+        "missing-device-guard" | "once-for-all-devices" => (72, "it goes wrong on a second device"),
+        "arch-in-host-code" => (76, "the wrong code is chosen for every GPU"),
+        "overwritten-resource" => (80, "it leaks at each repeated call"),
         "call-in-assert" => (86, "a release build drops the call"),
         "ineffective-check" => (88, "the test cannot see a failure"),
         "double-evaluation" => (88, "the call can run twice"),
@@ -183,6 +189,7 @@ fn of_lost_status(called: &Function) -> Option<Weight> {
 fn of_level(finding: &Finding) -> Option<Weight> {
     match finding.level as i32 - rules::find(finding.rule)?.level as i32 {
         0 => None,
+        1 if finding.evidence.has(Clue::NeverRuns) => None,
         steps @ 1.. => Some((steps * LEVEL_STEP, "the settings raise this rule")),
         steps => Some((steps * LEVEL_STEP, "the settings lower this rule")),
     }

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::callee::Written;
 use super::{Lowering, Operand};
 use crate::api::{self, Argument, Role};
-use crate::ir::{Call, Dropped, Event, Launch, Target, Usage, Value};
+use crate::ir::{Call, Dropped, Event, Launch, Name, Target, Usage, Value};
 use crate::lang::cpp::syntax::{Kind, Run};
 use crate::source::Span;
 use crate::vfs::Location;
@@ -73,12 +73,25 @@ impl Lowering<'_> {
             SmallVec::new()
         };
         self.understand(tail.start);
-        self.emit_launch(arguments, configuration, code.span(whole));
+        let name = code.last_name(kernel).filter(|&name| code.kind(name) == Kind::Name);
+        self.emit_launch(
+            name.map_or(Name::NONE, |name| self.name_at(name)),
+            arguments,
+            configuration,
+            code.span(whole),
+        );
     }
 
-    pub(super) fn emit_launch(&mut self, arguments: SmallVec<[Value; 4]>, configuration: [Value; 4], span: Span) {
+    pub(super) fn emit_launch(
+        &mut self,
+        kernel: Name,
+        arguments: SmallVec<[Value; 4]>,
+        configuration: [Value; 4],
+        span: Span,
+    ) {
         let launch = Launch {
             written: Location { file: self.file, span },
+            kernel,
             arguments,
             configuration,
             needs: self.needed_flags(span),

@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use super::{Lowering, Operand};
-use crate::ir::{Computation, Constant, Event, Operator, PlaceId, Usage};
-use crate::lang::cpp::syntax::{Expression, Kind};
+use crate::ir::{Computation, Constant, Event, Operator, PlaceId, Size, Usage, Value};
+use crate::lang::cpp::syntax::{Expression, Kind, Run};
 use crate::limits;
 use crate::source::Span;
 
@@ -68,6 +68,10 @@ impl Lowering<'_> {
             Some(b'+') => Operator::Add,
             Some(b'-') => Operator::Subtract,
             Some(b'&' | b'|') => Operator::Mask,
+            Some(b'*') => Operator::Multiply,
+            Some(b'/') => Operator::Divide,
+            Some(b'%') => Operator::Remainder,
+            Some(b'<') => Operator::ShiftLeft,
             first => Operator::Other(first.copied().unwrap_or_default()),
         }
     }
@@ -81,6 +85,44 @@ impl Lowering<'_> {
     pub(super) fn binary(&mut self, operator: Operator, left: Operand, right: Operand) -> Operand {
         let computation = Computation::Binary(operator, self.exact(left), self.exact(right));
         self.computed(computation).into()
+    }
+
+    /// Lowers `min`, `max` and `dim3`.
+    pub(super) fn measuring_call(&mut self, name: &str, arguments: &[Run]) -> Option<Operand> {
+        let operator = match (name, arguments.len()) {
+            ("min", 2) => Operator::Min,
+            ("max", 2) => Operator::Max,
+            ("dim3", 1..=3) => Operator::Dimensions,
+            _ => return None,
+        };
+        let values = self.argument_values(arguments, if self.in_message { Usage::Read } else { Usage::Escape }, true);
+        Some(match operator {
+            Operator::Dimensions => self.dimensions(&values),
+            _ => self.binary(operator, values[0].into(), values[1].into()),
+        })
+    }
+
+    pub(super) fn dimensions(&mut self, given: &[Value]) -> Operand {
+        let [x, y, z] =
+            std::array::from_fn(|at| given.get(at).map_or(Operand::Constant(Constant::Number(1)), |&it| it.into()));
+        let rest = self.binary(Operator::Dimensions, y, z);
+        self.binary(Operator::Dimensions, x, rest)
+    }
+
+    /// Lowers the `sizeof` of a type, a variable or its first element.
+    pub(super) fn size_of(&mut self, operand: Run) -> Operand {
+        let code = self.code;
+        let of_value = Some(self.type_of_value(operand)).filter(|it| it.is_known());
+        let is_type = || operand.indices().all(|at| code.kind(at) != Kind::OpenBracket && code.kind(at) != Kind::Dot);
+        let measured = of_value.or_else(|| is_type().then(|| self.resolved(code.spelled_type(operand))));
+        let measured = measured.unwrap_or_default();
+        let is_of_pointer = measured.layers == 1 && measured.has_plain_pointer;
+        let bytes = match measured.layers {
+            0 => measured.bytes,
+            _ if is_of_pointer => 8,
+            _ => 0,
+        };
+        self.computed(Computation::Size(Size { spelling: code.key(operand) as u32, bytes, is_of_pointer })).into()
     }
 
     /// Lowers `place += other` and its like.

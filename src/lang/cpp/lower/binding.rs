@@ -41,6 +41,7 @@ impl Lowering<'_> {
                     Computation::Binary(operator, self.bound_value(splice, left), self.bound_value(splice, right))
                 }
                 Computation::Closure(_) => return Value::Unknown,
+                plain @ (Computation::Size(_) | Computation::Count | Computation::Real) => plain,
             },
         };
         self.computed(computation)

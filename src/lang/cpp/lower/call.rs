@@ -100,6 +100,11 @@ impl Lowering<'_> {
             }
             // As `begin` and `end` do.
             let object = written.object.map_or(Operand::Unknown, Operand::Place);
+            if written.object.is_none()
+                && let Some(value) = self.measuring_call(code.text(name), &written.arguments)
+            {
+                return value;
+            }
             self.touch(object, if code.text(name) == "size" { Touch::Read } else { Touch::Escape }, written.span);
             return self.standard_call(standard, written);
         }
@@ -126,12 +131,13 @@ impl Lowering<'_> {
             }
             Some(Word::LaunchMacro) => {
                 // The kernel's name is no call, though `HIP_KERNEL_NAME(k<T>)` looks like one.
-                let is_kernel_name =
-                    written.arguments.first().is_some_and(|first| code.kind(first.start) == Kind::Name);
-                let arguments =
-                    self.argument_values(&written.arguments[usize::from(is_kernel_name)..], Usage::Read, true);
+                let Some((&kernel, rest)) = written.arguments.split_first() else { return Operand::Unknown };
+                if code.kind(code.without_parens(kernel).start) != Kind::Name {
+                    self.mention(kernel);
+                }
+                let arguments = self.argument_values(rest, Usage::Read, true);
                 let configuration = std::array::from_fn(|at| arguments.get(at).copied().unwrap_or(Value::Unknown));
-                self.emit_launch(arguments, configuration, written.span);
+                self.emit_launch(Name::NONE, arguments, configuration, written.span);
                 return Operand::Unknown;
             }
             Some(Word::StatusType(_)) => {

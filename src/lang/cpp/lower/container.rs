@@ -2,7 +2,7 @@
 
 use super::places::Local;
 use super::{Lowering, Operand};
-use crate::ir::{Event, PlaceId, Projection, Touch, Usage, Value};
+use crate::ir::{Computation, Event, PlaceId, Projection, Touch, Usage, Value};
 use crate::lang::cpp::syntax::{Declaration, Kind, Run};
 use crate::source::Span;
 
@@ -25,6 +25,9 @@ impl Lowering<'_> {
             }
             "get" if arguments.is_empty() && declared().is_some_and(|it| it.is_smart_pointer) => {
                 Some(self.unfollowed(Operand::Place(object)).into())
+            }
+            "size" if is_standard() && declared().is_some_and(|it| it.layers == 1 && it.bytes > 1) => {
+                Some(self.computed(Computation::Count).into())
             }
             "size" | "empty" | "capacity" | "length" | "resize" | "reserve" | "clear" if is_standard() => {
                 self.arguments(arguments, Usage::Escape);

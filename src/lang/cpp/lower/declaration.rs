@@ -6,7 +6,7 @@ use super::places::Local;
 use super::{Lowering, Operand};
 use crate::api::{Hint, Hints};
 use crate::ir::{Event, Home, Lookup, PlaceId, PlaceKind, Timing, Touch, Usage, Value};
-use crate::lang::cpp::syntax::{Declaration, Declarator, Kind, Run, Type};
+use crate::lang::cpp::syntax::{Declaration, Declarator, Kind, Run, Type, UnitKind};
 use crate::source::Span;
 
 impl Lowering<'_> {
@@ -29,7 +29,7 @@ impl Lowering<'_> {
         let is_builtin = family.is_some() || code.kind(specifiers.end - 1) == Kind::Type || declarator.is_pointer();
         // The arguments of a constructor, or the entries of a list in braces.
         let mut listed = None;
-        let operand = match value {
+        let mut operand = match value {
             Some(value) if is_element => {
                 self.arguments(value, Usage::Escape);
                 Operand::Unknown
@@ -55,6 +55,10 @@ impl Lowering<'_> {
         let resolved =
             if local.declared.layers == 0 && family.is_none() { self.resolved(local.declared) } else { local.declared };
 
+        if resolved.class.text() == "dim3" && resolved.layers == 0 && value.is_some() && !is_reference && !is_element {
+            let given = listed.take().unwrap_or_else(|| [self.exact(operand)][..].into());
+            operand = self.dimensions(&given);
+        }
         let place = self.declare(name, PlaceKind::Local);
         let before_value = value.map_or(run, |value| run.until(value.start));
         let persists = code.has_word(specifiers, &["static", "extern", "thread_local"]);
@@ -62,6 +66,7 @@ impl Lowering<'_> {
         if self.graph[place].kind == PlaceKind::Local {
             self.graph[place].home = if persists { Home::Static } else { Home::Function };
             self.shape_variable(place, specifiers, declarator, resolved);
+            self.graph[place].shape.is_bare = value.is_none() && !is_element;
         }
         self.graph[place].may_be_unused =
             self.marks_unused(specifiers) || self.marks_unused(before_value.from(name + 1));
@@ -89,6 +94,9 @@ impl Lowering<'_> {
             listed.iter().for_each(|&entry| self.touch(entry.into(), Touch::Escape, span));
         } else if is_constructed {
             self.construct(place, resolved, listed, code.span(run));
+        }
+        if !is_reference && self.unit.kind != UnitKind::Initializer && self.is_unseen_guard(resolved) {
+            self.implicit_call(resolved.class, resolved.class, None, SmallVec::new(), code.span(run));
         }
         if self.graph[place].kind != PlaceKind::Local {
             let global = self.name_at(name);

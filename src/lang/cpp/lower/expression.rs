@@ -5,8 +5,8 @@ use smallvec::SmallVec;
 use super::{Lowering, Operand};
 use crate::api::{self, Word};
 use crate::ir::{
-    ArgumentUse, BuiltName, Constant, Dropped, Event, HostHeap, Name, Operator, PlaceId, PlaceKind, Touch, Usage,
-    Value, name_key,
+    ArgumentUse, BuiltName, Computation, Constant, Dropped, Event, HostHeap, Name, Operator, PlaceId, PlaceKind, Touch,
+    Usage, Value, name_key,
 };
 use crate::lang::cpp::syntax::{self, Code, Expression, ExpressionKind, Kind, Run};
 use crate::source::Span;
@@ -53,7 +53,7 @@ impl Lowering<'_> {
         match self.code.kind_in(run, run.start) {
             Kind::End => Operand::Unknown,
             kind if kind.is_name() && run.len() == 1 => self.path(run),
-            Kind::Number if run.len() == 1 => literal(self.code, run).map_or(Operand::Unknown, Operand::Constant),
+            Kind::Number if run.len() == 1 => self.literal(run),
             _ => self.nest(Operand::Unknown, |this| match syntax::expression(this.code, run) {
                 Some(expression) => this.value(&expression, usage),
                 None => {
@@ -61,6 +61,15 @@ impl Lowering<'_> {
                     Operand::Unknown
                 }
             }),
+        }
+    }
+
+    fn literal(&mut self, run: Run) -> Operand {
+        let real = || self.code.text(run.start).trim_end_matches(['f', 'F']).parse::<f64>().ok();
+        match literal(self.code, run) {
+            Some(constant) => Operand::Constant(constant),
+            None if real().is_some_and(|real| real != 0.0) => self.computed(Computation::Real).into(),
+            None => Operand::Unknown,
         }
     }
 
@@ -132,11 +141,14 @@ impl Lowering<'_> {
         let span = code.span(run);
         match &expression.kind {
             ExpressionKind::Path => return self.path(run),
-            ExpressionKind::Literal if run.len() == 1 => {
-                return literal(code, run).map_or(Operand::Unknown, Operand::Constant);
-            }
+            ExpressionKind::Literal if run.len() == 1 => return self.literal(run),
             ExpressionKind::Literal => _ = self.mention(run),
-            ExpressionKind::Unevaluated => self.understand_all(run),
+            ExpressionKind::Unevaluated => {
+                self.understand_all(run);
+                if code.text(run.start) == "sizeof" {
+                    return self.size_of(code.without_parens(run.from(run.start + 1)));
+                }
+            }
             ExpressionKind::Parens(inner)
                 if code.kind(inner.start) == Kind::OpenBrace && code.after(inner.start) == inner.end =>
             {
@@ -221,6 +233,9 @@ impl Lowering<'_> {
             }
             Kind::Delete => {
                 let deleted = self.value(operand, Usage::Escape);
+                if self.code.kind(run.start + 1) != Kind::OpenBracket {
+                    self.destroy_pointee(deleted, self.type_of_value(operand.run), span);
+                }
                 self.host_release(deleted, HostHeap::New, span);
             }
             Kind::Step => {

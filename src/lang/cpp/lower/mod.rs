@@ -56,7 +56,7 @@ use crate::source::Span;
 use crate::vfs::FileId;
 
 pub use expression::literal;
-pub use parameters::parameters;
+pub use parameters::{ParameterSyntax, parameters};
 pub use places::Captures;
 
 /// What to lower.

@@ -76,8 +76,12 @@ impl Lowering<'_> {
         let known = standard(self.code.text(name));
         match lookup {
             Lookup::InScope(_) => {
-                // Networks have a `forward` of their own.
-                known.filter(|&known| known != Standard::Moves || !self.resolver.is_function(&self.callee(name, None)))
+                // Networks have a `forward` of their own, and buffers a `free`.
+                let is_own = |known| {
+                    known == Standard::Moves
+                        || (known == Standard::Frees && self.code.kind(name + 2) == Kind::CloseParen)
+                };
+                known.filter(|&known| !is_own(known) || !self.resolver.is_function(&self.callee(name, None)))
             }
             Lookup::Qualified(owner) if owner.is_none() => known,
             Lookup::Qualified(_) => {

@@ -13,6 +13,7 @@ pub struct ParameterSyntax {
     pub is_pointer: bool,
     /// A reference through which the function can write.
     pub is_output: bool,
+    pub is_const: bool,
     pub default: Option<Run>,
     /// Its specifiers and declarator.
     declaration: Option<(Run, Declarator)>,
@@ -31,6 +32,7 @@ pub fn parameters(code: Code, list: Run) -> Vec<ParameterSyntax> {
             is_pointer,
             is_output: declarator.is_some_and(|declarator| declarator.is_reference)
                 && !code.has_word(specifiers, &["const", "auto"]),
+            is_const: code.has_word(specifiers, &["const"]),
             default: declarator.and_then(|declarator| declarator.value),
             declaration: declarator.map(|&declarator| (specifiers, declarator)),
         }

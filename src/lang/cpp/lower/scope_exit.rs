@@ -1,9 +1,9 @@
 //! What runs when a scope ends: destructors, the lambdas of guards, and `cleanup` attributes.
 
 use super::callee::Written;
-use super::{Destination, Lowering};
+use super::{Destination, Lowering, Operand};
 use crate::api::{Hint, Hints};
-use crate::ir::{Call, CallContext, Callee, Event, Lookup, NOWHERE, Name, NodeId, PlaceId, Target, Value};
+use crate::ir::{Call, CallContext, Callee, Event, Lookup, NOWHERE, Name, NodeId, PlaceId, Projection, Target, Value};
 use crate::lang::cpp::resolver::Meaning;
 use crate::lang::cpp::syntax::{Kind, Run, Type, is_upper_case};
 use crate::source::Span;
@@ -107,6 +107,15 @@ impl Lowering<'_> {
             is_dropped.then(|| self.class_made_by(name)).flatten().and_then(|it| self.destructor(it))
         {
             self.run_cleanup(Cleanup { callee: destructor, argument: None, object: None, depth: 0 }, code.span(whole));
+        }
+    }
+
+    /// For `delete pointer`.
+    pub(super) fn destroy_pointee(&mut self, pointer: Operand, declared: Type, span: Span) {
+        let destructor = (declared.layers == 1).then(|| self.destructor(declared.class)).flatten();
+        if let Some((destructor, pointer)) = destructor.zip(pointer.place()) {
+            let object = self.part(pointer, Projection::Index(Value::ZERO), span);
+            self.run_cleanup(Cleanup { callee: destructor, argument: None, object: Some(object), depth: 0 }, span);
         }
     }
 

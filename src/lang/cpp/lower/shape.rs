@@ -1,8 +1,9 @@
 //! Notes what declarations tell of a place: whose it is, and what kind of thing it holds.
 
 use super::Lowering;
-use crate::api;
-use crate::ir::{Home, Name, Owner, PlaceId, PlaceKind, Projection};
+use crate::api::libraries::{self, Class};
+use crate::api::{self, Hints};
+use crate::ir::{Home, Name, Owner, PlaceId, PlaceKind, Projection, Sort};
 use crate::lang::cpp::syntax::{Declarator, Kind, Run, Type, UnitKind};
 use crate::source::Span;
 
@@ -30,6 +31,34 @@ impl Lowering<'_> {
         shape.has_array_elements = may_name_array && resolved.layers == 1;
         (shape.is_storage, shape.is_owner, shape.is_plain_struct) = (is_storage, is_owner, is_plain_struct);
         shape.is_reference = declarator.is_reference;
+        shape.is_per_thread = code.has_word(specifiers, &["thread_local", "__thread"]);
+        let declared = self.resolved(code.declared_type(specifiers, declarator));
+        let has_plain_pointer = declared.has_plain_pointer && !declarator.is_reference;
+        self.sort(place, Type { has_plain_pointer, ..if declared.is_known() { declared } else { resolved } });
+    }
+
+    fn sort(&mut self, place: PlaceId, declared: Type) {
+        let class = declared.class;
+        let sort = match (declared.layers, libraries::get().class(class.text())) {
+            (1, _) if declared.has_plain_pointer => Sort::Pointer,
+            (1.., _) => Sort::Other,
+            (_, Some(Class::Stream)) => Sort::Stream,
+            (_, Some(Class::Tensor)) if !self.resolver.is_class(class) => Sort::Tensor,
+            _ if is_named_like_handle(class) && !self.resolver.is_class(class) => Sort::Handle,
+            _ => Sort::Other,
+        };
+        let shape = &mut self.graph[place].shape;
+        (shape.sort, shape.class, shape.layers, shape.bytes) = (sort, class, declared.layers, declared.bytes);
+    }
+
+    /// Whether an object of a class that is out of sight may select a device for as long as it lives.
+    pub(super) fn is_unseen_guard(&self, declared: Type) -> bool {
+        let class = declared.class;
+        declared.layers == 0
+            && !declared.is_scalar
+            && (libraries::get().class(class.text()) == Some(Class::Guard) || Hints::of(class.text()).is_device_guard())
+            && !is_named_like_handle(class)
+            && !self.resolver.is_class(class)
     }
 
     pub(super) fn is_owner(&self, declared: Type) -> bool {
@@ -48,6 +77,7 @@ impl Lowering<'_> {
         let declared = self.resolver.field(class, name).unwrap_or_default();
         self.graph[place].shape.is_owner = self.is_owner(declared);
         self.graph[place].shape.is_number = declared.is_scalar && declared.layers == 0 && declared.class.is_none();
+        self.sort(place, declared);
         true
     }
 
@@ -56,11 +86,8 @@ impl Lowering<'_> {
         let code = self.code;
         let Some(name) = code.last_name(path).filter(|_| code.text(path.start) != "std") else { return false };
         let scope = if code.is_qualified(name) { self.name_at(name - 2) } else { self.scope };
-        self.resolver.variable(scope, self.name_at(name)).is_some_and(|declared| {
-            let class = declared.class.text();
-            let is_handle = ["cu", "CU", "hip", "nccl"].iter().any(|prefix| class.starts_with(prefix));
-            declared.layers > 0 || (is_handle && api::get().status_type(class).is_none())
-        })
+        let declared = self.resolver.variable(scope, self.name_at(name));
+        declared.is_some_and(|declared| declared.layers > 0 || is_named_like_handle(declared.class))
     }
 
     /// The place of the name that ends `a::b`.
@@ -102,7 +129,8 @@ impl Lowering<'_> {
         if name.text() == "this" {
             return Home::This;
         }
-        if self.scopes.captures.iter().any(|&(key, _)| key == name.key()) {
+        if let Some((_, local)) = self.scopes.captures.iter().find(|&&(key, _)| key == name.key()) {
+            self.sort(place, self.resolved(local.declared));
             return Home::Captured;
         }
         if self.unit.is_member && self.shape_field(place, self.scope) {
@@ -114,9 +142,17 @@ impl Lowering<'_> {
                 let found = &mut self.graph[place];
                 (found.owner, found.shape.is_managed, found.shape.is_owner) =
                     (Owner::Global, global.is_managed, is_owner);
+                self.sort(place, self.resolved(global.declared));
                 Home::Global(global.file)
             }
             None => Home::Undeclared,
         }
     }
+}
+
+fn is_named_like_handle(class: Name) -> bool {
+    let class = class.text();
+    let is_of_driver = class.strip_prefix("CU").is_some_and(|rest| rest.starts_with(char::is_lowercase));
+    (is_of_driver || ["cu", "hip", "nccl"].iter().any(|prefix| class.starts_with(prefix)))
+        && api::get().status_type(class).is_none()
 }

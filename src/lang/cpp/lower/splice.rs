@@ -236,7 +236,7 @@ impl Lowering<'_> {
                 let arguments = launch.arguments.iter().map(|&value| self.bound_value(splice, value)).collect();
                 let needs = launch.needs.and(self.needed_flags(span));
                 let configuration = launch.configuration.map(|value| self.bound_value(splice, value));
-                Event::Launch(Box::new(Launch { written: launch.written, arguments, configuration, needs }))
+                Event::Launch(Box::new(Launch { arguments, configuration, needs, ..**launch }))
             }
             Event::Derive { to, from } => match self.bound(splice, from) {
                 from if self.graph[from].carries_status => Event::Derive { to: self.bound(splice, to), from },

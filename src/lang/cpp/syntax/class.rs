@@ -12,6 +12,8 @@ pub struct ClassBody {
     pub aliases: Vec<(Name, Type)>,
     /// The private fields that each object has for itself.
     pub private: Vec<Name>,
+    /// The fields whose declarations give them a value other than null.
+    pub initialized: Vec<Name>,
     /// A list in braces fills `fields`, one by one.
     pub is_filled_in_order: bool,
 }
@@ -35,6 +37,7 @@ impl ClassBody {
                 for declared in code.declared(run) {
                     let list = if declared.is_alias { &mut class.aliases } else { &mut class.fields };
                     list.push((Name::of(code.text(declared.name)), code.type_of(&declared)));
+                    class.initialized.extend(code.has_value(&declared).then(|| Name::of(code.text(declared.name))));
                     let is_own = is_private && !declared.is_alias && !code.has_word(run, &["static"]);
                     class.private.extend(is_own.then(|| Name::of(code.text(declared.name))));
                 }

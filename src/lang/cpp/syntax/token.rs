@@ -1,9 +1,6 @@
 //! Tokens, and runs of them.
 
-use std::hash::Hasher;
-
-use rustc_hash::FxHasher;
-
+use crate::ir::tokens_key;
 use crate::source::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -215,11 +212,7 @@ impl<'a> Code<'a> {
 
     /// Equal for runs that are spelled alike, whatever their spacing.
     pub fn key(self, run: Run) -> u64 {
-        let mut hasher = FxHasher::default();
-        for index in run.indices() {
-            hasher.write(self.bytes(index));
-        }
-        hasher.finish()
+        tokens_key(run.indices().map(|index| self.bytes(index)))
     }
 }
 

@@ -28,6 +28,8 @@ pub struct Type {
     pub layers: u8,
     /// It is built in, or is named like `size_t`, so it has no constructor.
     pub is_scalar: bool,
+    /// The size of the number inside its layers. Zero for any other type.
+    pub bytes: u8,
     /// Its outermost layer owns one object, as `unique_ptr` does.
     pub is_smart_pointer: bool,
     /// Some layer is a plain pointer, so its end destroys no object of the class.
@@ -115,6 +117,18 @@ impl Code<'_> {
         (is_type && self.kind_in(parameter, name) == Kind::Name).then_some(name)
     }
 
+    /// The value that the declaration gives it.
+    pub fn value_of(self, declared: &Declared) -> Option<Run> {
+        let value = declared.declarator?.value?;
+        Some(if self.kind_in(value, value.start) == Kind::OpenBrace { self.inside(value.start) } else { value })
+    }
+
+    /// Whether that is anything but null or zero.
+    pub fn has_value(self, declared: &Declared) -> bool {
+        let is_null = |at: usize| matches!(self.text(at), "0" | "false" | "nullptr" | "NULL");
+        self.value_of(declared).is_some_and(|value| !value.indices().all(is_null))
+    }
+
     pub fn type_of(self, declared: &Declared) -> Type {
         match &declared.declarator {
             Some(declarator) => self.declared_type(declared.specifiers, declarator),
@@ -148,7 +162,12 @@ impl Code<'_> {
                 Kind::Template => end = self.angle_end(run, index + 1).unwrap_or(end),
                 Kind::Attribute => end = self.attribute_end(index).unwrap_or(end),
                 Kind::Type if self.text(index) == "auto" => found = Type::default(),
-                Kind::Type => found = Type { is_scalar: true, ..Type::default() },
+                Kind::Type => {
+                    // In `unsigned char` and `long int`, the other word decides.
+                    let is_weak = matches!(self.text(index), "int" | "signed" | "unsigned") && found.bytes > 0;
+                    let bytes = if is_weak { found.bytes } else { bytes_of(self.text(index)) };
+                    found = Type { is_scalar: true, bytes, ..Type::default() }
+                }
                 Kind::Star => found = Type { has_plain_pointer: true, ..found.within(1) },
                 Kind::Unevaluated if self.kind(index + 1) == Kind::OpenParen => {
                     let function = self.api_function_named(self.inside(index + 1));
@@ -186,7 +205,7 @@ impl Code<'_> {
             _ if arguments.is_some() && MAPS.contains(&name) => argument(1).within(1),
             "function" if arguments.is_some() => Type { callable: argument(0).callable, ..Type::standard() },
             _ if self.has_word(path.until(last).until(path.start + 2), &["std"]) => {
-                Type { is_scalar: name.ends_with("_t"), ..Type::standard() }
+                Type { is_scalar: name.ends_with("_t"), bytes: bytes_of(name), ..Type::standard() }
             }
             _ if let Some(function) = api::get().function_of_pointer_type(name) => {
                 Type { callable: Some(Callable::Api(function)), ..Type::default() }
@@ -195,7 +214,7 @@ impl Code<'_> {
                 let bits = name.strip_prefix('u').unwrap_or(name).strip_prefix("int");
                 let is_scalar =
                     name.ends_with("_t") || bits.is_some_and(|bits| matches!(bits, "8" | "16" | "32" | "64"));
-                Type { argument: argument(0).class, is_scalar, ..Type::of_class(Name::of(name)) }
+                Type { argument: argument(0).class, is_scalar, bytes: bytes_of(name), ..Type::of_class(Name::of(name)) }
             }
         }
     }
@@ -214,6 +233,18 @@ impl Code<'_> {
     pub fn api_function_named(self, run: Run) -> Option<&'static api::Function> {
         let last = run.indices().find(|&index| !matches!(self.kind(index), Kind::Ampersand | Kind::Scope))?;
         (last + 1 == run.end).then(|| api::get().function(self.text(last))).flatten()
+    }
+}
+
+/// The size of a number on 64-bit Linux. Zero for any other name.
+fn bytes_of(name: &str) -> u8 {
+    match name {
+        "char" | "bool" | "int8_t" | "uint8_t" => 1,
+        "short" | "half" | "__half" | "__nv_bfloat16" | "int16_t" | "uint16_t" => 2,
+        "int" | "signed" | "unsigned" | "float" | "int32_t" | "uint32_t" => 4,
+        "long" | "double" | "size_t" | "int64_t" | "uint64_t" | "float2" | "int2" | "cuComplex" | "cufftComplex" => 8,
+        "float4" | "int4" | "double2" | "cuDoubleComplex" | "cufftDoubleComplex" => 16,
+        _ => 0,
     }
 }
 

@@ -298,9 +298,11 @@ impl Cutter<'_> {
                 ..Unit::default()
             });
         }
+        let is_constructor =
+            |name: usize| scope.is_class && self.code.text(name) == &self.code.source[scope.name.range()];
         match head.function {
             _ if head.is_alias => {}
-            Some((name, open)) if name > head.start => {
+            Some((name, open)) if name > head.start || is_constructor(name) => {
                 self.function(head, UnitKind::Prototype, Run::new(end, end), scope);
                 // It may as well be a variable with constructor arguments.
                 self.units.push(Unit {
