@@ -68,6 +68,8 @@ pub enum Origin {
 /// What `compile_commands.json` says.
 #[derive(Debug, Default)]
 pub struct BuildIncludes {
+    /// Some command gives each thread a default stream of its own.
+    pub has_per_thread_stream: bool,
     pub by_file: FxHashMap<PathBuf, Arc<SearchPath>>,
     /// For a file without a command, such as a header: those of all commands, in the order of their first use.
     pub all: Vec<PathBuf>,
@@ -109,6 +111,7 @@ pub struct Settings {
     pub extensions: Vec<String>,
     /// `None` stands for the latest.
     pub rocm_major_version: Option<u32>,
+    pub per_thread_default_stream: bool,
     /// The project's own status types, by name.
     pub status_types: BTreeMap<String, OwnStatus>,
     /// The functions that return a status, whatever their declarations say.
@@ -240,6 +243,7 @@ impl Settings {
             resources: Vec::new(),
             extensions: Vec::new(),
             rocm_major_version: None,
+            per_thread_default_stream: false,
             status_types: BTreeMap::new(),
             status_functions: BTreeMap::new(),
             function_table: Vec::new(),

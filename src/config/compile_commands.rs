@@ -71,6 +71,11 @@ pub fn read(database: &Path) -> Result<BuildIncludes> {
     for entry in serde_json::from_str::<Vec<Entry>>(&source.text)? {
         let directory = paths::absolute(&database.with_file_name(""), Path::new(&*entry.directory));
         let arguments = if entry.arguments.is_empty() { words(&entry.command, cfg!(windows)) } else { entry.arguments };
+        build.has_per_thread_stream |= arguments.iter().any(|it| {
+            it == "per-thread"
+                || it.ends_with("default-stream=per-thread")
+                || it.contains("API_PER_THREAD_DEFAULT_STREAM")
+        });
         let search = Arc::new(scan.search_path(&directory, &arguments));
         if distinct.insert(search.clone()) {
             build.all.extend(search.directories.iter().filter(|&it| seen.insert(it.clone())).cloned());

@@ -200,6 +200,8 @@ struct File {
     extensions: Vec<Text>,
     /// The oldest ROCm that you build for, such as "6.4".
     rocm_version: Option<Text>,
+    /// You build with `--default-stream per-thread`.
+    per_thread_default_stream: bool,
     statuses: Vec<At<calls::DeclaredStatus>>,
     /// Your own names for CUDA functions, such as "*_f" = "*".
     function_table: BTreeMap<Text, Text>,
@@ -266,6 +268,7 @@ impl Reader<'_> {
             return Err(self.error(entry.span().start, message));
         }
         settings.extensions = file.extensions.iter().map(|it| self.parse(it, extension)).collect::<Result<_>>()?;
+        settings.per_thread_default_stream = file.per_thread_default_stream;
         settings.rocm_major_version = file.rocm_version.as_ref().map(|it| self.parse(it, major_version)).transpose()?;
         file.statuses.iter().try_for_each(|declared| self.add_status(settings, declared))?;
         settings.function_table = self.function_table(&file.function_table)?;

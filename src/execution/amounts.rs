@@ -56,6 +56,7 @@ impl Executor<'_> {
             Term::Operation(Operator::Multiply, left, right) => {
                 self.highest(state, right)?.checked_mul(self.constant_of(left)?)
             }
+            Term::Offset(left, right) => self.highest(state, left)?.checked_add(self.constant_of(right)?),
             Term::Initial(_) if self.terms[value].is_exact => self.guarded_bound(state, value),
             _ => None,
         }

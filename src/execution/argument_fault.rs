@@ -2,6 +2,7 @@
 
 use super::field::Field;
 use super::site::{Acquired, Site, Subject};
+use super::term::Val;
 use crate::ir::Name;
 use crate::source::Span;
 
@@ -74,4 +75,8 @@ pub struct Overwrite {
     pub flags: Vec<(Field, bool)>,
     /// The fields that were compared with something else, as a capacity is.
     pub measures: Vec<Field>,
+    /// What it held.
+    pub(super) old: Val,
+    /// The function frees the new value again.
+    pub is_scratch: bool,
 }

@@ -159,6 +159,9 @@ pub struct Seen {
     pub conditional: FxHashSet<Span>,
     /// Each field that a release names, whether or not it holds anything.
     pub freed: Vec<(Field, Span)>,
+    pub has_overwritten: bool,
+    /// The values of fields that it frees after that.
+    pub freed_values: FxHashSet<Val>,
     /// It has called code of the project's whose body is unknown.
     pub has_blind_call: bool,
     pub sized: Vec<SizedBuffer>,

@@ -38,6 +38,7 @@ impl Executor<'_> {
         if freed != self.seen.freed.last().copied() && state.failure.is_none() {
             self.seen.freed.extend(freed);
         }
+        self.seen.freed_values.extend(freed.filter(|_| self.seen.has_overwritten).map(|_| pointer));
         if self.terms.is_constant(pointer) || state.conditions.is_null(&self.terms, pointer) {
             return;
         }

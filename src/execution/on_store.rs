@@ -9,7 +9,6 @@ use super::field_use::FieldUse;
 use super::state::State;
 use super::term::{Term, Val};
 use crate::ir::{Event, Owner, PlaceId, Sort};
-use crate::source::Span;
 
 impl Executor<'_> {
     /// Before `value` is stored at `address`.
@@ -52,8 +51,8 @@ impl Executor<'_> {
                 match (self.terms[side].held_by, self.terms[self.terms[side].root].term) {
                     (Some(tested), _) if is_flag => flags.push((tested, is_zero)),
                     (Some(tested), _) => measures.push(tested),
-                    // A static local, or a flag that is out of sight.
-                    (None, Term::Global(..) | Term::Undeclared(_)) => return,
+                    // A static local.
+                    (None, Term::Global(..)) => return,
                     // A reference may stand for the field, and a parameter may say that this is the first time.
                     (None, Term::Argument(_))
                         if condition.relation == Relation::Equal
@@ -68,7 +67,8 @@ impl Executor<'_> {
             }
         }
         let (site, subject, acquired) = (self.site(self.node), self.subject_at(address), made.map(|it| it.acquired));
-        let overwrite = Overwrite { site, subject, field, acquired, is_own, flags, measures };
+        let overwrite = Overwrite { site, subject, field, acquired, is_own, flags, measures, old, is_scratch: false };
+        self.seen.has_overwritten = true;
         self.suspect(state, None, Some(old), Fault::Overwrite(Box::new(overwrite)));
     }
 
@@ -86,17 +86,18 @@ impl Executor<'_> {
         set.find_map(|it| self.terms[it.left].held_by.filter(|_| is_bool(it.left)))
     }
 
-    /// The old value is not lost if the function hands it on, or frees the field afterwards.
+    /// The old value is not lost if the function hands it on, or frees it afterwards.
     pub fn conclude_overwrites(&mut self) {
         let seen = &mut self.seen;
-        seen.faults.retain(|fault| {
+        seen.faults.retain_mut(|fault| {
             let Fault::Overwrite(overwrite) = fault else { return true };
+            let (field, at) = (overwrite.field, overwrite.site.span);
             let is_handed_on = |(used, usage): &(Field, FieldUse)| {
-                used.may_be_named_like(overwrite.field) && matches!(usage, FieldUse::HandedOn | FieldUse::CopiedTo(_))
+                *used == field && matches!(usage, FieldUse::HandedOn | FieldUse::CopiedTo(_))
             };
-            let is_freed_later =
-                |&(freed, at): &(Field, Span)| freed == overwrite.field && at.start >= overwrite.site.span.start;
-            !seen.fields.iter().any(is_handed_on) && !seen.freed.iter().any(is_freed_later)
+            let is_freed_later = seen.freed.iter().any(|&(freed, release)| freed == field && release.start >= at.start);
+            overwrite.is_scratch = is_freed_later && seen.renewed.get(&field) != Some(&true);
+            !seen.fields.iter().any(is_handed_on) && !seen.freed_values.contains(&overwrite.old)
         });
     }
 }

@@ -5,8 +5,6 @@ use super::story;
 use crate::api::Role;
 use crate::execution::Fault;
 
-const PER_THREAD_FLAGS: [&str; 2] = ["CUDA_API_PER_THREAD_DEFAULT_STREAM", "HIP_API_PER_THREAD_DEFAULT_STREAM"];
-
 pub fn check(context: &Context, ran: Ran, drafts: &mut Vec<Draft>) {
     for fault in &ran.facts.faults {
         if let Fault::Unjoined { end, stream, work } = *fault {
@@ -21,9 +19,7 @@ pub fn check(context: &Context, ran: Ran, drafts: &mut Vec<Draft>) {
         let Fault::DuringCapture { begin, function, call } = *fault else { continue };
         // A default stream of the thread's own does not wait for the captured one.
         let is_on_default_stream = function.is_none_or(|function| function.is(Role::UsesDefaultStream));
-        if is_on_default_stream
-            && PER_THREAD_FLAGS.iter().any(|flag| !context.scope.macros(flag, u32::MAX - 1).is_empty())
-        {
+        if is_on_default_stream && context.has_per_thread_stream() {
             continue;
         }
         let what = function.map_or("work on the default stream".into(), |function| format!("`{}`", function.name));

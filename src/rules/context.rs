@@ -35,6 +35,15 @@ impl<'a> Context<'a> {
         self.scope.file.is_python()
     }
 
+    /// Whether each thread has a default stream of its own, which waits for no other.
+    pub fn has_per_thread_stream(&self) -> bool {
+        let settings = &self.scope.index.settings;
+        let is_defined = |flag: &str| !self.scope.macros(flag, u32::MAX - 1).is_empty();
+        settings.per_thread_default_stream
+            || settings.build_includes.has_per_thread_stream
+            || ["CUDA_API_PER_THREAD_DEFAULT_STREAM", "HIP_API_PER_THREAD_DEFAULT_STREAM"].into_iter().any(is_defined)
+    }
+
     pub fn location(&self, span: Span) -> Location {
         Location { file: self.scope.file.id, span }
     }

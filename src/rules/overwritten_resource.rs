@@ -48,45 +48,72 @@ fn draft(context: &Context, &Overwrite { site, subject, .. }: &Overwrite, (at, w
 
 fn of_new_resource(context: &Context, ran: Ran, overwrite: &Overwrite) -> Option<Sign> {
     let field = overwrite.acquired.and(Some(overwrite.field))?;
-    let may_be_once = |&(flag, is_zero): &(Field, bool)| is_changed(ran, flag, is_zero, false);
-    let sign = sign_of_repeat(context, ran, overwrite).filter(|_| !overwrite.flags.iter().any(may_be_once))?;
-    // A field that nothing frees is `member-not-freed`'s.
-    let is_owned = ran.fields.any_use(field, |_, _, usage| matches!(usage, FieldUse::Released { .. })) == Some(true);
-    let frees_it =
-        |caller: FunctionId, facts: &Facts| caller != ran.function.id && facts.freed.iter().any(|&(it, _)| it == field);
-    (is_owned && ran.fields.any_caller(ran.function.id, frees_it) == Some(false)).then_some(sign)
+    let sets = |&(flag, _): &(Field, bool)| {
+        has_use(ran, flag, |it| matches!(it, FieldUse::Set(_) | FieldUse::Written | FieldUse::Filled(_)))
+    };
+    if overwrite.flags.iter().any(sets) {
+        return None;
+    }
+    sign_in_function(context, ran, overwrite).filter(|_| !overwrite.is_scratch).or_else(|| {
+        let may_be_once = |&(flag, is_zero): &(Field, bool)| is_changed(ran, flag, is_zero, false);
+        let sign = sign_in_class(context, ran, overwrite).filter(|_| !overwrite.flags.iter().any(may_be_once))?;
+        // A field that nothing frees is `member-not-freed`'s.
+        let is_owned =
+            ran.fields.any_use(field, |_, _, usage| matches!(usage, FieldUse::Released { .. })) == Some(true);
+        let frees_it = |caller: FunctionId, facts: &Facts| {
+            caller != ran.function.id && facts.freed.iter().any(|&(it, _)| it == field)
+        };
+        let is_freed_first =
+            || !ran.function.is_destructor() && ran.fields.any_caller(ran.function.id, frees_it) != Some(false);
+        (is_owned && !is_freed_first()).then_some(sign)
+    })
 }
 
-fn sign_of_repeat(
+fn has_use(ran: Ran, field: Field, wanted: fn(&FieldUse) -> bool) -> bool {
+    ran.facts.fields.iter().any(|(it, usage)| *it == field && wanted(usage))
+}
+
+/// The function itself is written for a second call.
+fn sign_in_function(
     context: &Context,
     ran: Ran,
-    Overwrite { site, field, flags, measures, is_own, .. }: &Overwrite,
+    Overwrite { site, field, measures, is_own, .. }: &Overwrite,
 ) -> Option<Sign> {
-    let has_use = |field: Field, wanted: fn(&FieldUse) -> bool| {
-        ran.facts.fields.iter().any(|(it, usage)| *it == field && wanted(usage))
-    };
     let mut freed_before = ran.facts.freed.iter().filter(|(_, at)| at.start < site.span.start);
-    if let Some((_, at)) = freed_before.clone().find(|(it, _)| it == field && *is_own) {
-        return Some((Some(context.location(*at)), "this frees it, but not on the way to the store".into()));
+    if let Some((_, at)) = freed_before.clone().find(|(it, _)| it == field) {
+        return is_own.then(|| (Some(context.location(*at)), "this frees it, but not on the way to the store".into()));
     }
-    if let Some((other, at)) = freed_before.find(|&&(it, _)| has_use(it, |it| matches!(it, FieldUse::Filled(_)))) {
+    let is_renewed = |other: Field| {
+        other.owner == field.owner
+            && has_use(ran, other, |it| matches!(it, FieldUse::Filled(it) if !it.allocator.is_heap()))
+    };
+    if let Some((other, at)) = freed_before.find(|&&(it, _)| is_renewed(it)) {
         return Some((Some(context.location(*at)), format!("`{}` is freed before it is allocated again", other.name)));
     }
-    if let Some(measure) = measures.iter().find(|&&it| has_use(it, |it| matches!(it, FieldUse::Written))) {
-        return Some((None, format!("this runs again whenever `{}` has to change", measure.name)));
-    }
+    let measure = measures.iter().find(|&&it| has_use(ran, it, |it| matches!(it, FieldUse::Written)))?;
+    Some((None, format!("this runs again whenever `{}` has to change", measure.name)))
+}
+
+fn sign_in_class(
+    context: &Context,
+    ran: Ran,
+    Overwrite { field, flags, is_own, is_scratch, .. }: &Overwrite,
+) -> Option<Sign> {
     let is_never_set = |&&(flag, is_zero): &&(Field, bool)| {
         let Owner::Class(class) = flag.owner else { return false };
         is_zero && !context.scope.is_initialized(class, flag.name) && !is_changed(ran, flag, true, true)
     };
-    if let Some((flag, _)) = flags.iter().find(is_never_set).filter(|_| *is_own) {
-        return Some((None, format!("this runs at every call, since nothing sets `{}`", flag.name)));
+    match flags.iter().find(is_never_set) {
+        _ if !is_own || !ran.function.is_member => None,
+        Some((flag, _)) if !is_scratch => {
+            Some((None, format!("this runs at every call, since nothing sets `{}`", flag.name)))
+        }
+        _ if !flags.is_empty() => None,
+        _ => made_by_constructor(ran, *field).or_else(|| {
+            (!is_scratch && can_run_again(ran))
+                .then(|| (None, "nothing keeps this from running twice on one object".into()))
+        }),
     }
-    if !is_own || !ran.function.is_member || !flags.is_empty() {
-        return None;
-    }
-    made_by_constructor(ran, *field)
-        .or_else(|| can_run_again(ran).then(|| (None, "nothing keeps this from running twice on one object".into())))
 }
 
 fn is_constructor(ran: Ran, function: FunctionId) -> bool {

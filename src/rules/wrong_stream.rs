@@ -11,7 +11,7 @@ pub fn check(context: &Context, ran: Ran, drafts: &mut Vec<Draft>) {
     for fault in &ran.facts.faults {
         match *fault {
             Fault::Stray { stray, stream } => {
-                let stream = stream.filter(|it| !is_blocking(context, ran, it));
+                let stream = stream.filter(|it| context.has_per_thread_stream() || !is_blocking(context, ran, it));
                 drafts
                     .extend((stream.is_some() || context.scope.is_extension()).then(|| draft(context, stray, stream)));
             }
