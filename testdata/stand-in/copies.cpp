@@ -19,7 +19,7 @@ static cudaError_t copy(void* to, const void* from, size_t bytes, cudaMemcpyKind
   if (kind != cudaMemcpyDeviceToHost && is_pageable(to, bytes)) return cudaErrorInvalidValue;
   if (kind != cudaMemcpyHostToDevice && is_pageable(from, bytes)) return cudaErrorInvalidValue;
   cudaError_t status = enqueue(stream, work_of([=] { memcpy(to, from, bytes); }));
-  return status == cudaSuccess && waits ? synchronize() : status;
+  return status == cudaSuccess && waits ? synchronize_stream(stream) : status;
 }
 
 cudaError_t cudaMemset(void* pointer, int value, size_t bytes) {

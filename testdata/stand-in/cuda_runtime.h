@@ -30,6 +30,9 @@ typedef enum cudaError cudaError_t;
 enum cudaMemcpyKind { cudaMemcpyHostToDevice = 1, cudaMemcpyDeviceToHost = 2, cudaMemcpyDeviceToDevice = 3 };
 enum cudaStreamCaptureMode { cudaStreamCaptureModeGlobal = 0 };
 enum { cudaHostRegisterDefault = 0, cudaIpcMemLazyEnablePeerAccess = 1, cudaMemAttachGlobal = 1 };
+enum { cudaStreamNonBlocking = 1 };
+enum cudaDeviceAttr { cudaDevAttrComputeCapabilityMajor = 75 };
+enum cudaFuncAttribute { cudaFuncAttributeMaxDynamicSharedMemorySize = 8 };
 typedef struct CUstream_st* cudaStream_t;
 typedef struct CUevent_st* cudaEvent_t;
 typedef struct CUgraph_st* cudaGraph_t;
@@ -37,6 +40,9 @@ typedef struct CUgraph_st* cudaGraph_t;
 typedef void (*cudaHostFn_t)(void* data);
 struct cudaIpcMemHandle_t {
   char reserved[64];
+};
+struct cudaPointerAttributes {
+  int device;
 };
 
 extern "C" {
@@ -47,7 +53,9 @@ cudaError_t cudaGetDeviceCount(int* count);
 cudaError_t cudaGetDevice(int* device);
 cudaError_t cudaSetDevice(int device);
 cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags);
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device);
 cudaError_t cudaDeviceSynchronize();
+cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute, int value);
 cudaError_t cudaMalloc(void** pointer, size_t bytes);
 cudaError_t cudaMallocManaged(void** pointer, size_t bytes, unsigned flags = cudaMemAttachGlobal);
 cudaError_t cudaMallocHost(void** pointer, size_t bytes);
@@ -56,14 +64,16 @@ cudaError_t cudaFree(void* pointer);
 cudaError_t cudaFreeHost(void* pointer);
 cudaError_t cudaHostRegister(void* pointer, size_t bytes, unsigned flags);
 cudaError_t cudaHostUnregister(void* pointer);
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer);
 cudaError_t cudaMemset(void* pointer, int value, size_t bytes);
-cudaError_t cudaMemsetAsync(void* pointer, int value, size_t bytes, cudaStream_t stream);
+cudaError_t cudaMemsetAsync(void* pointer, int value, size_t bytes, cudaStream_t stream = nullptr);
 cudaError_t cudaMemcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind);
 cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind kind, cudaStream_t stream);
 cudaError_t cudaIpcGetMemHandle(cudaIpcMemHandle_t* handle, void* pointer);
 cudaError_t cudaIpcOpenMemHandle(void** pointer, cudaIpcMemHandle_t handle, unsigned flags);
 cudaError_t cudaIpcCloseMemHandle(void* pointer);
 cudaError_t cudaStreamCreate(cudaStream_t* stream);
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags);
 cudaError_t cudaStreamDestroy(cudaStream_t stream);
 cudaError_t cudaStreamSynchronize(cudaStream_t stream);
 cudaError_t cudaStreamQuery(cudaStream_t stream);
@@ -94,11 +104,16 @@ cudaError_t cudaMallocHost(T** pointer, size_t bytes) {
   return cudaHostAlloc(reinterpret_cast<void**>(pointer), bytes, 0);
 }
 
+template <class T>
+cudaError_t cudaFuncSetAttribute(T* kernel, cudaFuncAttribute attribute, int value) {
+  return cudaFuncSetAttribute(reinterpret_cast<const void*>(kernel), attribute, value);
+}
+
 #define __global__
 struct uint3 {
   unsigned x, y, z;
 };
-extern uint3 threadIdx;
+extern uint3 threadIdx, blockIdx, blockDim;
 long long clock64();
 
 namespace stand_in {
@@ -121,11 +136,12 @@ Work* work_of(Action action) {
 
 struct Configuration {
   unsigned blocks, threads;
+  size_t shared_bytes;
   cudaStream_t stream;
 };
 
-// Takes `thread` over. It runs once for each thread, at the next call that waits.
-void launch_kernel(Configuration configuration, Work* thread);
+// Takes `thread` over. It runs once for each thread, at the next call that waits for its stream.
+void launch_kernel(const void* kernel, Configuration configuration, Work* thread);
 
 template <class Call>
 struct BoundLaunch {
@@ -137,8 +153,8 @@ struct BoundLaunch {
 // which needs no parser and moves no line.
 struct Launch {
   Configuration configuration;
-  Launch(unsigned blocks, unsigned threads, size_t /* shared_bytes */ = 0, cudaStream_t stream = nullptr)
-      : configuration{blocks, threads, stream} {}
+  Launch(unsigned blocks, unsigned threads, size_t shared_bytes = 0, cudaStream_t stream = nullptr)
+      : configuration{blocks, threads, shared_bytes, stream} {}
 
   template <class... Arguments>
   auto operator()(Arguments... arguments) const {
@@ -149,7 +165,7 @@ struct Launch {
 
 template <class Function, class Call>
 void operator*(Function* function, BoundLaunch<Call> launch) {
-  launch_kernel(launch.configuration, work_of([=] { launch.call(function); }));
+  launch_kernel(reinterpret_cast<const void*>(function), launch.configuration, work_of([=] { launch.call(function); }));
 }
 
 }  // namespace stand_in

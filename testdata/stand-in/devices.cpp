@@ -1,4 +1,4 @@
-// The current device and peer access.
+// The current device, what is kept for each device, and peer access.
 #include "model.h"
 
 using namespace stand_in;
@@ -25,6 +25,36 @@ cudaError_t cudaSetDevice(int device) {
   return runtime_call(__func__, [&] {
     if (!is_device(device)) return cudaErrorInvalidDevice;
     current_device = device;
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr, int device) {
+  return runtime_call(__func__, [&] {
+    if (!is_device(device)) return cudaErrorInvalidDevice;
+    *value = 9;  // The only attribute is the major compute capability, which is that of an H100.
+    return cudaSuccess;
+  });
+}
+
+struct SharedMemoryLimit {
+  const void* kernel;
+  int device;
+  size_t bytes;
+};
+static List<SharedMemoryLimit> shared_memory_limits;
+
+size_t stand_in::shared_memory_limit(const void* kernel) {
+  size_t bytes = 48 << 10;
+  for (SharedMemoryLimit& limit : shared_memory_limits) {
+    if (limit.kernel == kernel && limit.device == current_device) bytes = limit.bytes;
+  }
+  return bytes;
+}
+
+cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute, int value) {
+  return runtime_call(__func__, [&] {
+    shared_memory_limits.add({kernel, current_device, static_cast<size_t>(value)});
     return cudaSuccess;
   });
 }

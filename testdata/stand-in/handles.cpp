@@ -3,12 +3,28 @@
 
 using namespace stand_in;
 
+struct CUstream_st {
+  bool non_blocking;
+};
+
 struct CUevent_st {
   bool pending;
 };
 
+bool stand_in::is_non_blocking(cudaStream_t stream) { return stream && stream->non_blocking; }
+
+static cudaError_t create_stream(cudaStream_t* stream, unsigned flags) {
+  cudaError_t status = acquire(stream, sizeof(CUstream_st), kStream);
+  if (status == cudaSuccess) (*stream)->non_blocking = flags & cudaStreamNonBlocking;
+  return status;
+}
+
 cudaError_t cudaStreamCreate(cudaStream_t* stream) {
-  return runtime_call(__func__, [&] { return acquire(stream, 1, kStream); });
+  return runtime_call(__func__, [&] { return create_stream(stream, 0); });
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
+  return runtime_call(__func__, [&] { return create_stream(stream, flags); });
 }
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
@@ -33,7 +49,7 @@ static int device_of(const void* handle) {
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   return runtime_call(__func__, [&] {
-    if (device_of(event) != device_of(stream)) return cudaErrorInvalidResourceHandle;
+    if (!event || device_of(event) != device_of(stream)) return cudaErrorInvalidResourceHandle;
     event->pending = true;
     return enqueue(stream, work_of([=] { event->pending = false; }));
   });

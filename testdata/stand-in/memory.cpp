@@ -45,6 +45,15 @@ cudaError_t cudaHostUnregister(void* pointer) {
   return runtime_call(__func__, [&] { return release(pointer, kRegistered, cudaErrorHostMemoryNotRegistered); });
 }
 
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer) {
+  return runtime_call(__func__, [&] {
+    Resource* memory = holding(pointer, 1, kDevice);
+    if (!memory) give_up("only the attributes of device memory are modelled");
+    attributes->device = memory->device;
+    return cudaSuccess;
+  });
+}
+
 cudaError_t cudaIpcGetMemHandle(cudaIpcMemHandle_t* handle, void* pointer) {
   return runtime_call(__func__, [&] {
     Resource* exported = holding(pointer, 1, kDevice);

@@ -50,6 +50,13 @@ cudaError_t runtime_call(const char* function, Action action) {
 
 extern int current_device;
 
+// The most dynamic shared memory that a launch of `kernel` may ask for on the current device.
+size_t shared_memory_limit(const void* kernel);
+
+// handles.cpp
+
+bool is_non_blocking(cudaStream_t stream);
+
 // resources.cpp
 
 enum Kind {
@@ -93,6 +100,8 @@ cudaError_t acquire(Handle* handle, size_t bytes, Kind kind) {
 cudaError_t enqueue(cudaStream_t stream, Work* work);
 // Runs all queued work, and gives the context's fatal error.
 cudaError_t synchronize();
+// Runs only the work that `stream` is ordered with.
+cudaError_t synchronize_stream(cudaStream_t stream);
 
 template <class Action>
 cudaError_t after_waiting(Action action) {
