@@ -45,7 +45,7 @@ const RESOURCES: [(&[&str], &[&str]); 7] = [
     (&["cudaMallocHost", "cudaHostAlloc"], &["cudaFreeHost"]),
     (&["cudaHostRegister"], &["cudaHostUnregister"]),
     (&["cudaIpcOpenMemHandle"], &["cudaIpcCloseMemHandle"]),
-    (&["cudaStreamCreate"], &["cudaStreamDestroy"]),
+    (&["cudaStreamCreate", "cudaStreamCreateWithFlags"], &["cudaStreamDestroy"]),
     (&["cudaEventCreate"], &["cudaEventDestroy"]),
     (&["cudaStreamEndCapture"], &["cudaGraphDestroy"]),
 ];

@@ -1,0 +1,24 @@
+// Growing the buffer loses the smaller allocation.
+#include "support/fixture.h"
+
+class Buffer {
+ public:
+  ~Buffer() { MUST(cudaFree(data_)); }
+
+  void reserve(size_t bytes) {
+    if (bytes <= capacity_) return;
+    MUST(cudaMalloc(&data_, bytes));  // expect: overwritten-resource
+    capacity_ = bytes;
+  }
+
+ private:
+  void* data_ = nullptr;
+  size_t capacity_ = 0;
+};
+
+int main() {
+  Buffer buffer;
+  buffer.reserve(256);
+  buffer.reserve(1024);
+  return run_later_code();
+}
