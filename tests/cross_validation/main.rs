@@ -130,3 +130,31 @@ fn a_failure_that_raised_in_pytorch_still_raises_after_a_safe_fix() {
     assert_eq!(or_fail(gpu.raising_in_pytorch(&library, &all)), kept, "{fixed}");
     assert_eq!(fixed.matches("CUDA_CHECK_LOG(cudaMem").count(), 3, "{fixed}");
 }
+
+/// The extension before and after its fixes. It is not in `testdata/cross`, where every file compiles without PyTorch.
+fn faulty_and_fixed_extension() -> [Workspace; 2] {
+    let folder = workspace::tree().join("tests/cross_validation");
+    let [faulty, fixed] = [(); 2].map(|()| or_fail(Workspace::copied_from(&folder, "extension.cu".into())));
+    let rules: BTreeSet<String> = or_fail(faulty.lint()).into_iter().map(|(_, rule)| rule).collect();
+    assert_eq!(Vec::from_iter(rules), ["missing-device-guard", "wrong-stream"]);
+    assert!(!or_fail(fixed.fix(FixKind::Safe)));
+    assert!(or_fail(fixed.fix(FixKind::Unsafe)));
+    assert_eq!(or_fail(fixed.lint()), [], "{}", or_fail(fixed.source()));
+    [faulty, fixed]
+}
+
+#[test]
+fn the_pytorch_extension_draws_its_findings_and_fixes() {
+    let [_, fixed] = faulty_and_fixed_extension();
+    let source = or_fail(fixed.source());
+    assert!(source.contains("<<<blocks, 256, 0, c10::cuda::getCurrentCUDAStream()>>>"), "{source}");
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU, nvcc, PyTorch and ninja"]
+fn an_operator_on_the_default_stream_is_wrong_in_pytorch_until_it_is_fixed() {
+    let [faulty, fixed] = faulty_and_fixed_extension();
+    let results = |extension| or_fail(runtime::results_in_pytorch(extension));
+    assert_eq!(results(&faulty), ["default stream: right", "side stream: wrong", "replayed graph: wrong"]);
+    assert_eq!(results(&fixed), ["default stream: right", "side stream: right", "replayed graph: right"]);
+}

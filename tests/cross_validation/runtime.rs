@@ -162,6 +162,15 @@ impl Runtime {
     }
 }
 
+/// Builds the file as a PyTorch extension, and says for each way to run its operator whether the result is right.
+pub fn results_in_pytorch(extension: &Workspace) -> Result<Vec<String>> {
+    let built = tempfile::tempdir()?;
+    let mut run = Command::new(python());
+    run.arg(tree().join("tests/cross_validation/run_on_streams.py"));
+    run.arg(extension.root().join(&extension.file)).arg(built.path()).env_remove("CUDA_LAUNCH_BLOCKING");
+    Ok(stdout_of(&mut run, &[0])?.lines().map(str::to_owned).collect())
+}
+
 pub struct Executable {
     directory: TempDir,
     command: Vec<OsString>,

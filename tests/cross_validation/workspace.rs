@@ -49,12 +49,16 @@ pub struct Workspace {
 
 impl Workspace {
     pub fn new(file: String) -> Result<Self> {
+        Self::copied_from(&fixtures(), file)
+    }
+
+    pub fn copied_from(folder: &Path, file: String) -> Result<Self> {
         let directory = tempfile::tempdir()?;
         let root = directory.path();
         // Makes this the root, wherever the temporary directory lies.
         fs::write(root.join("cudacheck.toml"), "")?;
         fs::create_dir(root.join("support"))?;
-        fs::copy(fixtures().join(&file), root.join(&file))?;
+        fs::copy(folder.join(&file), root.join(&file))?;
         for entry in fs::read_dir(fixtures().join("support"))? {
             let entry = entry?;
             if entry.path().extension().is_some_and(|extension| extension == "h") {
