@@ -1,4 +1,4 @@
-// A copy frees the buffer a second time, and the destructor only warns.
+// A second owner frees the buffer again, and the destructor only warns.
 #include "support/fixture.h"
 #include "support/warn.h"
 
@@ -17,6 +17,7 @@ struct Failure {
 struct Buffer {
   void* data = nullptr;
   Buffer() { OR_THROW(cudaMalloc(&data, 256)); }
+  explicit Buffer(void* adopted) : data(adopted) {}
   ~Buffer() {
     WARN(cudaFree(data));
   }
@@ -25,7 +26,7 @@ struct Buffer {
 int main() {
   try {
     Buffer original;
-    Buffer copy = original;
+    Buffer second(original.data);
   } catch (const Failure& failure) {
     fprintf(stderr, "recovered from %s\n", failure.name);
   }

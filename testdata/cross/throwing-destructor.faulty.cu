@@ -1,4 +1,4 @@
-// A copy frees the buffer a second time. The check throws out of a destructor, past the caller's handler.
+// A second owner frees the buffer again. The check throws out of a destructor, past the caller's handler.
 #include "support/fixture.h"
 
 struct Failure {
@@ -16,6 +16,7 @@ struct Failure {
 struct Buffer {
   void* data = nullptr;
   Buffer() { OR_THROW(cudaMalloc(&data, 256)); }
+  explicit Buffer(void* adopted) : data(adopted) {}
   ~Buffer() {
     OR_THROW(cudaFree(data));  // expect: throwing-cleanup
   }
@@ -24,7 +25,7 @@ struct Buffer {
 int main() {
   try {
     Buffer original;
-    Buffer copy = original;
+    Buffer second(original.data);
   } catch (const Failure& failure) {
     fprintf(stderr, "recovered from %s\n", failure.name);
   }
