@@ -410,7 +410,8 @@ mod tests {
                 assert!(has_any(name, [Argument::New, Argument::Registered]), "{name}");
             }
             for name in &resource.release {
-                assert!(has_any(name, [Argument::Released, Argument::ReleasedAt]), "{name}");
+                let returns_no_status = include_str!("../../rules/allocators.toml").contains(name.as_str());
+                assert!(returns_no_status || has_any(name, [Argument::Released, Argument::ReleasedAt]), "{name}");
             }
         }
     }

@@ -160,7 +160,13 @@ impl<'a> Query<'a> {
                 || (has_stream && self.omitted_stream(&callee).is_some())
                 || read.map(|&id| self.first_facts(id)).any(concerns_it)
         };
+        let is_working_lambda = |event: &Event| {
+            let works = |summary: &Arc<Summary>| summary.needs_device.is_some() || !summary.strays.is_empty();
+            matches!(*event, Event::Closure(lambda) if has_stream && !cycle.contains(&lambda)
+                && self.first_facts(lambda).summaries.iter().flatten().any(works))
+        };
         function.kind == FunctionKind::Lambda
+            || graph.has(is_working_lambda)
             || function.may_be_callback()
             || self.index().is_short(function.id)
             || graph.places.iter().any(|place| place.shape.is_managed)

@@ -83,8 +83,7 @@ void elements_have_values(Events& events, cudaStream_t stream) {
 void an_earlier_round_made_it(int rounds) {
   float* block;
   for (int round = 0; round < rounds; ++round) {
-    if (round != 0) MUST(cudaFree(block));
-    MUST(cudaMalloc(&block, 64));
+    if (round == 0) block = scratch();
+    MUST(cudaMemset(block, 0, 64));
   }
-  MUST(cudaFree(block));
 }

@@ -116,7 +116,9 @@ impl Lowering<'_> {
         let is_type = || operand.indices().all(|at| code.kind(at) != Kind::OpenBracket && code.kind(at) != Kind::Dot);
         let measured = of_value.or_else(|| is_type().then(|| self.resolved(code.spelled_type(operand))));
         let measured = measured.unwrap_or_default();
-        let is_of_pointer = measured.layers == 1 && measured.has_plain_pointer;
+        let local = self.local(self.token_key(operand.start)).filter(|_| operand.len() == 1);
+        let is_reference = local.is_some_and(|it| self.graph[it].shape.is_reference);
+        let is_of_pointer = measured.layers == 1 && measured.has_plain_pointer && !is_reference;
         let bytes = match measured.layers {
             0 => measured.bytes,
             _ if is_of_pointer => 8,

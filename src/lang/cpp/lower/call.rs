@@ -328,7 +328,8 @@ impl Lowering<'_> {
                 self.each_argument(&arguments, Usage::Read);
                 self.throw(span);
             }
-            Standard::Swaps => self.swap(&arguments, span),
+            Standard::Exchanges if let [target, value] = arguments[..] => return self.exchange(target, value, span),
+            Standard::Swaps | Standard::Exchanges => self.swap(&arguments, span),
             Standard::Reads | Standard::Writes => {
                 for (position, &argument) in arguments.iter().enumerate().rev() {
                     let operand = self.evaluate(argument, Usage::Access);
@@ -361,6 +362,18 @@ impl Lowering<'_> {
         for operand in operands {
             self.consume(operand.place().map_or(operand, Operand::AddressOf), Usage::Escape, span);
         }
+    }
+
+    fn exchange(&mut self, target: Run, value: Run, span: Span) -> Operand {
+        let (target, value) = (self.evaluate(target, Usage::Escape), self.evaluate(value, Usage::Escape));
+        let Operand::Place(place) = target else {
+            self.consume(value, Usage::Escape, span);
+            return Operand::Unknown;
+        };
+        let old = self.temporary();
+        self.store(old, target, span);
+        self.store(place, value, span);
+        Operand::Place(old)
     }
 
     fn function_call(&mut self, returns: Option<(FamilyId, bool)>, written: Written) -> Operand {

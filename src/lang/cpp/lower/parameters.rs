@@ -21,7 +21,7 @@ pub struct ParameterSyntax {
 
 pub fn parameters(code: Code, list: Run) -> Vec<ParameterSyntax> {
     let parameter = |run: Run| {
-        let declaration = code.declaration(run);
+        let declaration = code.parameter(run);
         let declarator = declaration.as_ref().and_then(|declaration| declaration.declarators.first());
         let specifiers = declaration.as_ref().map_or(run, |declaration| declaration.specifiers);
         let is_pointer = declarator.is_some_and(|declarator| declarator.is_pointer());

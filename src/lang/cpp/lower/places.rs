@@ -34,7 +34,7 @@ pub type Captures = Vec<(u64, Local)>;
 pub struct Scopes {
     pub captures: Captures,
     pub type_parameters: Vec<Name>,
-    /// Locals of a built-in type are left out.
+    /// Plain numbers are left out.
     pub described: FxHashMap<PlaceId, Local>,
     /// What any other local is described by.
     undescribed: Local,
@@ -120,6 +120,7 @@ impl Lowering<'_> {
     pub(super) fn describe(&mut self, place: PlaceId, local: Local) {
         if !local.declared.class.is_none()
             || local.declared.callable.is_some()
+            || (local.declared.layers > 0 && local.declared.bytes > 0)
             || !local.functions.is_empty()
             || !local.source.is_none()
         {

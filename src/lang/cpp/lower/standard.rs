@@ -20,6 +20,8 @@ pub enum Standard {
     Moves,
     /// Writes to what it is given.
     Swaps,
+    /// Stores its second argument in its first, and yields the old value.
+    Exchanges,
     /// Has no bearing on CUDA.
     Inert,
 }
@@ -38,7 +40,8 @@ pub fn standard(name: &str) -> Option<Standard> {
         "fork" => Standard::Forks,
         "malloc" | "calloc" | "realloc" | "aligned_alloc" | "strdup" => Standard::Allocates,
         "free" => Standard::Frees,
-        "swap" | "exchange" => Standard::Swaps,
+        "swap" => Standard::Swaps,
+        "exchange" => Standard::Exchanges,
         "__builtin_expect" => Standard::Forwards,
         "move" | "forward" => Standard::Moves,
         "fflush" | "fclose" | "fopen" | "strerror" | "strlen" | "strcmp" | "strncmp" | "strcpy" | "strncpy" | "atoi" | "atof" | "getenv"

@@ -34,6 +34,7 @@ impl ClassBody {
             let mut is_private =
                 code.has_word(Run::new(0, open).from(parameters.last().map_or(0, |last| last.end)), &["class"]);
             for run in parameters.into_iter().chain(member_declarations(code, code.inside(open))) {
+                class.fields.extend(field_of_inner_class(code, run));
                 for declared in code.declared(run) {
                     let list = if declared.is_alias { &mut class.aliases } else { &mut class.fields };
                     list.push((Name::of(code.text(declared.name)), code.type_of(&declared)));
@@ -51,6 +52,16 @@ impl ClassBody {
             class
         })
     }
+}
+
+/// The field that `struct Inner { ... } name` declares.
+fn field_of_inner_class(code: Code, run: Run) -> Option<(Name, Type)> {
+    let (class, open, name) = (run.start + 1, run.start + 2, run.end.checked_sub(1)?);
+    let has_shape = [(run.start, Kind::Class), (class, Kind::Name), (open, Kind::OpenBrace), (name, Kind::Name)]
+        .iter()
+        .all(|&(index, kind)| code.kind_in(run, index) == kind);
+    (has_shape && code.after(open) == name)
+        .then(|| (Name::of(code.text(name)), Type::of_class(Name::of(code.text(class)))))
 }
 
 /// What lies before each `;`, back to the last one, access label or method body. A label gives an empty run.

@@ -35,7 +35,16 @@ pub struct Declaration {
 
 impl Code<'_> {
     pub fn declaration(self, run: Run) -> Option<Declaration> {
-        let first = self.first_declarator(run)?;
+        self.declaration_or_parameter(run, false)
+    }
+
+    /// Unlike a statement, `a && b` in a parameter list declares `b`.
+    pub fn parameter(self, run: Run) -> Option<Declaration> {
+        self.declaration_or_parameter(run, true)
+    }
+
+    fn declaration_or_parameter(self, run: Run, is_parameter: bool) -> Option<Declaration> {
+        let first = self.first_declarator(run, is_parameter)?;
         // Lowering refuses a declaration that gets to the limit.
         let declarators = self
             .split_commas(run.from(first))
@@ -91,7 +100,7 @@ impl Code<'_> {
     }
 
     /// Where the type ends, if `run` is a type followed by a declarator.
-    fn first_declarator(self, run: Run) -> Option<usize> {
+    fn first_declarator(self, run: Run, is_parameter: bool) -> Option<usize> {
         let (mut index, mut has_type) = (run.start, false);
         loop {
             let next = self.kind_in(run, index + 1);
@@ -126,7 +135,7 @@ impl Code<'_> {
                     // `a && b(c)` is an expression far more often than a declaration.
                     let is_logic =
                         self.kind(index) == Kind::And && (declarator.is_constructed || declarator.value.is_none());
-                    return (!is_logic).then_some(index);
+                    return (is_parameter || !is_logic).then_some(index);
                 }
                 _ => return None,
             };
