@@ -58,6 +58,10 @@ def function_before(code: str, at: int) -> str:
     return code[code.rfind("\n}", 0, at) + 1 : at]
 
 
+def function_after(code: str, line_start: int) -> str:
+    return code[line_start - 1 :].split("\n}", 1)[0]
+
+
 def releases(code: str) -> Iterator[re.Match[str]]:
     return (it for it in RELEASE.finditer(code) if it[1].isidentifier() and stands_alone(code, it.start()))
 
@@ -86,7 +90,7 @@ def drop_stream(code: str) -> Iterator[Change]:
 def delete_stream_wait(code: str) -> Iterator[Change]:
     """Only between two pieces of work in one function, so that a race can be seen there."""
     for found in STREAM_WAIT.finditer(code):
-        sides = function_before(code, found.start()), code[found.end() :].split("\n}", 1)[0]
+        sides = function_before(code, found.start()), function_after(code, found.end())
         if stands_alone(code, found.start()) and all(re.search(r"<<<|cudaMem\w+Async", side) for side in sides):
             yield (*found.span(), "")
 
@@ -95,14 +99,14 @@ def delete_guard(code: str) -> Iterator[Change]:
     """Only in a function that launches or allocates, in a file with other guards."""
     guards = list(GUARD.finditer(code))
     for found in guards if len(guards) > 2 else []:
-        if re.search(r"<<<|cudaMalloc\(", code[found.end() :].split("\n}", 1)[0]):
+        if re.search(r"<<<|cudaMalloc\(", function_after(code, found.end())):
             yield (*found.span(), "")
 
 
 def delete_free_before_allocation(code: str) -> Iterator[Change]:
     for found in RELEASE.finditer(code):
         allocates = rf"cuda\w*(?:Malloc|Alloc|Create)\w*\([^;,]*&\s*{found[1]}\b"
-        if found[1].isidentifier() and re.search(allocates, code[found.end() :].split("\n}", 1)[0][:600]):
+        if found[1].isidentifier() and re.search(allocates, function_after(code, found.end())[:600]):
             yield (*found.span(), ";\n")
 
 

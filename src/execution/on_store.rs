@@ -49,6 +49,8 @@ impl Executor<'_> {
                 && self.terms.number(condition.right) == Some(0);
             for side in [condition.left, condition.right] {
                 match (self.terms[side].held_by, self.terms[self.terms[side].root].term) {
+                    // The state of another object of the class says nothing of this one.
+                    (Some(tested), Term::Argument(_)) if is_own && tested.owner == field.owner => {}
                     (Some(tested), _) if is_flag => flags.push((tested, is_zero)),
                     (Some(tested), _) => measures.push(tested),
                     // A static local.
@@ -88,7 +90,7 @@ impl Executor<'_> {
 
     /// The old value is not lost if the function hands it on, or frees it afterwards.
     pub fn conclude_overwrites(&mut self) {
-        let seen = &mut self.seen;
+        let (seen, terms) = (&mut self.seen, &self.terms);
         seen.faults.retain_mut(|fault| {
             let Fault::Overwrite(overwrite) = fault else { return true };
             let (field, at) = (overwrite.field, overwrite.site.span);
@@ -97,7 +99,12 @@ impl Executor<'_> {
             };
             let is_freed_later = seen.freed.iter().any(|&(freed, release)| freed == field && release.start >= at.start);
             overwrite.is_scratch = is_freed_later && seen.renewed.get(&field) != Some(&true);
-            !seen.fields.iter().any(is_handed_on) && !seen.freed_values.contains(&overwrite.old)
+            // An assignment hands on the same field of its source, so there only the old value tells.
+            let is_kept = match overwrite.acquired {
+                Some(_) => seen.fields.iter().any(is_handed_on),
+                None => terms[overwrite.old].read_from.is_some(),
+            };
+            !is_kept && !seen.freed_values.contains(&overwrite.old)
         });
     }
 }

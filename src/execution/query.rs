@@ -117,7 +117,19 @@ impl<'a> Query<'a> {
         let leads_on = |callee: ir::Callee| self.bodies_of(&callee).leads_to_cuda || self.is_allocator(callee);
         let matters =
             |event: &Event| is_eventful(function, event) || event.call().and_then(Call::callee).is_some_and(leads_on);
-        !function.is_device && !function.is_macro() && function.whole().has(matters)
+        !function.is_device
+            && !function.is_macro()
+            && (function.whole().has(matters) || self.has_working_lambda(function, &FxHashSet::default()))
+    }
+
+    /// Whether a lambda, as in a dispatch macro, leaves its choice of stream or device to `function`.
+    fn has_working_lambda(&self, function: &Function, cycle: &FxHashSet<FunctionId>) -> bool {
+        let works = |summary: &Arc<Summary>| summary.needs_device.is_some() || !summary.strays.is_empty();
+        let is_working = |event: &Event| {
+            matches!(*event, Event::Closure(lambda) if !cycle.contains(&lambda)
+                && self.first_facts(lambda).summaries.iter().flatten().any(works))
+        };
+        may_have_stream(function) && self.leads_to_cuda(function.id) && function.whole().has(is_working)
     }
 
     fn omitted_stream(&self, callee: &ir::Callee) -> Option<(Location, usize)> {
@@ -160,13 +172,8 @@ impl<'a> Query<'a> {
                 || (has_stream && self.omitted_stream(&callee).is_some())
                 || read.map(|&id| self.first_facts(id)).any(concerns_it)
         };
-        let is_working_lambda = |event: &Event| {
-            let works = |summary: &Arc<Summary>| summary.needs_device.is_some() || !summary.strays.is_empty();
-            matches!(*event, Event::Closure(lambda) if has_stream && !cycle.contains(&lambda)
-                && self.first_facts(lambda).summaries.iter().flatten().any(works))
-        };
         function.kind == FunctionKind::Lambda
-            || graph.has(is_working_lambda)
+            || self.has_working_lambda(function, cycle)
             || function.may_be_callback()
             || self.index().is_short(function.id)
             || graph.places.iter().any(|place| place.shape.is_managed)

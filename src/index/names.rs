@@ -59,7 +59,8 @@ impl FileLists {
 
 /// The key of the last part of an `#include`'s path.
 pub fn file_name_key(spelled: &str) -> u32 {
-    name_key(spelled.rsplit(['/', '\\']).next().unwrap_or(spelled).as_bytes()) as u32
+    // In lower case, since Windows and macOS find an include in any.
+    name_key(spelled.rsplit(['/', '\\']).next().unwrap_or(spelled).to_ascii_lowercase().as_bytes()) as u32
 }
 
 impl ProjectNames {

@@ -130,19 +130,25 @@ fn is_changed(ran: Ran, flag: Field, is_zero: bool, counts_constructors: bool) -
     ran.fields.any_use(flag, changes) != Some(false)
 }
 
-/// Every constructor that fills the field does so on all its paths.
+/// Every constructor that names the field fills it on all its paths, and none leaves that to this method.
 fn made_by_constructor(ran: Ran, field: Field) -> Option<Sign> {
-    let mut made = None;
+    let mut constructors: Vec<(FunctionId, Option<Location>)> = Vec::new();
     ran.fields.any_use(field, |user, _, usage| {
-        if let FieldUse::Filled(it) = usage
-            && is_constructor(ran, user)
-            && !it.is_conditional
-        {
-            made = Some(Location { file: user.file, span: it.site.span });
+        if is_constructor(ran, user) {
+            let made = match usage {
+                FieldUse::Filled(it) if !it.is_conditional => Some(Location { file: user.file, span: it.site.span }),
+                _ => None,
+            };
+            constructors.push((user, made));
         }
-        made.is_some()
+        false
     });
-    made.filter(|_| !is_setup(ran.function.name.text())).map(|at| (Some(at), "the constructor has created one".into()))
+    let fills = |constructor: FunctionId| constructors.iter().any(|&(it, made)| it == constructor && made.is_some());
+    let made = constructors.iter().find_map(|it| it.1).filter(|_| constructors.iter().all(|it| fills(it.0)))?;
+    let is_part_of_setup = is_setup(ran.function.name.text())
+        || ran.fields.any_caller(ran.function.id, |caller, _| is_constructor(ran, caller) && !fills(caller))
+            == Some(true);
+    (!is_part_of_setup).then(|| (Some(made), "the constructor has created one".into()))
 }
 
 fn is_setup(name: &str) -> bool {

@@ -87,3 +87,37 @@ void an_earlier_round_made_it(int rounds) {
     MUST(cudaMemset(block, 0, 64));
   }
 }
+
+class FilledLater {
+ public:
+  FilledLater() : data_(nullptr) {}
+  explicit FilledLater(size_t bytes) { MUST(cudaMalloc(&data_, bytes)); }
+  ~FilledLater() { MUST(cudaFree(data_)); }
+  void allocate(size_t bytes) { MUST(cudaMalloc(&data_, bytes)); }
+
+ private:
+  void* data_;
+};
+
+class Restored {
+ public:
+  explicit Restored(size_t bytes) { MUST(cudaMalloc(&data_, bytes)); }
+  explicit Restored(const char* saved, int version) { deserialize(saved); }
+  ~Restored() { MUST(cudaFree(data_)); }
+
+ private:
+  void deserialize(const char* saved) { MUST(cudaMalloc(&data_, saved[0])); }
+  void* data_;
+};
+
+struct Staging {
+  ~Staging() { MUST(cudaFreeHost(bytes)); }
+  void take_from(const Staging& other) {
+    if (other.bytes && capacity < other.capacity) {
+      MUST(cudaMallocHost(&bytes, other.capacity));  // expect: overwritten-resource
+      capacity = other.capacity;
+    }
+  }
+  void* bytes = nullptr;
+  size_t capacity = 0;
+};
