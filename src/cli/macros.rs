@@ -25,6 +25,6 @@ pub fn run(paths: &[PathBuf], scope: &Scope) -> Result<Exit> {
     }
     skipped.iter().for_each(|file| terminal::warning(&workspace.describe(file)));
     failures.iter().for_each(|failure| terminal::error(&workspace.describe(failure)));
-    terminal::inform(&format!("Found {} in {}.", counted(wrappers.len(), "wrapper"), counted(files.len(), "file")));
+    terminal::inform(&format!("Found {} in {}.", counted(wrappers.len(), "check"), counted(files.len(), "file")));
     Ok(if failures.is_empty() { Exit::Clean } else { Exit::Trouble })
 }

@@ -61,7 +61,9 @@ impl Executor<'_> {
         self.on_stream_call(state, call, function, &values);
         let is_nothing_new = self.gives_known_resource(state, call, function, &values);
         self.close_pairs(state, |role| function.is(role));
-        if function.is(Role::NeedsContext) {
+        // A check that also synchronizes does so for debugging, under a flag that the run does not see.
+        let is_part_of_check = function.is(Role::Synchronizes) && self.graph[self.node].is_spliced;
+        if function.is(Role::NeedsContext) && !is_part_of_check {
             let waited = stream.filter(|_| function.is(Role::Synchronizes) || function.is(Role::Polls));
             self.apply(state, Effect::Call { function, stream: waited, at });
         }

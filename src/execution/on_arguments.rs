@@ -69,7 +69,10 @@ impl Executor<'_> {
                 Some(BadArgument::ExtraAddress)
             }
             _ if role.is_destination() || role == Argument::Filled => {
-                (is_null && !is_empty).then_some(BadArgument::NullDestination)
+                // A getter may return null for an empty object alone.
+                let is_result =
+                    self.graph.as_place(operand).is_some_and(|it| self.graph[it].kind == PlaceKind::Temporary);
+                (is_null && !is_empty && !is_result).then_some(BadArgument::NullDestination)
             }
             Argument::Value if self.terms[value].origin == Origin::Real => Some(BadArgument::RealFill),
             Argument::Value => (is_empty && !self.product(value).sizes.is_empty()).then_some(BadArgument::SwappedFill),

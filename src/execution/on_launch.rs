@@ -30,6 +30,7 @@ impl Executor<'_> {
         let Geometry { grid, block, .. } = geometry;
         if let Term::Operation(Operator::Divide, count, divisor) = self.terms[grid[0]].term
             && self.are_equal(divisor, block[0])
+            && self.constant_of(divisor) != Some(1)
             && let Some(position) = arguments.iter().position(|&it| it == count)
             && matches!(self.terms[count].term, Term::Initial(cell) if matches!(self.terms[cell].term, Term::Argument(_)))
         {
@@ -38,7 +39,8 @@ impl Executor<'_> {
     }
 
     fn past_limit(&self, state: &State, Geometry { grid, block, shared }: &Geometry) -> Option<BadLaunch> {
-        if grid.iter().chain(block).any(|&size| self.terms.number(size) == Some(0)) {
+        // Under a branch, a zero is usually a counter's first value, which the branch rules out.
+        if state.guesses.is_empty() && grid.iter().chain(block).any(|&size| self.terms.number(size) == Some(0)) {
             return Some(BadLaunch::Empty);
         }
         let past = |extent: Extent, sizes: &[Val], limit: i64| {

@@ -18,6 +18,13 @@ impl Executor<'_> {
     /// `made` is what the call has allocated.
     pub fn note_sizes(&mut self, call: &Call, function: &api::Function, values: &[Val], made: Option<Val>) {
         let Some(&size) = function.position(Argument::Bytes).and_then(|position| values.get(position)) else { return };
+        let is_of_bytes = |&operand: &Value| {
+            self.graph.as_place(operand).is_some_and(|it| self.graph[it].shape.element_bytes() == Some(1))
+        };
+        // With bytes on one side, a count of them is right whatever the other side holds.
+        if made.is_none() && call.arguments.iter().any(is_of_bytes) {
+            return;
+        }
         for (position, (&operand, &value)) in call.arguments.iter().zip(values).enumerate() {
             let (buffer, pointer, is_allocation) = match (function.argument(position), operand, made) {
                 (Argument::New, Value::AddressOf(place), Some(made)) => (made, Some(place), true),

@@ -69,6 +69,7 @@ struct Bodies {
     ids: SmallVec<[FunctionId; 2]>,
     leads_to_cuda: bool,
     are_short: bool,
+    is_by_name_alone: bool,
     is_declared: bool,
 }
 
@@ -134,7 +135,8 @@ impl<'a> Query<'a> {
 
     fn omitted_stream(&self, callee: &ir::Callee) -> Option<(Location, usize)> {
         let bodies = self.bodies_of(callee);
-        let may_work = bodies.is_declared && (bodies.leads_to_cuda || bodies.ids.is_empty());
+        let may_work =
+            bodies.is_declared && !bodies.is_by_name_alone && (bodies.leads_to_cuda || bodies.ids.is_empty());
         let uses_it = |body: FunctionId, position: usize| {
             let is_it = |place: &Place| place.kind == PlaceKind::Parameter(position as u32);
             let lowered = self.summaries.lowered(body);
@@ -201,6 +203,7 @@ impl<'a> Query<'a> {
                 leads_to_cuda: ids.iter().any(|&id| self.leads_to_cuda(id)),
                 are_short: is_lambda || ids.iter().all(|&id| self.index().is_short(id)),
                 is_declared: targets.is_declared || callee.lookup == Lookup::Pointer,
+                is_by_name_alone: targets.is_by_name_alone,
                 ids,
             })
         })

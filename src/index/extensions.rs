@@ -15,8 +15,11 @@ impl Scope<'_> {
     /// Whether the file includes a framework's header or asks for its current stream, or is a header of such files alone.
     pub fn is_extension(&self) -> bool {
         self.is_extension.get_or((), || {
-            let includes_it =
-                |file: &File| file.skim.listing.includes.iter().any(|(path, _)| libraries::get().is_of_framework(path));
+            // A project may have a folder of its own that is named like the framework's.
+            let includes_it = |file: &File| {
+                let mut paths = file.skim.listing.includes.iter().map(|(path, _)| path);
+                paths.any(|path| libraries::get().is_of_framework(path) && self.index.include(file, path).is_none())
+            };
             let leads_to_it = |file: &File| {
                 includes_it(file)
                     || self
@@ -27,7 +30,7 @@ impl Scope<'_> {
             };
             let includers = || if self.file.is_header() { self.index.direct_includers(self.file) } else { Vec::new() };
             leads_to_it(self.file)
-                || libraries::get().current_stream_getters().any(|name| self.file.text().contains(name))
+                || libraries::get().current_stream_getters().any(|name| self.file.has_in_code(name))
                 || includers().into_iter().map(leads_to_it).reduce(|all, one| all && one) == Some(true)
         })
     }

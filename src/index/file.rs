@@ -9,10 +9,10 @@ use super::text::Text;
 use super::word_filter::WordFilter;
 use crate::api::{self, FamilyId};
 use crate::ir::FunctionId;
-use crate::lang::cpp::syntax::{Outline, Parsed, Skim, UnitKind};
+use crate::lang::cpp::syntax::{Kind, Outline, Parsed, Skim, Token, UnitKind, lex};
 use crate::lang::python::{Module, Unreadable};
 use crate::limits;
-use crate::source::Source;
+use crate::source::{Source, Span};
 use crate::vfs::{self, FileId, is_header, is_python};
 
 pub struct File {
@@ -61,6 +61,14 @@ impl File {
 
     pub fn text(&self) -> &str {
         self.source.code()
+    }
+
+    /// Whether `part` is in some name, and not merely in a comment or a string.
+    pub fn has_in_code(&self, part: &str) -> bool {
+        let text = self.text();
+        let has_it = |token: &Token| token.kind != Kind::String && text[token.span.range()].contains(part);
+        let in_directives = || text.lines().any(|line| line.trim_start().starts_with('#') && line.contains(part));
+        text.contains(part) && (lex(text, Span::new(0, text.len())).tokens.iter().any(has_it) || in_directives())
     }
 
     pub fn is_python(&self) -> bool {

@@ -76,7 +76,7 @@ impl<'a> Scope<'a> {
 
     /// Whether this file, or one that it includes, has `text` anywhere.
     pub fn any_text(&self, text: &'static str) -> bool {
-        self.any_file(Question(text, 0), |file| file.text().contains(text))
+        self.any_file(Question(text, 0), |file| file.has_in_code(text))
     }
 
     pub fn visible(&self, name: &str) -> Found<'a> {

@@ -26,10 +26,10 @@ fn draft(context: &Context, ran: Ran, fault: &Fault, wants_pinned: bool) -> Opti
         _ => return None,
     };
     let (what, label) = match hazard {
-        Hazard::Read => ("is read", "this reads it, with no wait before"),
-        Hazard::Overwritten => ("is overwritten", "this overwrites it, with no wait before"),
-        Hazard::Ended => ("ends", "it is gone by here, with no wait before"),
-        Hazard::Returned => ("is returned", "the caller gets it, with no wait before"),
+        Hazard::Read => ("is read", "this reads it, with no synchronize before"),
+        Hazard::Overwritten => ("is overwritten", "this overwrites it, with no synchronize before"),
+        Hazard::Ended => ("ends", "it is gone by here, with no synchronize before"),
+        Hazard::Returned => ("is returned", "the caller gets it, with no synchronize before"),
     };
     let name = story::name(context, buffer.subject);
     let draft = Draft::of_site(copy.site, format!("{name} {what} while this copy may be unfinished"));

@@ -19,10 +19,10 @@ pub fn check(context: &Context, ran: Ran, drafts: &mut Vec<Draft>) {
                 let name = story::name(context, reuse.subject);
                 let is_in_loop = reuse.again.site.span == reuse.released.site.span;
                 let message =
-                    format!("{name} is released {}", if is_in_loop { "in every round of the loop" } else { "twice" });
-                let draft = Draft::of_site(reuse.again.site, message).released(context, reuse, "released here");
-                let draft = draft.through(context, reuse.again, "released again here");
-                drafts.push(draft.help("release it once, or set it to null after the first release"));
+                    format!("{name} is freed {}", if is_in_loop { "in every round of the loop" } else { "twice" });
+                let draft = Draft::of_site(reuse.again.site, message).released(context, reuse, "freed here");
+                let draft = draft.through(context, reuse.again, "freed again here");
+                drafts.push(draft.help("free it once, or set it to null after the first free"));
             }
             Fault::FreedBeforeOwner(reuse) => {
                 drafts.push(again_by_owner(context, reuse.subject, reuse.released, None, reuse.again.at))
@@ -47,13 +47,13 @@ fn again_by_owner(
     getter: Option<(Span, Field)>,
     by_owner: Location,
 ) -> Draft {
-    let message = format!("{} is released here, and again by its owner's destructor", story::name(context, subject));
+    let message = format!("{} is freed here, and again by its owner's destructor", story::name(context, subject));
     let mut draft = Draft::of_site(released.site, message);
     if let Some((call, field)) = getter {
         draft = draft.label(call, format!("this gives the field `{}`, which the object keeps", field.name));
     }
-    let draft = draft.through(context, released.trail(), "released here").step(by_owner, "released again here");
-    draft.help("leave the release to the owner, or set its field to null")
+    let draft = draft.through(context, released.trail(), "freed here").step(by_owner, "freed again here");
+    draft.help("leave the free to the owner, or set its field to null")
 }
 
 /// Whether nothing can fill the field again between this method and the destructor.

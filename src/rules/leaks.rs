@@ -18,7 +18,8 @@ pub fn missing_free(context: &Context, ran: Ran, drafts: &mut Vec<Draft>) {
             _ => "the end of the function".into(),
         };
         let (name, what) = (story::name(context, leak.subject), leak.acquired.allocator.what());
-        let draft = Draft::of_site(leak.acquired.site, format!("{name}, {what}, is not released before {when}"));
+        let freed = story::freed(leak.acquired);
+        let draft = Draft::of_site(leak.acquired.site, format!("{name}, {what}, is not {freed} before {when}"));
         let release = story::release_of(context, leak.acquired);
         let help = format!("call {release} on every path, or give it to an owner with a destructor");
         let draft = draft.exits(leak.exits.iter().copied()).acquired(context, leak.acquired);
@@ -35,14 +36,14 @@ pub fn leak_on_failure(context: &Context, ran: Ran, drafts: &mut Vec<Draft>) {
     let (name, what) = (story::name(context, leak.subject), leak.acquired.allocator.what());
     let others = match all.len() - 1 {
         0 => String::new(),
-        1 => "; so is one more resource of this function".into(),
-        count => format!("; so are {count} more resources of this function"),
+        1 => "; so is one more".into(),
+        count => format!("; so are {count} more"),
     };
     let message = format!("{name}, {what}, is lost if line {} fails{others}", context.line(leak.at));
     let draft = Draft::of_site(leak.acquired.site, message).acquired(context, leak.acquired);
     let draft = draft.exits(all.iter().flat_map(|leak| leak.exits.iter().copied()));
-    let draft = draft.label(leak.at, "on failure this leaves the function without releasing it");
-    drafts.push(draft.help("give it to an owner with a destructor, or release it on the failing path too"));
+    let draft = draft.label(leak.at, "on failure this leaves the function without freeing it");
+    drafts.push(draft.help("give it to an owner with a destructor, or free it on the failing path too"));
 }
 
 fn leaks<'a>(context: &Context, ran: Ran<'a>) -> impl Iterator<Item = &'a Leak> {

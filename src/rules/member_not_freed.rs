@@ -32,19 +32,19 @@ pub fn check(context: &Context, ran: Ran, drafts: &mut Vec<Draft>) {
                     continue;
                 }
                 (
-                    format!("`{class}::{name}` gets {} that nothing releases", allocator.what()),
+                    format!("`{class}::{name}` gets {} that is never {}", allocator.what(), story::freed(acquired)),
                     format!("in the destructor or the teardown function of `{class}`"),
                 )
             }
             _ if sibling.is_none() => continue,
             _ => (
-                format!("the global `{name}` gets {} that nothing releases", allocator.what()),
-                "where the others are released".into(),
+                format!("the global `{name}` gets {} that is never {}", allocator.what(), story::freed(acquired)),
+                "where the others are freed".into(),
             ),
         };
         let mut draft = Draft::of_site(acquired.site, message).acquired(context, acquired);
         if let Some((release, sibling)) = sibling {
-            draft = draft.step(release, format!("`{sibling}` is released here, and `{name}` nowhere"));
+            draft = draft.step(release, format!("`{sibling}` is freed here, and `{name}` nowhere"));
         }
         drafts.push(draft.help(format!("call {} {teardown}", story::release_of(context, acquired))));
     }

@@ -23,18 +23,16 @@ pub fn check(context: &Context, ran: Ran, drafts: &mut Vec<Draft>) {
             continue;
         }
         let message = format!(
-            "{} from `{}` is released with `{}`",
+            "{} from `{}` is freed with `{}`",
             allocator.resource.what, allocator.name, released.deallocator.name
         );
         let draft = match acquired {
             Some(acquired) => Draft::of_site(released.site, message).acquired(context, acquired),
-            None => Draft::of_site(released.site, message).step(allocator.at, "acquired here"),
+            None => Draft::of_site(released.site, message).step(allocator.at, "created here"),
         };
         let draft = draft.through(context, released.trail(), "this fails or corrupts the heap");
         let right = allocator.resource.release.first().map_or("its own deallocator".into(), |name| format!("`{name}`"));
-        drafts.push(
-            draft.help(format!("release it with {right}")).remedy(remedy(context, allocator, acquired, released)),
-        );
+        drafts.push(draft.help(format!("free it with {right}")).remedy(remedy(context, allocator, acquired, released)));
     }
 }
 
@@ -42,7 +40,7 @@ fn remedy(context: &Context, allocator: Allocator, acquired: Option<Acquired>, r
     let is_through_wrapper = released.deallocator.at != context.location(released.site.span)
         || acquired.is_some_and(|acquired| allocator.at != context.location(acquired.site.span));
     if is_through_wrapper {
-        return Remedy::None("a wrapper is involved, so the project may have its own release for it");
+        return Remedy::None("a wrapper is involved, so the project may have its own way to free it");
     }
     let is_same_family = allocator.api.zip(released.deallocator.api).is_some_and(|(from, to)| from.family == to.family);
     // Only the releases of memory all take one pointer.

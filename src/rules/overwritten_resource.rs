@@ -43,7 +43,7 @@ fn draft(context: &Context, &Overwrite { site, subject, .. }: &Overwrite, (at, w
         Some(at) => draft.step(at, why).label(site.span, "this can run while it holds a resource"),
         None => draft.label(site.span, why),
     };
-    draft.help("free the old value first, or return early if there is one")
+    draft.help("free the old value first")
 }
 
 fn of_new_resource(context: &Context, ran: Ran, overwrite: &Overwrite) -> Option<Sign> {

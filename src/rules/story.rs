@@ -25,8 +25,12 @@ pub fn spelling(context: &Context, Subject { name, spelling }: Subject) -> Optio
 pub fn release_of(context: &Context, Acquired { site, allocator, .. }: Acquired) -> String {
     match allocator.resource.release.first() {
         Some(release) if allocator.at == context.location(site.span) => format!("`{release}`"),
-        _ => "the matching release".into(),
+        _ => "the matching function".into(),
     }
+}
+
+pub fn freed(Acquired { allocator, .. }: Acquired) -> &'static str {
+    if allocator.resource.release.first().is_some_and(|it| it.contains("Destroy")) { "destroyed" } else { "freed" }
 }
 
 impl Draft {
@@ -41,7 +45,7 @@ impl Draft {
     }
 
     pub fn acquired(self, context: &Context, Acquired { site, allocator, .. }: Acquired) -> Self {
-        self.through(context, Trail { site, at: allocator.at }, "acquired here")
+        self.through(context, Trail { site, at: allocator.at }, "created here")
     }
 
     /// With the acquisition before it, where the function shows that.

@@ -20,7 +20,7 @@ pub fn check(context: &Context, ran: Ran, drafts: &mut Vec<Draft>) {
                 continue;
             }
             Fault::UseAfterFree(reuse) if causes.insert((reuse.released.site.span, None)) => {
-                (reuse, "its release", "released here", "release it after its last use")
+                (reuse, "it is freed", "freed here", "free it after its last use")
             }
             Fault::UseAfterReset(reuse)
                 if causes.insert((reuse.released.site.span, reuse.acquired.map(|it| it.site.span))) =>

@@ -34,7 +34,7 @@ fn is_blocking(context: &Context, ran: Ran, stream: &InSight) -> bool {
     // A program in one file has no streams but its own.
     let is_program = || ran.file.functions.iter().any(|(it, _)| it.is_main());
     let has_only_blocking =
-        || ["NonBlocking", "NON_BLOCKING", "BeginCapture"].iter().all(|word| !context.scope.file.text().contains(word));
+        || ["NonBlocking", "NON_BLOCKING", "BeginCapture"].iter().all(|word| !context.scope.file.has_in_code(word));
     stream.field.is_some_and(|field| is_made(field, true) && !is_made(field, false))
         || (is_program() && has_only_blocking())
 }

@@ -148,7 +148,7 @@ fn of_cost(finding: &Finding) -> Option<Weight> {
             Some((-40, "the program is about to end"))
         }
         "missing-free" | "member-not-freed" | "leak-on-failure" => {
-            finding.called?.acquires?.memory.map(|_| (6, "it is memory"))
+            finding.called?.acquires?.memory.map(|_| (6, "memory runs out sooner than handles"))
         }
         "uncleared-error" if finding.called?.name.ends_with("GetDeviceCount") => {
             Some((-24, "without a device no CUDA work follows"))

@@ -32,8 +32,8 @@ void* scratch_of_the_thread() {
 }
 
 void dispatched(torch::Tensor values) {
-  AT_DISPATCH_FLOATING_TYPES(values.scalar_type(), "scale", [&] {
-    scale<<<1, 32, 0, at::cuda::getCurrentCUDAStream()>>>(values.data_ptr<float>());  // expect: missing-device-guard
+  AT_DISPATCH_FLOATING_TYPES(values.scalar_type(), "scale", [&] {  // expect: missing-device-guard
+    scale<<<1, 32, 0, at::cuda::getCurrentCUDAStream()>>>(values.data_ptr<float>());
     C10_CUDA_KERNEL_LAUNCH_CHECK();
   });
 }

@@ -13,11 +13,16 @@ impl Lowering<'_> {
         let is_integer_alias = |name: &str| name == "size_t" || name.trim_start_matches('u').starts_with("int");
         let is_arithmetic =
             code.text(last) != "auto" && (code.kind(last) == Kind::Type || is_integer_alias(code.text(last)));
+        let has_allocator = |open: usize| {
+            code.angle_end(specifiers, open)
+                .is_some_and(|end| code.split_declared(Run::new(open + 1, end - 1)).len() > 1)
+        };
         let is_container = || {
             let head = specifiers.until(code.find(specifiers, Kind::Less).unwrap_or(specifiers.end));
             !declarator.is_pointer()
                 && code.has_word(head, &["vector", "array", "string"])
                 && !self.resolver.is_class(self.name_at(head.end - 1))
+                && !(code.text(head.end - 1) == "vector" && has_allocator(head.end))
         };
         let is_storage = self.graph[place].kind == PlaceKind::Local
             && !declarator.is_reference
@@ -76,7 +81,8 @@ impl Lowering<'_> {
         self.graph[place].owner = Owner::Class(owner);
         let declared = self.resolver.field(class, name).unwrap_or_default();
         self.graph[place].shape.is_owner = self.is_owner(declared);
-        self.graph[place].shape.is_number = declared.is_scalar && declared.layers == 0 && declared.class.is_none();
+        self.graph[place].shape.is_number =
+            declared.is_scalar && declared.layers == 0 && (declared.class.is_none() || declared.bytes > 0);
         self.sort(place, declared);
         true
     }

@@ -1,0 +1,1 @@
+struct Grid { float* cells; };
