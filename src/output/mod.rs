@@ -35,7 +35,7 @@ pub enum Format {
     Human,
     /// One line for each finding
     Concise,
-    /// One screen: counts, the first causes to mend, and the next steps
+    /// One screen: counts, the first problems to fix, and the next steps
     Summary,
     /// One self-contained page
     Html,
