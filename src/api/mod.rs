@@ -402,16 +402,16 @@ mod tests {
 
     #[test]
     fn each_resource_is_acquired_and_released_through_some_argument() {
-        let has_any = |name: &String, roles: [Argument; 2]| {
+        let has_any = |name: &String, roles: &[Argument]| {
             get().function(name).is_some_and(|function| roles.iter().any(|&role| function.position(role).is_some()))
         };
         for resource in get().resources() {
             for name in &resource.acquire {
-                assert!(has_any(name, [Argument::New, Argument::Registered]), "{name}");
+                assert!(has_any(name, &[Argument::New, Argument::NewPitched, Argument::Registered]), "{name}");
             }
             for name in &resource.release {
                 let returns_no_status = include_str!("../../rules/allocators.toml").contains(name.as_str());
-                assert!(returns_no_status || has_any(name, [Argument::Released, Argument::ReleasedAt]), "{name}");
+                assert!(returns_no_status || has_any(name, &[Argument::Released, Argument::ReleasedAt]), "{name}");
             }
         }
     }

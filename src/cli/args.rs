@@ -55,7 +55,11 @@ pub enum Command {
         scope: Scope,
     },
     /// Run the language server on standard input and output
-    Server,
+    Server {
+        /// Changes nothing; some editors add it
+        #[arg(long)]
+        stdio: bool,
+    },
     /// Write a cudacheck.toml that fits this tree
     Init,
     /// Print a completion script for a shell

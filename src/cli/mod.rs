@@ -13,7 +13,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
-use clap::{Arg, ArgAction, CommandFactory, FromArgMatches};
+use clap::{CommandFactory, Parser};
 
 use self::args::{Cli, Command};
 use crate::output::explain;
@@ -28,7 +28,7 @@ enum Exit {
 
 /// Runs the `cudacheck` command with this process's arguments.
 pub fn run() -> ExitCode {
-    let exit = match command().try_get_matches().and_then(|matches| Cli::from_arg_matches(&matches)) {
+    let exit = match Cli::try_parse() {
         Ok(cli) => run_guarded(cli.command).unwrap_or_else(|error| {
             terminal::error(&format!("{error:#}"));
             Exit::Trouble
@@ -41,11 +41,6 @@ pub fn run() -> ExitCode {
         }
     };
     ExitCode::from(exit as u8)
-}
-
-fn command() -> clap::Command {
-    let stdio = Arg::new("stdio").long("stdio").action(ArgAction::SetTrue);
-    Cli::command().mut_subcommand("server", |server| server.arg(stdio.help("Changes nothing; some editors add it")))
 }
 
 fn run_guarded(command: Command) -> Result<Exit> {
@@ -64,14 +59,14 @@ fn dispatch(command: Command) -> Result<Exit> {
         Command::Dump { file, function, memory, scope } => {
             return dump::run(&file, function.as_deref(), memory, &scope);
         }
-        Command::Server => return Ok(if crate::server::run()? { Exit::Clean } else { Exit::Findings }),
+        Command::Server { .. } => return Ok(if crate::server::run()? { Exit::Clean } else { Exit::Findings }),
         Command::Init => init::run()?,
         Command::Explain { topic } => terminal::print(explain::topic(&topic)?.as_bytes())?,
         Command::Rules => terminal::print(explain::rule_list().as_bytes())?,
         Command::Completions { shell } => {
             // clap_complete panics when a write fails.
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut self::command(), "cudacheck", &mut script);
+            clap_complete::generate(shell, &mut Cli::command(), "cudacheck", &mut script);
             terminal::print(&script)?;
         }
     }

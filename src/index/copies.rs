@@ -54,11 +54,6 @@ impl Scope<'_> {
         self.declarations(&Callee { file: self.file.id, name, lookup: Lookup::Member(class), arguments: None })
     }
 
-    /// Whether another class of this name is in sight, so that their members cannot be told apart.
-    pub fn has_namesake(&self, class: Name) -> bool {
-        self.class_definitions(class).len() > 1
-    }
-
     pub fn declares_constructor(&self, class: Name) -> bool {
         !self.members_named(class, class).is_empty()
     }

@@ -97,10 +97,15 @@ impl<'a> Scope<'a> {
 
     /// Whether it declares a destructor that is neither defaulted nor defined in sight.
     pub fn leaves_destructor_undefined(&self, class: Name) -> bool {
-        let is_defaulted = |file: &File, span: Span| {
-            file.text()[span.start as usize..].split(';').next().is_some_and(|it| it.contains("default"))
-        };
         self.destructors(class).iter().any(|(file, it)| it.kind == UnitKind::Prototype && !is_defaulted(file, it.span))
+    }
+
+    /// Whether it has a destructor that does something, and no namesake in sight whose destructor could be taken for it.
+    pub fn has_own_destructor(&self, class: Name) -> bool {
+        let destructors = self.destructors(class);
+        !destructors.is_empty()
+            && !destructors.iter().any(|(file, it)| it.kind == UnitKind::Prototype && is_defaulted(file, it.span))
+            && self.class_definitions(class).len() <= 1
     }
 
     pub fn is_private_field(&self, class: Name, name: Name) -> bool {
@@ -197,4 +202,8 @@ fn object_declared(code: Code, start: usize, wanted: impl Fn(Type) -> bool) -> O
     let variables = declaration.declarators.iter().filter(|it| start > 0 || code.kind(it.name + 1) != Kind::OpenParen);
     let mut typed = variables.map(|it| (code.tokens[it.name].span, code.declared_type(declaration.specifiers, it)));
     typed.find(|&(_, declared)| !declared.has_plain_pointer && wanted(declared))
+}
+
+fn is_defaulted(file: &File, prototype: Span) -> bool {
+    file.text()[prototype.start as usize..].split(';').next().is_some_and(|it| it.contains("default"))
 }

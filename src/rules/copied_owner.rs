@@ -24,8 +24,7 @@ fn freed_field(
     class: Name,
     is_shared: impl Fn(Name) -> bool,
 ) -> Option<(Name, Location)> {
-    let is_owner = context.scope.declares_destructor(class) && !context.scope.has_namesake(class);
-    let names = is_owner.then(|| context.scope.field_names(class))?;
+    let names = context.scope.has_own_destructor(class).then(|| context.scope.field_names(class))?;
     let freed =
         |name: Name| run.fields.release_by_destructor(Field { owner: Owner::Class(class), name, subscripts: 0 });
     names

@@ -22,7 +22,7 @@ impl Lowering<'_> {
             !declarator.is_pointer()
                 && code.has_word(head, &["vector", "array", "string"])
                 && !self.resolver.is_class(self.name_at(head.end - 1))
-                && !(code.text(head.end - 1) == "vector" && has_allocator(head.end))
+                && (code.text(head.end - 1) != "vector" || !has_allocator(head.end))
         };
         let is_storage = self.graph[place].kind == PlaceKind::Local
             && !declarator.is_reference

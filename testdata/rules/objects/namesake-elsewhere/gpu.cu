@@ -1,0 +1,5 @@
+#include <cuda_runtime.h>
+
+#include "gpu.h"
+
+gpu::Timer::~Timer() { (void)cudaEventDestroy(start); (void)cudaGetLastError(); }

@@ -1,0 +1,6 @@
+namespace gpu {
+struct Timer {
+  ~Timer();
+  cudaEvent_t start;
+};
+}  // namespace gpu
