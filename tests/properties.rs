@@ -45,7 +45,8 @@ fn assert_findings_survive(mut change: impl FnMut(&str) -> String) {
 fn comments_change_no_finding() {
     let mut rng = seeded();
     let comments = ["/**/", "/* cudaFree(p); */", "/* } \" ' ( */", "/* k<<<1, 1>>>(); é // #endif */"];
-    assert_findings_survive(|text| padded(text, &comments, &mut rng));
+    let is_python = |text: &str| text.contains("# expect:");
+    assert_findings_survive(|text| if is_python(text) { text.to_owned() } else { padded(text, &comments, &mut rng) });
 }
 
 #[test]
@@ -85,7 +86,10 @@ fn renamed_locals_change_no_finding() {
     let names = locals.map(|_| (0..8).map(|_| rng.lowercase()).collect::<String>());
     let renamed =
         |piece: &str| locals.iter().position(|local| *local == piece).map_or(piece, |at| &names[at]).to_owned();
-    assert_findings_survive(|text| pieces(text).into_iter().map(renamed).collect());
+    let rule = format!("forbidden-{}", renamed("call"));
+    assert_findings_survive(|text| {
+        pieces(text).into_iter().map(renamed).collect::<String>().replace(&rule, "forbidden-call")
+    });
 }
 
 /// Deletes, repeats and moves runs of pieces, as an edit in progress does.

@@ -129,7 +129,8 @@ fn spacing_comments_and_line_ends_change_no_finding() {
                 changed.extend(("([,".contains(character) && rng.bool()).then_some(' '));
             }
             changed += rest;
-            changed += ["", "  # rt.cudaFree(p) ' ( é"][rng.usize(..2)];
+            let comment = ["", "  # rt.cudaFree(p) ' ( é"][rng.usize(..2)];
+            changed += if line.ends_with('\\') { "" } else { comment };
             changed += ["\n", "\r\n"][rng.usize(..2)];
         }
         changed

@@ -24,16 +24,26 @@ pub struct CopyOperation {
     pub provision: Provision,
 }
 
+/// Enough of the code from `start` on to hold the rest of a declaration.
+pub(super) fn head_from(file: &File, start: u32) -> String {
+    const HEAD_BYTES: usize = 512;
+    file.without_comments(Span::new(start as usize, file.text().floor_char_boundary(start as usize + HEAD_BYTES)))
+}
+
 fn copy_operation(file: &File, definition: &Definition) -> Option<CopyOperation> {
     let is_function = matches!(definition.kind, UnitKind::Function | UnitKind::Prototype);
     if !is_function || !definition.is_member || definition.is_destructor || definition.arguments.1 != 1 {
         return None;
     }
     let (class, name) = (file.source.slice(definition.scope), file.source.slice(definition.name));
-    let (symbol, rest) = file.text()[definition.name.end as usize..].split_once('(')?;
+    if name != class && name != "operator" {
+        return None;
+    }
+    let head = head_from(file, definition.name.end);
+    let (symbol, rest) = head.split_once('(')?;
     let (parameter, rest) = rest.split_once(')')?;
     let names_class = parameter.split(|it: char| !it.is_alphanumeric() && it != '_').any(|word| word == class);
-    if !(name == class || (name == "operator" && symbol.trim() == "=")) || !names_class || parameter.contains('*') {
+    if (name != class && symbol.trim() != "=") || !names_class || parameter.contains('*') {
         return None;
     }
     let provision = match definition.kind {

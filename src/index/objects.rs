@@ -5,6 +5,7 @@ use std::rc::Rc;
 use memchr::memmem::Finder;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::copies::head_from;
 use super::file::File;
 use super::kept::Mentions;
 use super::scope::Scope;
@@ -205,5 +206,5 @@ fn object_declared(code: Code, start: usize, wanted: impl Fn(Type) -> bool) -> O
 }
 
 fn is_defaulted(file: &File, prototype: Span) -> bool {
-    file.text()[prototype.start as usize..].split(';').next().is_some_and(|it| it.contains("default"))
+    head_from(file, prototype.start).split(';').next().is_some_and(|it| it.contains("default"))
 }

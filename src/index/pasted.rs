@@ -16,7 +16,10 @@ impl Scope<'_> {
         let (files, mut units) = (self.files_knowing(class), Vec::new());
         for stem in stems.filter(|stem| !stem.is_empty() && *stem != name).take(limits::NAME_PIECES).map(Finder::new) {
             for file in &files {
-                let is_argument = |at: u32| file.text()[..at as usize].trim_end().ends_with(['(', ',']);
+                let is_argument = |at: u32| {
+                    let before = file.text()[..at as usize].trim_end();
+                    before.ends_with(['(', ',', '\\']) || before.ends_with("*/")
+                };
                 let uses = file
                     .uses(&stem)
                     .into_iter()

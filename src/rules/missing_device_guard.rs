@@ -37,8 +37,7 @@ fn of_operator(context: &Context, ran: Ran, need: Trail) -> Option<Draft> {
     let copied = sibling.filter(|&(other, selection)| can_copy(function, other, selection));
     let guard = copied.map_or(Guard::OfTensor(tensor.span), |(_, selection)| Guard::Like(selection.statement));
     let message = format!("`{}` works on the current device, whichever its tensors are on", function.name);
-    let draft =
-        Draft::of_site(need.site, message).step(binder, "Python calls it through this, which selects no device");
+    let draft = Draft::of_site(need.site, message).step(binder, "this binds it to Python, and selects no device");
     let root = sibling.is_none().then_some(Root { name: binder, fault: "binds operators that select no device" });
     let draft = finish(context, draft.root(root), need, sibling.map(|it| it.1));
     let remedy = Remedy::Rewrite(Rewrite::AddGuard { function: function.span, opening: function.opening, guard });

@@ -60,7 +60,8 @@ fn is_in_static(context: &Context, ran: Ran, site: Site) -> bool {
 
 /// The flag in `std::call_once(flag, lambda)`, if it is one static and no element of a table.
 fn once_flag(context: &Context, ran: Ran) -> Option<Span> {
-    let before = context.text(Span { start: 0, end: ran.function.span.start }).trim_end().strip_suffix(',')?;
+    let code = context.scope.file.without_comments(Span { start: 0, end: ran.function.span.start });
+    let before = code.strip_suffix(',')?;
     let (call, flag) = before.rsplit_once('(')?;
     let is_static = call.contains(&format!("static std::once_flag {};", flag.trim()));
     (call.ends_with("call_once") && is_static).then(|| Span::new(call.len() + 1, before.len()))

@@ -29,7 +29,7 @@ void positions(void* p, void* q, int n) {
     case 0: cudaFree(p); break;  // expect: unchecked-cleanup
     default: cudaFree(q);  // expect: unchecked-cleanup expect: double-free
   }
-  cudaMemset(p,  // expect: unchecked-call
+  cudaMemset(p,  // expect: unchecked-call expect: wrong-argument
              0 /* ) */,
              sizeof(")"));
   PASS(cudaFree(p));  // expect: unchecked-cleanup

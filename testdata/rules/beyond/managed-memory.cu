@@ -31,7 +31,7 @@ void next_time_round(int n) {
 
 int on_one_path(bool b) { LAUNCH(0); if (b) wait(); return counter; }  // expect: managed-access-before-sync
 int by_helper() { LAUNCH(0); wait(); return counter; }
-int by_stream(cudaStream_t s) { LAUNCH(0); CHECK(cudaStreamSynchronize(s)); return counter; }
+int by_stream(cudaStream_t s) { LAUNCH(0); CHECK(cudaStreamSynchronize(s)); return counter; }  // expect: wrong-stream
 int by_event(cudaEvent_t e) { LAUNCH(0); CHECK(cudaEventRecord(e)); CHECK(cudaEventSynchronize(e)); return counter; }
 int by_copy(void* a, void* b) { LAUNCH(0); CHECK(cudaMemcpy(a, b, 4, cudaMemcpyDeviceToHost)); return counter; }
 int by_unknown_callee(Queue& queue) { LAUNCH(0); queue.synchronize(); return counter; }

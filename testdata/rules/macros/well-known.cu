@@ -1,10 +1,10 @@
 // With no definition in reach, the built-in table speaks.
 void launches(float* p, cudaStream_t s) {
-  kernel<<<1, 1>>>(p);
+  kernel<<<1, 1, 0, s>>>(p);
   C10_CUDA_KERNEL_LAUNCH_CHECK();
 }
 void launches_in_a_sample(float* p) { kernel<<<1, 1>>>(p); getLastCudaError("kernel"); }
-void launches_in_cudf(float* p, cudaStream_t s) { kernel<<<1, 1>>>(p); CUDF_CHECK_CUDA(s); }
+void launches_in_cudf(float* p, cudaStream_t s) { kernel<<<1, 1, 0, s>>>(p); CUDF_CHECK_CUDA(s); }
 void cleared(void** p) { if (C10_CUDA_ERROR_HANDLED(cudaMalloc(p, 4))) C10_CUDA_CLEAR_ERROR(); }
 void marked(void** p) { if (C10_CUDA_ERROR_HANDLED(cudaMalloc(p, 4))) puts("no"); }  // expect: uncleared-error
 void fatal(void* p) { if (cudaFree(p)) GGML_ABORT("no"); }

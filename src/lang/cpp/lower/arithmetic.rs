@@ -113,7 +113,10 @@ impl Lowering<'_> {
     pub(super) fn size_of(&mut self, operand: Run) -> Operand {
         let code = self.code;
         let of_value = Some(self.type_of_value(operand)).filter(|it| it.is_known());
-        let is_type = || operand.indices().all(|at| code.kind(at) != Kind::OpenBracket && code.kind(at) != Kind::Dot);
+        let is_type = || {
+            code.kind(operand.start) != Kind::Star
+                && operand.indices().all(|at| code.kind(at) != Kind::OpenBracket && code.kind(at) != Kind::Dot)
+        };
         let measured = of_value.or_else(|| is_type().then(|| self.resolved(code.spelled_type(operand))));
         let measured = measured.unwrap_or_default();
         let local = self.local(self.token_key(operand.start)).filter(|_| operand.len() == 1);
