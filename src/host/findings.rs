@@ -14,7 +14,6 @@ use crate::index::{File, Scope};
 use crate::report::triage::Profile;
 use crate::report::{Alias, Failure, FileReport, Finding, Fix, Label, Report, RootCause, SkippedSite, Step, suppress};
 use crate::rules::{Clue, Moved, RULES, Remedy, Root, Rule};
-use crate::settings::Level;
 use crate::source::Span;
 use crate::vfs::FileId;
 
@@ -163,7 +162,7 @@ impl<'a> Linter<'a> {
         let is_unused = place::is_in_unused_macro(&self.program.index, file, draft.span.start);
         Finding {
             rule: rule.name,
-            level: if draft.evidence.has(Clue::NeverRuns) { Level::Error } else { rule.level },
+            level: rule.level,
             span: draft.span,
             message: draft.message,
             labels,

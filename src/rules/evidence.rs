@@ -27,8 +27,6 @@ pub enum Clue {
     /// It leaks only by an early `return`.
     OnEarlyReturn,
     InUnusedMacro,
-    /// The constants of a launch are such that CUDA always refuses it. That makes it an error.
-    NeverRuns,
 }
 
 #[derive(Clone, Copy, Debug, Default)]

@@ -1,6 +1,5 @@
 use super::context::Context;
 use super::draft::Draft;
-use super::evidence::{Clue, Evidence};
 use super::ran::Ran;
 use super::remedy::Remedy;
 use super::rewrite::Rewrite;
@@ -51,9 +50,7 @@ pub fn check(context: &Context, ran: Ran, drafts: &mut Vec<Draft>) {
                 "round it up, as in `(count + block - 1) / block`",
             ),
         };
-        let never_runs = matches!(problem, BadLaunch::Empty | BadLaunch::PastLimit { is_constant: true, .. });
         let draft = Draft::of_site(site, message).label(site.span, label).help(help);
-        let draft = draft.evidence(Evidence::default().with(Clue::NeverRuns, never_runs));
         drafts.push(if problem == BadLaunch::Swapped {
             draft.remedy(Remedy::Rewrite(Rewrite::SwapGridAndBlock(site)))
         } else {

@@ -189,7 +189,6 @@ fn of_lost_status(called: &Function) -> Option<Weight> {
 fn of_level(finding: &Finding) -> Option<Weight> {
     match finding.level as i32 - rules::find(finding.rule)?.level as i32 {
         0 => None,
-        1 if finding.evidence.has(Clue::NeverRuns) => None,
         steps @ 1.. => Some((steps * LEVEL_STEP, "the settings raise this rule")),
         steps => Some((steps * LEVEL_STEP, "the settings lower this rule")),
     }
