@@ -128,12 +128,11 @@ fn a_launch_gets_no_mere_log_in_a_project_that_stops() {
 
 #[test]
 fn a_pytorch_extension_gets_the_checks_of_c10() {
-    let code = "void f() { cudaSetDevice(0); k<<<1, 1>>>(); }\n";
+    let code = "void f() { cudaSetDevice(0); k<<<1, 1, 0, stream>>>(); }\n";
     let wanted = "#include <c10/cuda/CUDAException.h>\n\
-        void f() { C10_CUDA_CHECK(cudaSetDevice(0)); k<<<1, 1>>>(); C10_CUDA_KERNEL_LAUNCH_CHECK(); }\n";
+        void f() { C10_CUDA_CHECK(cudaSetDevice(0)); k<<<1, 1, 0, stream>>>(); C10_CUDA_KERNEL_LAUNCH_CHECK(); }\n";
     let include = "#include <torch/extension.h>\n";
-    let on_stream = |text: &str| text.replace("<<<1, 1>>>", "<<<1, 1, 0, stream>>>");
-    assert_eq!(fixed(&on_stream(&format!("{include}{code}"))), on_stream(&format!("{include}{wanted}")));
+    assert_eq!(fixed(&format!("{include}{code}")), format!("{include}{wanted}"));
 
     let setup = "from torch.utils.cpp_extension import CUDAExtension\nCUDAExtension('ops', ['csrc/a.cu'])\n";
     let tree = Tree::new(&[("setup.py", setup), ("csrc/a.cu", code), ("tools/b.cu", code)]);
