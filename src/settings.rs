@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 
 use encoding_rs::{Encoding, UTF_8};
 use globset::{Glob, GlobMatcher, GlobSet};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::api::{self, FamilyId, Resource};
@@ -65,11 +65,16 @@ pub enum Origin {
     Example,
 }
 
+/// How a build turns exceptions off.
+pub const NO_EXCEPTIONS: [&str; 3] = ["-fno-exceptions", "cpp_eh=none", "/EHs-c-"];
+
 /// What `compile_commands.json` says.
 #[derive(Debug, Default)]
 pub struct BuildIncludes {
     /// Some command gives each thread a default stream of its own.
     pub has_per_thread_stream: bool,
+    /// The files that some command builds with exceptions turned off.
+    pub without_exceptions: FxHashSet<PathBuf>,
     pub by_file: FxHashMap<PathBuf, Arc<SearchPath>>,
     /// For a file without a command, such as a header: those of all commands, in the order of their first use.
     pub all: Vec<PathBuf>,

@@ -316,3 +316,16 @@ fn a_diff_shows_the_fixes_that_others_make_way_for() {
         assert_eq!(patched.read(path), fixed.read(path), "{path}");
     }
 }
+
+#[test]
+fn a_check_that_throws_is_not_used_where_a_compile_command_turns_exceptions_off() {
+    let check = "#pragma once\n#include <cuda_runtime.h>\n\
+        #define MUST(call) do { if ((call) != cudaSuccess) throw 1; } while (0)\n";
+    let code = "#include \"check.h\"\nvoid f(int* p) { cudaMemset(p, 0, 4); }\n";
+    let commands = r#"[{"directory": ".", "file": "a.cu", "command": "nvcc -Xcompiler=-fno-exceptions a.cu"},
+        {"directory": ".", "file": "b.cu", "command": "nvcc b.cu"}]"#;
+    let tree = Tree::new(&[("check.h", check), ("a.cu", code), ("b.cu", code), ("compile_commands.json", commands)]);
+    tree.run("lint --fix --unsafe-fixes --exit-zero").exits(0);
+    assert!(tree.read("a.cu").contains("CUDA_CHECK_LOG(cudaMemset"));
+    assert!(tree.read("b.cu").contains("MUST(cudaMemset"));
+}

@@ -60,7 +60,7 @@ fn priority_weighs_cost_and_origin_and_changes_no_exit_code_unasked() {
     let tree = Tree::committed(&files);
     let priorities: Vec<Value> = field(&tree, "priority").into_iter().map(|(_, priority)| priority).collect();
     assert_eq!(priorities, ["high", "normal", "low", "low"]);
-    tree.run("lint c.cu").exits(1).prints("low priority: a failure is lost; the call only affects speed");
+    tree.run("lint c.cu").exits(1).prints("low priority: a failure goes unnoticed; the call only affects speed");
     tree.run("lint c.cu --min-priority normal").exits(0).says("(1 below the minimum)");
     assert_eq!(tree.findings("--min-priority high"), ["a.cu:2 unchecked-call"]);
     tree.run("lint --min-level error").exits(0);
@@ -144,7 +144,7 @@ fn the_code_around_a_discard_sets_its_priority() {
     let copy = "int n; cudaMemcpy(&n, p, 4, cudaMemcpyDeviceToHost);";
     let checked = "OK(cudaSetDevice(0)); OK(cudaStreamSynchronize(s));";
     for (body, priority, reason) in [
-        ("cudaEventRecord(e, s);".to_owned(), "normal", "a failure is lost"),
+        ("cudaEventRecord(e, s);".to_owned(), "normal", "a failure goes unnoticed"),
         (format!("{checked} cudaEventRecord(e, s);"), "high", "its neighbours are checked"),
         (format!("{checked} int d; cudaGetDevice(&d); use(d);"), "low", "the call rarely fails"),
         (copy.to_owned(), "normal", "data that never arrived"),

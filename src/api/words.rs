@@ -32,6 +32,7 @@ pub enum Hint {
     Repeats,
     Setup,
     Bookkeeping,
+    Default,
     Platform,
     Debugging,
     Version,

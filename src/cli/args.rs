@@ -91,7 +91,7 @@ pub struct Lint {
     /// Leave out the findings below this level
     #[arg(long, value_name = "LEVEL", help_heading = "Findings")]
     pub min_level: Option<Level>,
-    /// Leave out the findings below this priority; `low` leaves out none, and folds none
+    /// Leave out the findings below this priority; `low` prints them all
     #[arg(long, value_name = "PRIORITY", help_heading = "Findings")]
     pub min_priority: Option<Priority>,
     /// Leave out the findings in files of any other origin
@@ -114,7 +114,7 @@ pub struct Lint {
     /// Remove from the baseline what is no longer found; it never adds
     #[arg(long, conflicts_with_all = ["diff", "stdin_filename"], help_heading = "Old findings")]
     pub prune_baseline: bool,
-    /// Keep only the findings that the tree lacked when HEAD left this git commit
+    /// Report only the findings that are new since your branch left this git commit
     #[arg(long, value_name = "REF", value_hint = ValueHint::Other, help_heading = "Old findings")]
     pub changed_since: Option<String>,
     /// Keep only the findings that the staged change brings, in any file; if a named file is not staged, all those of the named files

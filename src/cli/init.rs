@@ -68,7 +68,7 @@ fn settings(excluded: Vec<String>, wrappers: &[WrapperReport]) -> String {
     let unknown = wrappers.iter().filter(|wrapper| wrapper.origin == "unknown");
     let unknown: BTreeSet<&str> = unknown.map(|wrapper| wrapper.name.as_str()).collect();
     if !unknown.is_empty() {
-        text += "\n# These take a status but have no definition in reach, so they count as handling it.\n";
+        text += "\n# The definitions of these were not found, so they are assumed to check their status.\n";
         text += "# Add their header's directory to include-dirs, or say here what they do.\n";
     }
     for name in unknown.into_iter().take(MOST_UNKNOWN_WRAPPERS) {

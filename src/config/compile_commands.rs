@@ -1,4 +1,4 @@
-//! Include directories from a build's `compile_commands.json`.
+//! Include directories, and the few flags that matter, from a build's `compile_commands.json`.
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 
 use crate::paths;
-use crate::settings::{BuildIncludes, SearchPath};
+use crate::settings::{BuildIncludes, NO_EXCEPTIONS, SearchPath};
 use crate::source::Source;
 
 /// In the order in which compilers search the directories.
@@ -81,7 +81,11 @@ pub fn read(database: &Path) -> Result<BuildIncludes> {
             build.all.extend(search.directories.iter().filter(|&it| seen.insert(it.clone())).cloned());
         }
         let shared = distinct.get(&search).cloned().unwrap_or(search);
-        build.by_file.entry(paths::absolute(&directory, Path::new(&*entry.file))).or_insert(shared);
+        let file = paths::absolute(&directory, Path::new(&*entry.file));
+        if arguments.iter().any(|it| NO_EXCEPTIONS.iter().any(|flag| it.contains(flag))) {
+            build.without_exceptions.insert(file.clone());
+        }
+        build.by_file.entry(file).or_insert(shared);
     }
     Ok(build)
 }

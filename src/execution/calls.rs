@@ -76,6 +76,8 @@ impl Executor<'_> {
             Callee::Unread { is_on_request: false, .. } if let Some(result) = self.call_library(&mut state, call) => {
                 self.finish_call(state, call, Some(result))
             }
+            Callee::Unread { is_declared: false, .. } if call.arguments.is_empty() && is_leaving_macro(callee.name) => {
+            }
             Callee::Unread { is_declared, is_on_request } => {
                 self.seen.has_blind_call |= is_declared && !is_on_request;
                 let result = self.call_unread(&mut state, call, callee.name, is_declared);
@@ -149,7 +151,7 @@ impl Executor<'_> {
     fn finish_call(&mut self, mut state: State, call: &Call, result: Option<Val>) {
         if call.results.first().or(call.yields.as_ref()).is_some() {
             let result = result.unwrap_or_else(|| self.fresh());
-            if self.may_have_stream && call.callee().is_some_and(|it| it.name.text().contains("efault")) {
+            if self.may_have_stream && call.callee().is_some_and(|it| Hints::of(it.name.text()).has(Hint::Default)) {
                 self.seen.defaults.insert(result);
             }
             let result = self.given_outcome(&mut state, call).filter(|_| call.family.is_some()).unwrap_or(result);
@@ -379,8 +381,15 @@ impl Executor<'_> {
     ) -> Option<Val> {
         let mut result = case.result.map(|result| values[result.0 as usize]);
         let expected = result.and_then(|it| self.terms.number(it)).or(self.graph.success_of(call));
-        let outcome =
-            (summary.may_fail || call.family.is_some()).then(|| self.fresh_of(Origin::Outcome(expected.unwrap_or(0))));
+        // A case that gives up before its first call has no other outcome.
+        let gives_up = summary.cases.len() > 1
+            && result.is_some_and(|it| self.terms.is_constant(it))
+            && case
+                .effects
+                .iter()
+                .all(|effect| !matches!(effect, Effect::Call { .. }) && !is_acquisition(effect) && !is_release(effect));
+        let may_fail = (summary.may_fail && !gives_up) || call.family.is_some();
+        let outcome = may_fail.then(|| self.fresh_of(Origin::Outcome(expected.unwrap_or(0))));
         self.current = Current { outcome, is_guessed, ..Current::default() };
         if let Some(outcome) = outcome {
             let lost = summary.lost_on_failure.iter().map(|value| values[value.0 as usize]);
@@ -502,6 +511,12 @@ impl Executor<'_> {
             None => self.fresh(),
         }
     }
+}
+
+/// Like `RETHROW()`, which has no condition to test. `ABORT_ON_ERROR()` has one of its own.
+fn is_leaving_macro(name: Name) -> bool {
+    let hints = Hints::of(name.text());
+    !name.text().contains(char::is_lowercase) && hints.is_fatal() && !hints.is_about_errors()
 }
 
 fn is_release(effect: &Effect) -> bool {

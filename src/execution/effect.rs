@@ -182,6 +182,11 @@ impl Summary {
         self.terms[value.0 as usize].0
     }
 
+    /// Whether it leaves the choice of a device or a stream to its caller.
+    pub fn works_where_called(&self) -> bool {
+        self.needs_device.is_some() || !self.strays.is_empty()
+    }
+
     pub fn effects(&self) -> impl Iterator<Item = &Effect> {
         self.cases.iter().flat_map(|case| &case.effects)
     }

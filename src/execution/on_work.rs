@@ -69,7 +69,8 @@ impl Executor<'_> {
         let is_stream =
             |value: Val| self.terms[value].read_from.is_some_and(|it| self.graph[it].shape.sort == Sort::Stream);
         let finds_no_stream = |it: Condition| it.holds && it.relation == Relation::Equal && is_stream(it.left);
-        if state.failure.is_some() || state.conditions.iter().any(finds_no_stream) {
+        let may_hide_stream = self.graph[self.node].event.call().is_some_and(|call| call.has_pack);
+        if state.failure.is_some() || may_hide_stream || state.conditions.iter().any(finds_no_stream) {
             return;
         }
         let is_blocking_call = matches!(stray.how, Queuing::Call(function) if function.is(Role::UsesDefaultStream));

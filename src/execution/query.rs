@@ -125,10 +125,9 @@ impl<'a> Query<'a> {
 
     /// Whether a lambda, as in a dispatch macro, leaves its choice of stream or device to `function`.
     fn has_working_lambda(&self, function: &Function, cycle: &FxHashSet<FunctionId>) -> bool {
-        let works = |summary: &Arc<Summary>| summary.needs_device.is_some() || !summary.strays.is_empty();
         let is_working = |event: &Event| {
             matches!(*event, Event::Closure(lambda) if !cycle.contains(&lambda)
-                && self.first_facts(lambda).summaries.iter().flatten().any(works))
+                && self.first_facts(lambda).summaries.iter().flatten().any(|it| it.works_where_called()))
         };
         may_have_stream(function) && self.leads_to_cuda(function.id) && function.whole().has(is_working)
     }

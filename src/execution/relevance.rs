@@ -46,9 +46,9 @@ pub fn concerns_caller(summary: &Summary, function: &Function, call: &Call) -> b
         summary.effects().any(is_its_cell)
     };
     let is_destructor = call.callee().is_some_and(|it| it.name.text().starts_with('~'));
-    let works = summary.needs_device.is_some() || !summary.strays.is_empty();
     summary.fork.is_some()
-        || (works && ((function.is_member && call.object.is_none()) || may_have_stream(function)))
+        || (summary.works_where_called()
+            && ((function.is_member && call.object.is_none()) || may_have_stream(function)))
         || summary.effects().any(|effect| match *effect {
             Effect::Acquire { is_in_field, .. } => !is_in_field || places().any(|it| graph[it].shape.is_plain_struct),
             Effect::Release { deallocator, .. } if deallocator.is_heap() => false,

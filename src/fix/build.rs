@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Fixer;
 use crate::lang::cpp::syntax::Kind;
+use crate::settings::NO_EXCEPTIONS;
 use crate::{limits, paths, vfs};
 
 /// Each makes a library or a program of its folder.
@@ -29,7 +30,6 @@ const COPY_WORDS: &[&str] = &[
 ];
 /// Each lists what goes into a package.
 const PACKAGE_FILES: &[&str] = &["MANIFEST.in", "pyproject.toml", "setup.cfg", "Cargo.toml"];
-const NO_EXCEPTIONS: [&str; 3] = ["-fno-exceptions", "cpp_eh=none", "/EHs-c-"];
 
 #[derive(Default)]
 pub struct Folder {
@@ -230,10 +230,17 @@ impl Fixer<'_> {
                 .configurations(&self.source.text)
                 .any(|code| code.select(code.all(), |it| it == Kind::Catch).next().is_some())
         };
-        *self
-            .known
-            .is_built_without_exceptions
-            .get_or_init(|| self.build_folders().any(|it| it.turns_exceptions_off) && !catches())
+        let index = self.scope.index;
+        let commands = &index.settings.build_includes.without_exceptions;
+        let has_such_command = || {
+            !commands.is_empty()
+                && index
+                    .with_includers(self.scope.file)
+                    .iter()
+                    .any(|&id| commands.contains(&index.file(id).source.path))
+        };
+        let is_turned_off = || has_such_command() || self.build_folders().any(|it| it.turns_exceptions_off);
+        *self.known.is_built_without_exceptions.get_or_init(|| is_turned_off() && !catches())
     }
 
     /// Whether PyTorch builds the fixed file, and no other build file names it.

@@ -44,7 +44,7 @@ fn of_use(summaries: &Summaries, scope: &Scope, callee: &Callee, at: u32, family
         defined_at: None,
         origin: "unknown",
         family: None,
-        behaviour: "has no definition in reach, so it counts as handling the status".into(),
+        behaviour: "is assumed to check the status, since its definition was not found".into(),
         fix_key: None,
         files: 1,
     })

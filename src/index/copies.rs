@@ -4,7 +4,7 @@ use super::file::File;
 use super::project::Found;
 use super::scope::Scope;
 use crate::ir::{Callee, Lookup, Name};
-use crate::lang::cpp::syntax::{Definition, UnitKind};
+use crate::lang::cpp::syntax::{Definition, Kind, UnitKind, with_code};
 use crate::source::Span;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -24,12 +24,6 @@ pub struct CopyOperation {
     pub provision: Provision,
 }
 
-/// Enough of the code from `start` on to hold the rest of a declaration.
-pub(super) fn head_from(file: &File, start: u32) -> String {
-    const HEAD_BYTES: usize = 512;
-    file.without_comments(Span::new(start as usize, file.text().floor_char_boundary(start as usize + HEAD_BYTES)))
-}
-
 fn copy_operation(file: &File, definition: &Definition) -> Option<CopyOperation> {
     let is_function = matches!(definition.kind, UnitKind::Function | UnitKind::Prototype);
     if !is_function || !definition.is_member || definition.is_destructor || definition.arguments.1 != 1 {
@@ -39,19 +33,20 @@ fn copy_operation(file: &File, definition: &Definition) -> Option<CopyOperation>
     if name != class && name != "operator" {
         return None;
     }
-    let head = head_from(file, definition.name.end);
-    let (symbol, rest) = head.split_once('(')?;
-    let (parameter, rest) = rest.split_once(')')?;
-    let names_class = parameter.split(|it: char| !it.is_alphanumeric() && it != '_').any(|word| word == class);
-    if (name != class && symbol.trim() != "=") || !names_class || parameter.contains('*') {
-        return None;
-    }
+    let is_move = with_code(file.text(), Span { start: definition.name.end, ..definition.span }, |code| {
+        let open = usize::from(name != class);
+        if code.kind(open) != Kind::OpenParen || (name != class && code.kind(0) != Kind::Assign) {
+            return None;
+        }
+        let has = |word: &str| code.has_word(code.inside(open), &[word]);
+        (has(class) && !has("*")).then(|| has("&&"))
+    })?;
     let provision = match definition.kind {
         UnitKind::Function => Provision::Written,
-        _ if rest.split(';').next()?.trim_end().ends_with("default") => Provision::Defaulted,
+        _ if definition.is_defaulted => Provision::Defaulted,
         _ => Provision::Other,
     };
-    Some(CopyOperation { class: Name::of(class), name: definition.name, is_move: parameter.contains("&&"), provision })
+    Some(CopyOperation { class: Name::of(class), name: definition.name, is_move, provision })
 }
 
 impl Scope<'_> {
@@ -66,6 +61,10 @@ impl Scope<'_> {
 
     pub fn declares_constructor(&self, class: Name) -> bool {
         !self.members_named(class, class).is_empty()
+    }
+
+    pub(super) fn declares_assignment(&self, class: Name) -> bool {
+        self.members_named(class, Name::of("operator=")).iter().any(|(_, it)| !it.is_defaulted)
     }
 
     /// Whether code that the project does not hold may call the method: through a base, or as a library's user.

@@ -6,9 +6,8 @@ use super::file::File;
 use super::kept::Question;
 use super::scope::Scope;
 use crate::api::libraries;
-use crate::ir::FunctionId;
-use crate::lang::cpp::syntax::is_name_byte;
-use crate::source::Span;
+use crate::ir::{FunctionId, Name};
+use crate::lang::cpp::syntax::Kind;
 use crate::vfs::Location;
 
 impl Scope<'_> {
@@ -29,7 +28,9 @@ impl Scope<'_> {
                         .is_some()
             };
             let includers = || if self.file.is_header() { self.index.direct_includers(self.file) } else { Vec::new() };
-            leads_to_it(self.file)
+            // A program may use a header that has a part for the framework.
+            let is_program = self.file.outline().named(Name::of("main").key()).any(|it| !it.is_member);
+            (if is_program { includes_it(self.file) } else { leads_to_it(self.file) })
                 || libraries::get().current_stream_getters().any(|name| self.file.has_in_code(name))
                 || includers().into_iter().map(leads_to_it).reduce(|all, one| all && one) == Some(true)
         })
@@ -40,19 +41,13 @@ impl Scope<'_> {
         let symbol = self.index.symbol(function).filter(|it| it.class.is_none())?;
         let word = Finder::new(symbol.name.text());
         self.index.files_seeing(symbol).into_iter().find_map(|file| {
-            file.whole_words(&word).find_map(|at| {
-                let (before, after) = (&file.text()[..at], &file.text()[at + word.needle().len()..]);
-                let line = before.rfind('\n').map_or(0, |end| end + 1);
-                let is_given = after.trim_start().starts_with([')', ',']) && !before[line..].contains("//");
-                let block = file.outline().holding(at as u32).map(|holder| holder.span.start as usize);
-                let binder = |start: usize| {
-                    let length = file.text().as_bytes()[start..].iter().take_while(|&&byte| is_name_byte(byte)).count();
-                    Some(Span::new(start, start + length))
-                        .filter(|&it| libraries::get().is_binder(file.source.slice(it)))
-                };
-                let span = block.and_then(binder).or_else(|| binder(line)).filter(|_| is_given)?;
-                Some(Location { file: file.id, span })
-            })
+            let binders = file.read_uses(&word, |_, code, at| {
+                let is_given = matches!(code.kind(at + 1), Kind::CloseParen | Kind::Comma);
+                let first_of_line = (0..at).rev().find(|&index| code.starts_line(index))?;
+                let binder = [0, first_of_line].into_iter().find(|&it| libraries::get().is_binder(code.text(it)))?;
+                is_given.then(|| Location { file: file.id, span: code.tokens[binder].span })
+            });
+            binders.first().copied()
         })
     }
 }

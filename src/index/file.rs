@@ -71,16 +71,6 @@ impl File {
         text.contains(part) && (lex(text, Span::new(0, text.len())).tokens.iter().any(has_it) || in_directives())
     }
 
-    /// The text of `span`, with a space for each byte of a comment.
-    pub fn without_comments(&self, span: Span) -> String {
-        let (text, mut code) = (self.text(), String::new());
-        for token in lex(text, span).tokens.iter().filter(|token| span.contains(token.span)) {
-            code += &" ".repeat(((token.span.start - span.start) as usize).saturating_sub(code.len()));
-            code += &text[token.span.range()];
-        }
-        code
-    }
-
     pub fn is_python(&self) -> bool {
         is_python(&self.source.path)
     }

@@ -38,6 +38,17 @@ fn takes(definition: &Definition, callee: &Callee) -> bool {
     callee.arguments.is_none_or(|given| definition.arguments.0 <= given && given <= definition.arguments.1)
 }
 
+/// A body has the default arguments of its prototype. If nothing `declared` fits the call, that is out of sight.
+fn takes_with_defaults(definition: &Definition, callee: &Callee, declared: &Found) -> bool {
+    let most = definition.arguments.1;
+    let fitting = || declared.iter().map(|(_, it)| it).filter(|it| takes(it, callee));
+    takes(definition, callee)
+        || (definition.kind == UnitKind::Function
+            && callee.arguments.is_some_and(|given| given <= most)
+            && (fitting().next().is_none()
+                || fitting().any(|it| it.kind == UnitKind::Prototype && it.arguments.1 == most)))
+}
+
 fn scope_of<'a>(&(file, definition): &(&'a File, &Definition)) -> &'a str {
     &file.text()[definition.scope.range()]
 }
@@ -59,7 +70,8 @@ impl<'a> Scope<'a> {
             }
             _ => self.visible(name),
         };
-        found.retain(|(_, definition)| is_function(definition) && takes(definition, callee));
+        found.retain(|(_, it)| is_function(it) && (it.kind == UnitKind::Function || takes(it, callee)));
+        found.retain(|(_, it)| callee.arguments.is_none_or(|given| given <= it.arguments.1));
         let is_constructor = |found: &(&File, &Definition)| found.1.is_member && scope_of(found) == name;
         match callee.lookup {
             _ if found.iter().any(is_constructor) => found.retain(|found| is_constructor(found)),
@@ -78,6 +90,10 @@ impl<'a> Scope<'a> {
                 found.clear()
             }
             _ => found.retain(|(_, definition)| !definition.is_member),
+        }
+        if found.iter().any(|(_, it)| !takes(it, callee)) {
+            let all = found.clone();
+            found.retain(|(_, it)| takes_with_defaults(it, callee, &all));
         }
         found
     }
@@ -107,7 +123,7 @@ impl<'a> Scope<'a> {
                 };
                 has_body(&found)
                     && is_function(definition)
-                    && takes(definition, callee)
+                    && takes_with_defaults(definition, callee, declared)
                     && (file.is_header() || definition.is_member || !definition.is_static)
                     && if declared.is_empty() { !definition.is_member } else { declared.iter().any(is_same) }
             });

@@ -15,7 +15,7 @@ use super::names::file_name_key;
 use super::project::Index;
 use super::scope::Scope;
 use crate::ir::{Callee, FunctionId, Lookup, Name};
-use crate::lang::cpp::syntax::{Definition, UnitKind, is_name_byte, lex_directive};
+use crate::lang::cpp::syntax::{Code, Definition, UnitKind, is_name_byte, lex_directive, with_code};
 use crate::source::Span;
 use crate::vfs::FileId;
 
@@ -173,6 +173,32 @@ impl File {
     pub fn uses(&self, word: &Finder) -> Vec<(&Definition, u32)> {
         let holder = |at: usize| Some((self.outline().holding(at as u32)?, at as u32));
         self.whole_words(word).filter_map(holder).filter(|(holder, at)| holder.name.start != *at).collect()
+    }
+
+    /// What `read` makes of each token that is `word`, in the definition that holds it or else in its line.
+    pub fn read_uses<T>(
+        &self,
+        word: &Finder,
+        mut read: impl FnMut(Option<&Definition>, Code, usize) -> Option<T>,
+    ) -> Vec<T> {
+        let (text, mut found, mut read_until) = (self.text(), Vec::new(), 0);
+        for at in self.whole_words(word) {
+            if at < read_until {
+                continue;
+            }
+            let holder = self.outline().holding(at as u32);
+            let line = || {
+                let start = text[..at].rfind('\n').map_or(0, |end| end + 1);
+                Span::new(start, text[at..].find('\n').map_or(text.len(), |length| at + length))
+            };
+            let span = holder.map_or_else(line, |holder| holder.span);
+            read_until = span.end as usize;
+            with_code(text, span, |code| {
+                let uses = code.all().indices().filter(|&index| code.bytes(index) == word.needle());
+                found.extend(uses.filter_map(|index| read(holder, code, index)));
+            });
+        }
+        found
     }
 
     pub fn whole_words<'a>(&'a self, word: &'a Finder) -> impl Iterator<Item = usize> {

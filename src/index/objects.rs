@@ -5,7 +5,6 @@ use std::rc::Rc;
 use memchr::memmem::Finder;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::copies::head_from;
 use super::file::File;
 use super::kept::Mentions;
 use super::scope::Scope;
@@ -98,14 +97,14 @@ impl<'a> Scope<'a> {
 
     /// Whether it declares a destructor that is neither defaulted nor defined in sight.
     pub fn leaves_destructor_undefined(&self, class: Name) -> bool {
-        self.destructors(class).iter().any(|(file, it)| it.kind == UnitKind::Prototype && !is_defaulted(file, it.span))
+        self.destructors(class).iter().any(|(_, it)| it.kind == UnitKind::Prototype && !it.is_defaulted)
     }
 
     /// Whether it has a destructor that does something, and no namesake in sight whose destructor could be taken for it.
     pub fn has_own_destructor(&self, class: Name) -> bool {
         let destructors = self.destructors(class);
         !destructors.is_empty()
-            && !destructors.iter().any(|(file, it)| it.kind == UnitKind::Prototype && is_defaulted(file, it.span))
+            && !destructors.iter().any(|(_, it)| it.is_defaulted)
             && self.class_definitions(class).len() <= 1
     }
 
@@ -180,16 +179,34 @@ impl<'a> Scope<'a> {
     /// Whether some code empties the smart pointer or container of this name.
     pub fn is_emptied(&self, holder: Name) -> bool {
         let word = Finder::new(holder.text());
-        let empties = |rest: &str| {
-            let rest: String = rest.chars().take(limits::HEAD_BYTES).filter(|it| !it.is_whitespace()).collect();
-            [".reset()", ".reset(nullptr)", ".release()", ".clear()", ".erase(", ".pop_", "=nullptr;"]
-                .iter()
-                .any(|it| rest.starts_with(it))
+        let empties = |holder: Option<&Definition>, code: Code, at: usize| {
+            let empties = match [1, 2, 3, 4].map(|ahead| code.text(at + ahead)) {
+                [".", "reset", "(", ")" | "nullptr"] | ["=", "nullptr", ";", _] => true,
+                [".", method, "(", _] => matches!(method, "release" | "clear" | "erase") || method.starts_with("pop_"),
+                _ => false,
+            };
+            (empties && holder?.kind == UnitKind::Function).then_some(())
         };
-        let is_use =
-            |file: &File, at: usize| file.outline().holding(at as u32).is_some_and(|it| it.kind == UnitKind::Function);
-        self.files_knowing(holder).iter().any(|file| {
-            file.whole_words(&word).any(|at| empties(&file.text()[at + holder.text().len()..]) && is_use(file, at))
+        self.files_knowing(holder).iter().any(|file| !file.read_uses(&word, empties).is_empty())
+    }
+
+    /// The flag in `std::call_once(flag, lambda)`, if it is one static and no element of a table.
+    pub fn static_once_flag(&self, lambda: Span) -> Option<Span> {
+        with_code(self.file.text(), Span { start: 0, end: lambda.start }, |code| {
+            let flag = code.tokens.len().checked_sub(2).filter(|&flag| flag >= 2)?;
+            let spells = |start: usize, words: &[&str]| (start..).zip(words).all(|(at, word)| code.text(at) == *word);
+            let declaration = ["static", "std", "::", "once_flag", code.text(flag), ";"];
+            let is_static = || (0..flag).any(|start| spells(start, &declaration));
+            (spells(flag - 2, &["call_once", "(", code.text(flag), ","]) && is_static()).then(|| code.tokens[flag].span)
+        })
+    }
+
+    /// Whether the declaration of this variable gives it an object to hold.
+    pub fn is_filled_at_once(&self, variable: Span) -> bool {
+        let Some(holder) = self.file.outline().holding(variable.start) else { return false };
+        with_code(self.file.text(), Span { start: variable.end, ..holder.span }, |code| {
+            let value = code.all().until(code.find(code.all(), Kind::Semicolon).unwrap_or(usize::MAX));
+            value.indices().any(|at| code.kind(at) == Kind::New || code.text(at).starts_with("make_"))
         })
     }
 }
@@ -203,8 +220,4 @@ fn object_declared(code: Code, start: usize, wanted: impl Fn(Type) -> bool) -> O
     let variables = declaration.declarators.iter().filter(|it| start > 0 || code.kind(it.name + 1) != Kind::OpenParen);
     let mut typed = variables.map(|it| (code.tokens[it.name].span, code.declared_type(declaration.specifiers, it)));
     typed.find(|&(_, declared)| !declared.has_plain_pointer && wanted(declared))
-}
-
-fn is_defaulted(file: &File, prototype: Span) -> bool {
-    head_from(file, prototype.start).split(';').next().is_some_and(|it| it.contains("default"))
 }

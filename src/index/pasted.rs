@@ -4,7 +4,7 @@ use memchr::memmem::Finder;
 
 use super::scope::Scope;
 use crate::ir::{FunctionId, Name};
-use crate::lang::cpp::syntax::UnitKind;
+use crate::lang::cpp::syntax::{Kind, UnitKind};
 use crate::limits;
 
 impl Scope<'_> {
@@ -16,15 +16,11 @@ impl Scope<'_> {
         let (files, mut units) = (self.files_knowing(class), Vec::new());
         for stem in stems.filter(|stem| !stem.is_empty() && *stem != name).take(limits::NAME_PIECES).map(Finder::new) {
             for file in &files {
-                let is_argument = |at: u32| {
-                    let before = file.text()[..at as usize].trim_end();
-                    before.ends_with(['(', ',', '\\']) || before.ends_with("*/")
-                };
-                let uses = file
-                    .uses(&stem)
-                    .into_iter()
-                    .filter(|&(it, at)| it.kind == UnitKind::Function && !it.is_kernel && is_argument(at));
-                units.extend(uses.map(|(holder, _)| FunctionId { file: file.id, at: holder.span.start }));
+                units.extend(file.read_uses(&stem, |holder, code, at| {
+                    let holder = holder.filter(|it| it.kind == UnitKind::Function && !it.is_kernel)?;
+                    let is_argument = matches!(code.kind_before(at), Kind::OpenParen | Kind::Comma);
+                    is_argument.then_some(FunctionId { file: file.id, at: holder.span.start })
+                }));
             }
         }
         units.dedup();

@@ -225,6 +225,10 @@ impl Resolver for Scope<'_> {
         self.frees_nothing(class)
     }
 
+    fn has_own_assignment(&self, class: Name) -> bool {
+        self.declares_assignment(class)
+    }
+
     fn fields_in_order(&self, class: Name) -> Vec<Name> {
         match &*self.ancestry(class) {
             [(_, bodies)]

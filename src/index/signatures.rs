@@ -4,7 +4,7 @@ use super::file::File;
 use super::project::Found;
 use super::scope::Scope;
 use crate::api::libraries::{self, Class};
-use crate::api::words;
+use crate::api::{Hint, Hints};
 use crate::ir::{Callee, Constant, FunctionId, Name};
 use crate::lang::cpp::Resolver;
 use crate::lang::cpp::lower::{ParameterSyntax, literal, parameters};
@@ -41,7 +41,7 @@ impl Scope<'_> {
                 };
                 let position = parameters.iter().position(is_stream).filter(|&it| it >= given as usize)?;
                 let default = parameters[position].default?;
-                let says_default = |at: usize| words::lower_case(code.text(at)).iter().any(|word| word == "default");
+                let says_default = |at: usize| Hints::of(code.text(at)).has(Hint::Default);
                 let is_default = literal(code, default) == Some(Constant::ZERO) || default.indices().any(says_default);
                 let span = code.span(Run::new(parameters[position].name.unwrap_or(default.start), default.end));
                 is_default.then_some((Location { file: file.id, span }, position))

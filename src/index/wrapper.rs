@@ -272,11 +272,14 @@ pub fn merge(variants: &[Variant]) -> Option<Arc<Wrapper>> {
     for Variant { wrapper: variant, definition, .. } in variants {
         merged.varies |=
             variant.varies || (yields(chosen) && !yields(variant)) || first_family(variant) != first_family(chosen);
+        // A header that always defines it away stands in for the real one, in builds without a GPU.
+        let is_stub = variant.defined_at.file != chosen.defined_at.file && definition.conditions.is_none();
         for (position, (ours, theirs)) in (0..).zip(merged.parameters.iter_mut().zip(&variant.parameters)) {
             let drops = chosen.is_macro
                 && chosen.evaluates(position)
                 && !variant.evaluates(position)
-                && !definition.depends_on_platform();
+                && !definition.depends_on_platform()
+                && !is_stub;
             merged.varies |= theirs.family != ours.family
                 && (theirs.family.is_some() || !theirs.is_ignored)
                 && variant.evaluates(position) == chosen.evaluates(position);

@@ -106,6 +106,8 @@ pub struct Call {
     pub is_assembled: bool,
     /// It goes through a pointer or an object, or its name is not written out.
     pub is_indirect: bool,
+    /// An argument such as `rest...` stands for any number of them.
+    pub has_pack: bool,
 }
 
 impl Call {

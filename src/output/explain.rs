@@ -94,8 +94,11 @@ fn describe(mut codes: Vec<&Code>) -> String {
         let group: Vec<_> = advice.names.iter().filter_map(take).collect();
         if !group.is_empty() {
             let clear = clear_text(advice.clear, group.iter().any(|code| code.recorded));
-            let parts =
-                [("Usual causes", &*advice.causes), ("What to do", &advice.action), ("Does a clear cure it?", clear)];
+            let parts = [
+                ("Usual causes", &*advice.causes),
+                ("What to do", &advice.action),
+                ("Does it help to clear the last error?", clear),
+            ];
             let options = textwrap::Options::new(TEXT_WIDTH).initial_indent("  ").subsequent_indent("  ");
             let parts = parts.map(|(title, text)| format!("\n{title}\n{}\n", textwrap::fill(text.trim(), &options)));
             sections.push(headings(&group) + &parts.concat());

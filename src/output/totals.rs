@@ -88,7 +88,7 @@ impl Display for Totals {
         }
         if self.limits_reached > 0 {
             let functions = counted(self.limits_reached, "function");
-            writeln!(out, "A limit left part of {functions} unknown; --statistics says where.")?;
+            writeln!(out, "Too complex to analyse fully: {functions}; --statistics says where.")?;
         }
         if self.skipped_files > 0 {
             writeln!(out, "{} skipped.", counted(self.skipped_files, "file"))?;
@@ -116,7 +116,7 @@ pub fn statistics(run: &Run) -> String {
         let _ = writeln!(text, "{count:>7}  {rule:<26} {fixable:>7} with a fix");
     }
     for (path, line) in &run.report.limits_reached {
-        let _ = writeln!(text, "{}:{line}: a limit left part of what this does unknown", inert_path(&run.shown(path)));
+        let _ = writeln!(text, "{}:{line}: too complex to analyse fully", inert_path(&run.shown(path)));
     }
     text
 }

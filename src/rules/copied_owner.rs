@@ -90,9 +90,12 @@ fn of_copy(context: &Context, ran: Ran, node: &Node) -> Option<Draft> {
         })?,
         _ => return None,
     };
-    let draft =
-        Draft::new(node.span, node.statement, format!("this copies a `{class}`, and both objects then free `{field}`"))
-            .label(node.span, "the copy gets the same value")
-            .step(release, "each object frees it here");
+    let draft = Draft::new(
+        node.span,
+        node.statement,
+        format!("this copies an object of `{class}`, and both objects then free `{field}`"),
+    )
+    .label(node.span, "the copy gets the same value")
+    .step(release, "each object frees it here");
     Some(draft.help(HELP))
 }

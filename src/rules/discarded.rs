@@ -34,8 +34,7 @@ pub fn status_via_last_error(context: &Context, body: &Body, drafts: &mut Vec<Dr
     {
         let remedy = check_remedy::wrap(context, body, node, dropped_at, true);
         let (node, name) = (&body.graph[node], context.full_name(call.name));
-        let message =
-            format!("the status of `{name}` is taken from the last error, which an older failure may have set");
+        let message = format!("the status of `{name}` is ignored; only a later check of the last error sees a failure");
         let draft = Draft::at(node, message).label(node.span, "its own status is discarded");
         drafts.push(draft.help("test the status that the call returns").remedy(remedy));
     }
@@ -93,7 +92,7 @@ impl Discard<'_> {
                 (consequence, "check the status: this call returns a failure, and raises nothing")
             }
             true => (
-                "a failure here stays recorded, and surfaces in unrelated code",
+                "a failure here is left as the last error, and surfaces in unrelated code",
                 "check the status, or log a failure and clear it",
             ),
             false => (consequence, "check the status, or log a failure"),

@@ -18,10 +18,11 @@ pub fn check(context: &Context, ran: Ran, drafts: &mut Vec<Draft>) {
             Fault::DoubleFree(ref reuse) if causes.insert(reuse.released.site.span) && names.insert(reuse.subject) => {
                 let name = story::name(context, reuse.subject);
                 let is_in_loop = reuse.again.site.span == reuse.released.site.span;
+                let freed = reuse.acquired.map_or("freed", story::freed);
                 let message =
-                    format!("{name} is freed {}", if is_in_loop { "in every round of the loop" } else { "twice" });
-                let draft = Draft::of_site(reuse.again.site, message).released(context, reuse, "freed here");
-                let draft = draft.through(context, reuse.again, "freed again here");
+                    format!("{name} is {freed} {}", if is_in_loop { "in every round of the loop" } else { "twice" });
+                let draft = Draft::of_site(reuse.again.site, message).released(context, reuse, format!("{freed} here"));
+                let draft = draft.through(context, reuse.again, format!("{freed} again here"));
                 drafts.push(draft.help("free it once, or set it to null after the first free"));
             }
             Fault::FreedBeforeOwner(reuse) => {

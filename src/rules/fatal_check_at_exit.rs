@@ -40,11 +40,10 @@ fn of_holder(context: &Context, run: &FileRun, holder: StaticObject, class: Name
     let (summaries, name) = (context.file.callers.summaries, holder.name.span);
     let [destructor] = run.fields.query.bodies(&run.fields.destructor_of(class))[..] else { return None };
     let (_, check) = in_every_variant(summaries, destructor, context.scope.destructor_may_throw(class), 0)?;
-    let is_filled_at_once = context.scope.file.text()[name.end as usize..]
-        .split(';')
-        .next()
-        .is_some_and(|value| value.contains("make_") || value.contains("new "));
-    if is_filled_at_once || !is_early(summaries, &holder) || context.scope.is_emptied(Name::of(context.text(name))) {
+    if context.scope.is_filled_at_once(name)
+        || !is_early(summaries, &holder)
+        || context.scope.is_emptied(Name::of(context.text(name)))
+    {
         return None;
     }
     let draft = Draft::new(

@@ -86,7 +86,7 @@ fn uses_default_stream(context: &Context, graph: &Graph, node: &Node, call: &Cal
     // A pack, a macro's `__VA_ARGS__` or a keyword may bring a stream that is not among the arguments.
     let has_all_arguments = || match node.is_spliced {
         true => matches!(call.arguments.last(), Some(Value::Constant(_))),
-        false => !context.is_python() && !context.text(node.span).contains("..."),
+        false => !context.is_python() && !call.has_pack,
     };
     call.arguments.get(position).map_or_else(has_all_arguments, |&stream| is_default_stream(graph, stream))
 }

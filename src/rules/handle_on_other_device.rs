@@ -23,14 +23,12 @@ pub fn check(context: &Context, ran: Ran, drafts: &mut Vec<Draft>) {
         };
         let Some((switch, stream_made)) = made else { continue };
         let (event, stream) = (story::name(context, event), story::name(context, stream));
-        let draft = Draft::of_site(
-            record,
-            format!("{event} is recorded on {stream}, which was made under another current device"),
-        )
-        .step(switch, "this device is current")
-        .step(stream_made, "when the stream is made")
-        .label(event_made, "the event belongs to the device that is current here")
-        .label(record.span, "this fails if the two differ");
+        let draft =
+            Draft::of_site(record, format!("{event} is recorded on {stream}, which was created on another device"))
+                .step(switch, "this device is current")
+                .step(stream_made, "when the stream is made")
+                .label(event_made, "the event belongs to the device that is current here")
+                .label(record.span, "this fails if the two differ");
         drafts.push(draft.help("make the event while the stream's device is current"));
     }
 }

@@ -86,7 +86,10 @@ pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
             Binding::CudaCython => "the `cudaGetLastError` of `cuda.bindings.cyruntime`",
             Binding::Extern => "a `cudaGetLastError` that is declared in a `cdef extern` block",
         };
-        let message = format!("this clears another runtime than the one in which `{}` failed", context.text(call.name));
+        let message = format!(
+            "`{}` failed in another copy of the CUDA runtime, so this does not clear its error",
+            context.text(call.name)
+        );
         let draft = Draft::at(clear, message)
             .label(graph[origin].span, format!("this fails in the runtime of `{}`", binding.name()))
             .label(clear.span, format!("the runtime of `{}` has a last error of its own", other.name()));

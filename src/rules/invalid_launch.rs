@@ -46,7 +46,7 @@ pub fn check(context: &Context, ran: Ran, drafts: &mut Vec<Draft>) {
             }
             BadLaunch::RoundedDown { .. } => (
                 "the grid of this launch is rounded down".into(),
-                "this has no block for the rest, and none at all for a short input",
+                "the last elements get no block, and a short input gets none at all",
                 "round it up, as in `(count + block - 1) / block`",
             ),
         };

@@ -36,10 +36,10 @@ pub fn leak_on_failure(context: &Context, ran: Ran, drafts: &mut Vec<Draft>) {
     let (name, what) = (story::name(context, leak.subject), leak.acquired.allocator.what());
     let others = match all.len() - 1 {
         0 => String::new(),
-        1 => "; so is one more".into(),
-        count => format!("; so are {count} more"),
+        1 => "; so does one more".into(),
+        count => format!("; so do {count} more"),
     };
-    let message = format!("{name}, {what}, is lost if line {} fails{others}", context.line(leak.at));
+    let message = format!("{name}, {what}, leaks if line {} fails{others}", context.line(leak.at));
     let draft = Draft::of_site(leak.acquired.site, message).acquired(context, leak.acquired);
     let draft = draft.exits(all.iter().flat_map(|leak| leak.exits.iter().copied()));
     let draft = draft.label(leak.at, "on failure this leaves the function without freeing it");

@@ -99,7 +99,9 @@ fn may_be_freed(ran: Ran, field: Field, acquired: Acquired, has_getter: &mut boo
     let summaries = ran.fields.query.summaries;
     if acquired.allocator.is_registration() {
         let unregisters = |user, _: &Facts| summaries.of_function(user).roles.has(Role::Unregisters);
-        return ran.fields.any_user(field, unregisters) != Some(false);
+        // Whoever is handed the pointer may unregister it.
+        let is_handed_out = || ran.fields.any_use(field, |_, _, usage| matches!(usage, FieldUse::Returned));
+        return ran.fields.any_user(field, unregisters) != Some(false) || is_handed_out() != Some(false);
     }
     ran.fields.may_be_freed(field, &mut |getter| {
         *has_getter = true;

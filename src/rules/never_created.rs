@@ -2,6 +2,7 @@ use super::context::Context;
 use super::draft::Draft;
 use super::ran::Ran;
 use super::story;
+use crate::analysis::Body;
 use crate::execution::{Fault, Field, FieldUse, Released, Site};
 use crate::ir::Owner;
 use crate::vfs::Location;
@@ -28,7 +29,7 @@ pub fn check(context: &Context, ran: Ran, drafts: &mut Vec<Draft>) {
 fn draft(site: Site, name: String, made: Option<Location>) -> Draft {
     let called = site.called.map_or("this call".into(), |it| format!("`{}`", it.name));
     match made {
-        Some(made) => Draft::of_site(site, format!("{called} is given {name} also where that was never created"))
+        Some(made) => Draft::of_site(site, format!("{name} may not have been created when {called} uses it"))
             .step(made, "only some paths create it")
             .help("use it under the condition that creates it"),
         None => {
@@ -58,7 +59,13 @@ fn of_field(context: &Context, ran: Ran, field: Field, released: &Released) -> O
     let is_unset = may_be_set == Some(false)
         && !context.scope.is_initialized(class, field.name)
         && context.scope.code_pasting(class, field.name).is_empty();
-    (is_hidden && is_unset).then(|| {
+    let is_always_reached = || {
+        let body = Body::new(ran.function, context.file.callers.summaries);
+        body.graph
+            .calls()
+            .any(|(node, _)| body.graph[node].span == released.site.span && body.flow.is_unavoidable(node, None))
+    };
+    (is_hidden && is_unset && is_always_reached()).then(|| {
         draft(released.site, format!("`{}`", field.name), made)
             .label(released.site.span, "the destructor always gets here")
     })

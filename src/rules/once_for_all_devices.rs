@@ -15,7 +15,7 @@ pub fn check(context: &Context, ran: Ran, drafts: &mut Vec<Draft>) {
             Once::Initializer if is_in_static(context, ran, site) => {
                 (Span { end: site.statement.start + 1, ..site.statement }, true)
             }
-            Once::Lambda if let Some(flag) = once_flag(context, ran) => (flag, true),
+            Once::Lambda if let Some(flag) = context.scope.static_once_flag(ran.function.span) => (flag, true),
             _ => continue,
         };
         // A global is usually all that a program for one device has.
@@ -37,7 +37,7 @@ pub fn check(context: &Context, ran: Ran, drafts: &mut Vec<Draft>) {
         flags.push(flag);
         let verb = if is_attribute { "sets" } else { "makes" };
         let message =
-            format!("`{}` runs once in the process, but what it {verb} serves one device alone", function.name);
+            format!("`{}` runs once per process, but what it {verb} is only for the current device", function.name);
         let draft = Draft::of_site(site, message)
             .label(flag, "this is shared by all devices")
             .label(site.span, "a second device never gets this");
@@ -56,13 +56,4 @@ fn is_in_static(context: &Context, ran: Ran, site: Site) -> bool {
     let graph = ran.function.whole();
     let declarations = graph.nodes.iter().map(|node| node.statement).filter(|it| it.contains(site.span));
     declarations.map(|it| context.text(it)).any(|text| text.starts_with("static") && !text.contains("thread_local"))
-}
-
-/// The flag in `std::call_once(flag, lambda)`, if it is one static and no element of a table.
-fn once_flag(context: &Context, ran: Ran) -> Option<Span> {
-    let code = context.scope.file.without_comments(Span { start: 0, end: ran.function.span.start });
-    let before = code.strip_suffix(',')?;
-    let (call, flag) = before.rsplit_once('(')?;
-    let is_static = call.contains(&format!("static std::once_flag {};", flag.trim()));
-    (call.ends_with("call_once") && is_static).then(|| Span::new(call.len() + 1, before.len()))
 }

@@ -1,5 +1,7 @@
 //! The steps that the rules about memory and handles share: made here, freed here, used here.
 
+use std::borrow::Cow;
+
 use super::context::Context;
 use super::draft::Draft;
 use crate::execution::{Acquired, Reuse, Site, Subject, Trail};
@@ -39,7 +41,7 @@ impl Draft {
     }
 
     /// Labels the event, and then the one inside the function that it calls, if that is another place.
-    pub fn through(self, context: &Context, Trail { site, at }: Trail, label: &'static str) -> Self {
+    pub fn through(self, context: &Context, Trail { site, at }: Trail, label: impl Into<Cow<'static, str>>) -> Self {
         let draft = self.label(site.span, label);
         if context.location(site.span) == at { draft } else { draft.step(at, "by this") }
     }
@@ -49,7 +51,7 @@ impl Draft {
     }
 
     /// With the acquisition before it, where the function shows that.
-    pub fn released(self, context: &Context, reuse: &Reuse, label: &'static str) -> Self {
+    pub fn released(self, context: &Context, reuse: &Reuse, label: impl Into<Cow<'static, str>>) -> Self {
         let draft = reuse.acquired.into_iter().fold(self, |draft, acquired| draft.acquired(context, acquired));
         draft.through(context, reuse.released.trail(), label)
     }

@@ -34,7 +34,7 @@ pub fn check(context: &Context, ran: Ran, drafts: &mut Vec<Draft>) {
             .through(
                 context,
                 first.trail,
-                if first_writes { "this writes it, and is only queued" } else { "this reads it, and is only queued" },
+                if first_writes { "this writes it, and is only queued" } else { "this uses it, and is only queued" },
             )
             .through(
                 context,
@@ -42,7 +42,7 @@ pub fn check(context: &Context, ran: Ran, drafts: &mut Vec<Draft>) {
                 if second_writes {
                     "this writes it, with no wait between"
                 } else {
-                    "this reads it, with no wait between"
+                    "this uses it, with no wait between"
                 },
             );
         drafts

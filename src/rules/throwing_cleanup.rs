@@ -41,9 +41,7 @@ pub fn check(context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
             let what = if body.graph[node].is_spliced { format!("`{name}`") } else { format!("the check of `{name}`") };
             draft(check, what).remedy(match call.is(Role::Cleanup) {
                 true => check_remedy::swap_check(&body.graph[node], thrown, Intent::Release),
-                false => Remedy::None(
-                    "this is no free or destroy, so a warning would let the program go on where it stops now",
-                ),
+                false => Remedy::None("only a failed free or destroy is safe to log and ignore"),
             })
         }
         ThrowingCheck::InCallee { node, call, check } => {

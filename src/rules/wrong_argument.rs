@@ -47,11 +47,7 @@ pub fn check(context: &Context, ran: Ran, drafts: &mut Vec<Draft>) {
                 None,
             ),
             BadArgument::SwappedWith(other) => (
-                format!(
-                    "the names of arguments {} and {} of `{called}` each fit the other's place",
-                    position + 1,
-                    other + 1
-                ),
+                format!("by their names, arguments {} and {} of `{called}` are swapped", position + 1, other + 1),
                 "swap the two",
                 Some(ArgumentEdit::SwapWith(other)),
             ),

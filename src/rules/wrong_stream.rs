@@ -10,8 +10,6 @@ use crate::execution::{Fault, FieldUse, InSight, Queuing, Site, Stray};
 pub fn check(context: &Context, ran: Ran, drafts: &mut Vec<Draft>) {
     for fault in &ran.facts.faults {
         match *fault {
-            // A pack may hold the stream.
-            Fault::Stray { stray, .. } if context.text(stray.trail.site.span).contains("...)") => {}
             Fault::Stray { stray, stream } => {
                 let stream = stream.filter(|it| context.has_per_thread_stream() || !is_blocking(context, ran, it));
                 drafts

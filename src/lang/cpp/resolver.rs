@@ -89,6 +89,8 @@ pub trait Resolver {
     fn has_destructor(&self, class: Name) -> bool;
     /// Whether the end of such an object runs no destructor of the project's.
     fn is_plain_struct(&self, class: Name) -> bool;
+    /// Whether `=` on such an object runs code of the project's.
+    fn has_own_assignment(&self, class: Name) -> bool;
     /// Empty unless a list in braces surely fills just these.
     fn fields_in_order(&self, class: Name) -> Vec<Name>;
     fn global(&self, name: Name) -> Option<Global>;

@@ -103,13 +103,15 @@ fn of_rule(rule: &str) -> Weight {
     match rule {
         "double-free" | "use-after-free" | "mismatched-free" | "wrong-memory-space" => (92, "memory is misused"),
         "inverted-status" | "failure-returns-success" | "error-as-not-ready" => {
-            (90, "a failure passes for something else")
+            (90, "a failure is mistaken for success or for \"not ready\"")
         }
         "call-in-callback" | "call-during-capture" | "fork-after-init" | "handle-on-other-device" => {
             (90, "CUDA refuses the call")
         }
         "copy-in-flight" | "managed-access-before-sync" => (86, "the host races with the device"),
-        "never-created" | "copied-owner" | "wrong-size" | "wrong-argument" => (90, "a call gets what it cannot use"),
+        "never-created" => (90, "the handle may not exist"),
+        "copied-owner" => (90, "it is freed twice"),
+        "wrong-size" | "wrong-argument" => (90, "an argument is wrong"),
         "invalid-launch" => (86, "the kernel does not run as meant"),
         "stream-race" | "wrong-stream" => (84, "the result can be wrong though every call succeeds"),
         "missing-device-guard" | "once-for-all-devices" => (72, "it goes wrong on a second device"),
@@ -120,7 +122,7 @@ fn of_rule(rule: &str) -> Weight {
         "double-evaluation" => (88, "the call can run twice"),
         "throwing-cleanup" | "fatal-check-at-exit" => (80, "a failure ends the process in clean-up"),
         "unbalanced-pair" | "device-not-restored" => (74, "later calls run in the wrong state"),
-        "missing-free" | "member-not-freed" => (82, "it leaks though nothing fails"),
+        "missing-free" | "member-not-freed" => (82, "it leaks even when every call succeeds"),
         "forbidden-call" => (80, "the project forbids it"),
         "status-mismatch" => (76, "a failure is misread"),
         "elapsed-before-sync" => (70, "the time may not be ready"),
@@ -128,11 +130,11 @@ fn of_rule(rule: &str) -> Weight {
         "unread-status" => (66, "a check was meant, and is missing"),
         "uncleared-error" => (54, "the program goes on with the error recorded"),
         "unchecked-launch" => (58, "a refused launch leaves its output unwritten"),
-        "unchecked-call" => (48, "a failure is lost"),
-        "unchecked-cleanup" => (38, "a failed free is lost"),
+        "unchecked-call" => (48, "a failure goes unnoticed"),
+        "unchecked-cleanup" => (38, "a failed free goes unnoticed"),
         "leak-on-failure" => (26, "it leaks only after a failure"),
         "uncleared-early-exit" => (30, "it matters if the caller recovers"),
-        "unused-suppression" => (30, "only a comment is idle"),
+        "unused-suppression" => (30, "it is only an unused comment"),
         "pageable-copy-in-flight" => (26, "today's drivers wait for this copy"),
         "status-via-last-error" => (10, "a later check does see the failure"),
         _ => unreachable!("`{rule}` has no weight"),
@@ -148,7 +150,7 @@ fn of_cost(finding: &Finding) -> Option<Weight> {
             Some((-40, "the program is about to end"))
         }
         "missing-free" | "member-not-freed" | "leak-on-failure" => {
-            finding.called?.acquires?.memory.map(|_| (6, "memory runs out sooner than handles"))
+            finding.called?.acquires?.memory.map(|_| (6, "what leaks is memory"))
         }
         "uncleared-error" if finding.called?.name.ends_with("GetDeviceCount") => {
             Some((-24, "without a device no CUDA work follows"))

@@ -100,7 +100,14 @@ impl Lowering<'_> {
         let span = code.span(argument);
         let Some(called_with) = &built.called_with else { return self.fill_in_pasted(built, how, position, given) };
         let argument_at = |position: &Option<u32>| given.get((*position)? as usize).copied();
-        let arguments: Arguments = called_with.iter().map(|at| argument_at(at).unwrap_or_default()).collect();
+        let mut arguments: Arguments = called_with.iter().map(|at| argument_at(at).unwrap_or_default()).collect();
+        // As in `TRY(cudaMalloc, (&p, n))`.
+        if let [list] = arguments[..]
+            && code.kind_in(list, list.start) == Kind::OpenParen
+            && code.after(list.start) == list.end
+        {
+            arguments = code.split_commas(code.inside(list.start));
+        }
         if let Some(pieces) = self.substitute(&built.pieces, given) {
             return Some(self.call_built(&pieces, arguments, span, span));
         }

@@ -282,6 +282,7 @@ impl Lowering<'_> {
             is_caught: self.exits.on_throw.is_some(),
             varies: false,
             is_assembled: written.is_assembled,
+            has_pack: written.arguments.iter().any(|it| self.code.kind_before(it.end) == Kind::Ellipsis),
             is_indirect: !matches!(written.callee.lookup, Lookup::InScope(_) | Lookup::Qualified(_))
                 || self.code.source.get(written.name.range()) != Some(written.callee.name.text())
                 || matches!(target, Target::Api(function) if function.name != written.callee.name.text() && !self.resolver.is_macro(written.callee.name.text())),

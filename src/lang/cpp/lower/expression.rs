@@ -278,6 +278,9 @@ impl Lowering<'_> {
                 // A macro or a call that yields a variable gives a copy of it here.
                 if self.graph[place].kind == PlaceKind::Temporary && self.graph[place].name.is_none() {
                     self.touch(operand, Touch::Escape, span);
+                } else if self.has_own_assignment(place) {
+                    // The operator may keep or free what the object holds.
+                    self.touch(written, Touch::Escape, span);
                 }
                 self.store(place, operand, span);
                 return Operand::Place(place);

@@ -74,6 +74,18 @@ impl Lowering<'_> {
         }
     }
 
+    /// For an object, or what a pointer to one leads to.
+    pub(super) fn has_own_assignment(&self, place: PlaceId) -> bool {
+        let (declared, layers) = match self.graph[place].home {
+            Home::Part(pointer, Projection::Index(_)) => (self.graph[pointer].shape, 1),
+            _ => (self.graph[place].shape, 0),
+        };
+        declared.layers == layers
+            && !declared.is_number
+            && self.resolver.is_class(declared.class)
+            && self.resolver.has_own_assignment(declared.class)
+    }
+
     /// Returns whether `class` or one of its bases has a field of the place's name.
     pub(super) fn shape_field(&mut self, place: PlaceId, class: Name) -> bool {
         let name = self.graph[place].name;

@@ -1,7 +1,7 @@
 //! Turns a `#define` into tokens that read like ordinary code.
 
 use super::lexer::lex_directive;
-use super::token::{Code, Kind, Run, Token, link_brackets};
+use super::token::{Code, Kind, Run, Token, is_upper_case, link_brackets};
 use crate::ir::name_key;
 use crate::source::Span;
 
@@ -35,6 +35,7 @@ impl MacroBody {
         }
         let given = arguments.filter(|_| is_variadic).unwrap_or(names.len());
         let mut tokens = substitute(code, code.all().from(close.unwrap_or(0) + 1), &names, is_variadic, given);
+        bracket_given_lists(text, &mut tokens);
         let is_fragment = !close_blocks(&mut tokens, span.end) | !link_brackets(&mut tokens);
         let parameter_keys = names.iter().map(|name| name_key(name.as_bytes())).collect();
         Self { tokens, parameter_keys, parameters: close.map(|_| names.len()), is_variadic, is_fragment }
@@ -94,6 +95,27 @@ fn substitute(code: Code, body: Run, names: &[&str], is_variadic: bool, given: u
         index += 1;
     }
     tokens
+}
+
+/// Reads `function arguments`, where the second parameter brings its own brackets, as `function(arguments)`.
+fn bracket_given_lists(text: &str, tokens: &mut Vec<Token>) {
+    for at in (0..tokens.len()).rev() {
+        let code = Code { source: text, tokens };
+        // Elsewhere two parameters in a row are a type and a name.
+        let is_value = || match code.kind_before(at) {
+            Kind::OpenParen => {
+                let taker = at.wrapping_sub(2);
+                code.kind(taker) == Kind::If || (code.kind(taker) == Kind::Name && is_upper_case(code.text(taker)))
+            }
+            before => matches!(before, Kind::Assign | Kind::Return),
+        };
+        let ends_value = matches!(code.kind(at + 2), Kind::Semicolon | Kind::CloseParen | Kind::Equal | Kind::NotEqual);
+        if code.kind(at) == Kind::Parameter && code.kind(at + 1) == Kind::Parameter && ends_value && is_value() {
+            let list = tokens[at + 1].span;
+            tokens.insert(at + 2, Token { kind: Kind::CloseParen, span: Span::at(list.end), link: 0 });
+            tokens.insert(at + 1, Token { kind: Kind::OpenParen, span: Span::at(list.start), link: 0 });
+        }
+    }
 }
 
 /// Ends the blocks that the body leaves open, so that the calls in them can be read. Returns whether none was.

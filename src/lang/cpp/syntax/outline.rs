@@ -25,6 +25,8 @@ pub struct Definition {
     pub is_kernel: bool,
     pub is_virtual: bool,
     pub is_destructor: bool,
+    /// It ends in `= default`.
+    pub is_defaulted: bool,
     /// A declaration of a type's other name, rather than of a variable.
     pub is_alias: bool,
     /// Its exception specification is, or may be, `noexcept(false)`.
@@ -33,7 +35,7 @@ pub struct Definition {
     /// The words among which a function's return type is, if that is a plain name.
     pub result: Span,
     pub never_returns: bool,
-    /// The fewest and the most arguments that a function takes.
+    /// The fewest and the most arguments that a function takes, by the defaults that are written here.
     pub arguments: (u32, u32),
     /// The position and family of its first parameter that is a status.
     pub status_parameter: Option<(u32, FamilyId)>,
@@ -260,14 +262,9 @@ fn function_definition(code: Code, unit: &Unit, plain: Definition) -> Definition
     let parameters = code.split_declared(unit.parameters);
     let is_open = |parameter: &Run| code.find(*parameter, Kind::Ellipsis).is_some();
     let most = if parameters.iter().any(is_open) { u32::MAX } else { parameters.len() as u32 };
-    // Defaults may stand in a prototype elsewhere, so a body with no default of its own still takes fewer.
     let required =
         parameters.iter().filter(|parameter| !is_open(parameter) && code.find(**parameter, Kind::Assign).is_none());
-    let fewest = if unit.kind == UnitKind::Function || code.text(unit.parameters.start) == "void" {
-        0
-    } else {
-        required.count() as u32
-    };
+    let fewest = if code.text(unit.parameters.start) == "void" { 0 } else { required.count() as u32 };
     Definition {
         arguments: (fewest, most),
         status_parameter: (0..)
@@ -275,6 +272,7 @@ fn function_definition(code: Code, unit: &Unit, plain: Definition) -> Definition
             .find_map(|(position, parameter)| Some((position, code.status_family(*parameter)?))),
         is_member: unit.is_member,
         is_destructor: unit.is_destructor,
+        is_defaulted: code.kind_before(unit.run().end) == Kind::Default,
         is_declared_to_throw: unit.is_destructor && unit.may_throw(code),
         is_virtual: code.has_word(unit.before_name, &["virtual"])
             || code.has_word(unit.after_parameters, &["override"]),

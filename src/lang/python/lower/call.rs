@@ -252,6 +252,7 @@ impl<'a> Lowering<'_, 'a> {
             varies: false,
             is_assembled: false,
             is_indirect: false,
+            has_pack: false,
         };
         let call = self.emit(Event::Call(Box::new(call)), written.whole);
         let Some((place, result)) = place.zip(result) else { return place.map_or(Operand::Unknown, Operand::Place) };
