@@ -186,16 +186,16 @@ impl File {
             if at < read_until {
                 continue;
             }
-            let holder = self.outline().holding(at as u32);
             let line = || {
                 let start = text[..at].rfind('\n').map_or(0, |end| end + 1);
                 Span::new(start, text[at..].find('\n').map_or(text.len(), |length| at + length))
             };
-            let span = holder.map_or_else(line, |holder| holder.span);
+            let span = self.outline().holding(at as u32).map_or_else(line, |holder| holder.span);
             read_until = span.end as usize;
             with_code(text, span, |code| {
                 let uses = code.all().indices().filter(|&index| code.bytes(index) == word.needle());
-                found.extend(uses.filter_map(|index| read(holder, code, index)));
+                let holder = |index: usize| self.outline().holding(code.tokens[index].span.start);
+                found.extend(uses.filter_map(|index| read(holder(index), code, index)));
             });
         }
         found

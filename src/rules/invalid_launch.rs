@@ -6,11 +6,15 @@ use super::rewrite::Rewrite;
 use crate::execution::{BadLaunch, Extent, Fault};
 
 pub fn check(context: &Context, ran: Ran, drafts: &mut Vec<Draft>) {
+    let mut guarded = Vec::new();
     for fault in &ran.facts.faults {
         let Fault::Launch { site, problem } = *fault else { continue };
         let (message, label, help) = match problem {
             BadLaunch::PastLimit { extent, .. } if !is_limited(context, extent) => continue,
+            // One guard often stands before many launches.
+            BadLaunch::PastLimit { extent, is_constant: false, .. } if guarded.contains(&extent) => continue,
             BadLaunch::PastLimit { extent, size, limit, is_constant } => {
+                guarded.extend((!is_constant).then_some(extent));
                 let (what, help) = match extent {
                     Extent::Threads => ("threads in a block", "use a smaller block, and more blocks"),
                     Extent::BlockDepth => ("threads along a block's `z`", "put the long side along `x`"),
