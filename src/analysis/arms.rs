@@ -9,6 +9,7 @@ use crate::ir::{
 };
 use crate::limits;
 
+#[derive(Clone, Copy, PartialEq)]
 pub enum Decision {
     /// A test, and the edge that it takes.
     Branch(NodeId, usize),

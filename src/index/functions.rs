@@ -224,6 +224,19 @@ impl<'a> Scope<'a> {
             definition.status_parameter.filter(|&(at, _)| at == position).map(|(_, family)| family)
         };
         let first_expects = expects(bodies.first()?.1);
+        // The user of a macro may see an overload for another library, in a header that builds on this one.
+        let is_later_overload = |&(file, it): &(&File, &Definition)| {
+            expects(it).is_some_and(|other| Some(other) != first_expects)
+                && file.is_header()
+                && self.index.includes_file(file, self.file.id)
+        };
+        if family.is_none()
+            && first_expects.is_some()
+            && self.file.is_header()
+            && self.index.anywhere(self.file, callee.name.key()).iter().any(is_later_overload)
+        {
+            return None;
+        }
         if declared.iter().chain(&bodies).any(|(_, definition)| expects(definition) != first_expects) {
             let has_exact =
                 family.is_some() && declared.iter().chain(&bodies).any(|(_, definition)| expects(definition) == family);

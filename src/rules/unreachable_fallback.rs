@@ -32,7 +32,10 @@ fn arms<'a>(body: &Body<'a>, test: NodeId, edge: usize) -> Option<[Arm<'a>; 2]> 
 
 fn without_device(context: &Context, body: &Body, node: NodeId, call: &Call) -> Option<Draft> {
     let (graph, &Value::AddressOf(count)) = (body.function.whole(), call.arguments.first()?) else { return None };
-    let test = match decision(graph, body.in_whole(node)?, count, [0, 1].map(Constant::Number))? {
+    let between = |counts: [i64; 2]| decision(graph, body.in_whole(node)?, count, counts.map(Constant::Number));
+    let no_device = between([0, 1])?;
+    // `count == 1` tells one device from several.
+    let test = match Some(no_device).filter(|&it| between([2, 1]) != Some(it))? {
         Decision::Answer(answer) => answer,
         Decision::Branch(test, edge) => {
             let [none, some] = arms(body, test, edge)?;
