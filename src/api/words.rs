@@ -33,6 +33,7 @@ pub enum Hint {
     Setup,
     Bookkeeping,
     Default,
+    Host,
     Platform,
     Debugging,
     Version,

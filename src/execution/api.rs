@@ -335,7 +335,10 @@ impl Executor<'_> {
             .collect();
         if declared.resource.acquire.iter().any(|it| it == name.text()) {
             let allocator = Allocator::new(name.text(), declared.resource, at);
-            match declared.receiver(addresses.iter().copied()) {
+            // A wrapper hands its own `void**` on.
+            let is_output = |it: &Value| it.named_place().is_some_and(|place| self.graph[place].shape.layers > 1);
+            let outputs = addresses.iter().zip(&call.arguments).map(|(&is_address, it)| is_address || is_output(it));
+            match declared.receiver(outputs) {
                 Some(0) => result = self.make(state, allocator),
                 Some(position) if let Some(&address) = values.get(position - 1) => {
                     if call.family.is_none() {

@@ -134,7 +134,18 @@ impl Executor<'_> {
             made.home.get_or_insert(address);
             made.slot = self.terms[address].has_variable_index.then_some(address).or(made.slot);
         }
-        let source = self.terms[self.terms[value].base].held_by;
+        if self.terms[address].has_variable_index && matches!(self.terms[value].term, Term::With(..)) {
+            // The fields of an element are not followed from one index to another.
+            self.lose_resources(state, value);
+        }
+        let base = self.terms[value].base;
+        if let Term::Initial(cell) | Term::Later(cell, _) = self.terms[base].term
+            && local.is_none()
+            && self.terms[cell].has_variable_index
+        {
+            self.note_emptied(state, base);
+        }
+        let source = self.terms[base].held_by;
         if local.is_none() && source != target {
             let usage = target.filter(|it| it.owner != Owner::Unknown).map_or(FieldUse::HandedOn, FieldUse::CopiedTo);
             self.note_field(source, usage);
@@ -173,6 +184,13 @@ impl Executor<'_> {
         if let Some(resource) = state.resources.get_mut(value).filter(|_| local.is_none()) {
             resource.is_minor = true;
         }
+    }
+
+    fn lose_resources(&mut self, state: &mut State, value: Val) {
+        if state.resources.get(value).is_some() {
+            self.mark_escaped(state, value);
+        }
+        self.terms[value].term.carried().into_iter().for_each(|inner| self.lose_resources(state, inner));
     }
 
     pub fn is_heap(&self, value: Val) -> bool {

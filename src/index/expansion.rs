@@ -37,7 +37,10 @@ impl Index {
             depth: None,
         };
         self.expansion(key, depth, || {
-            let body = MacroBody::read(file.text(), definition.span, arguments.map(|count| count as usize));
+            let mut body = MacroBody::read(file.text(), definition.span, arguments.map(|count| count as usize));
+            if is_lambda_call_statement(body.code(file.text())) {
+                body.tokens.pop();
+            }
             let code = body.code(file.text());
             let fits = match (body.parameters, arguments.map(|count| count as usize)) {
                 (None, Some(_)) if is_path(code) => {
@@ -168,6 +171,14 @@ impl Scope<'_> {
             .map(|it| it.functions)
             .inspect_err(|_| self.index.note_limit(FunctionId { file: self.file.id, at: definition.name.start }))
     }
+}
+
+/// As in `([] { ... })();`, whose user gets the value in spite of the semicolon.
+fn is_lambda_call_statement(code: Code) -> bool {
+    let last = code.tokens.len().saturating_sub(1);
+    code.kind(last) == Kind::Semicolon
+        && code.kind_before(last) == Kind::CloseParen
+        && code.is_lambda(code.without_parens(code.all().until(code.partner(last - 1))))
 }
 
 fn is_path(code: Code) -> bool {

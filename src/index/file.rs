@@ -9,7 +9,7 @@ use super::text::Text;
 use super::word_filter::WordFilter;
 use crate::api::{self, FamilyId};
 use crate::ir::FunctionId;
-use crate::lang::cpp::syntax::{Kind, Outline, Parsed, Skim, Token, UnitKind, lex};
+use crate::lang::cpp::syntax::{Kind, Outline, Parsed, Skim, Token, UnitKind, lex, lex_directive};
 use crate::lang::python::{Module, Unreadable};
 use crate::limits;
 use crate::source::{Source, Span};
@@ -67,8 +67,12 @@ impl File {
     pub fn has_in_code(&self, part: &str) -> bool {
         let text = self.text();
         let has_it = |token: &Token| token.kind != Kind::String && text[token.span.range()].contains(part);
-        let in_directives = || text.lines().any(|line| line.trim_start().starts_with('#') && line.contains(part));
-        text.contains(part) && (lex(text, Span::new(0, text.len())).tokens.iter().any(has_it) || in_directives())
+        let is_in_tokens = || {
+            let lexed = lex(text, Span::new(0, text.len()));
+            lexed.tokens.iter().any(has_it)
+                || lexed.directives.iter().any(|&(directive, _)| lex_directive(text, directive).iter().any(has_it))
+        };
+        text.contains(part) && is_in_tokens()
     }
 
     pub fn is_python(&self) -> bool {

@@ -23,7 +23,12 @@ pub fn missing_free(context: &Context, ran: Ran, drafts: &mut Vec<Draft>) {
         let release = story::release_of(context, leak.acquired);
         let help = format!("call {release} on every path, or give it to an owner with a destructor");
         let draft = draft.exits(leak.exits.iter().copied()).acquired(context, leak.acquired);
-        drafts.push(draft.label(leak.at, "lost here").help(help).clue(Clue::OnEarlyReturn, leak.by == LostBy::Return));
+        drafts.push(
+            draft
+                .label(leak.at, "lost here")
+                .help(help)
+                .clue(Clue::OnEarlyReturn, leak.by == LostBy::Return && leak.is_released_on_another_path),
+        );
     }
 }
 

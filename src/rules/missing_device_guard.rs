@@ -5,9 +5,9 @@ use super::remedy::Remedy;
 use super::rewrite::{Guard, Rewrite};
 use super::root::Root;
 use crate::analysis::Callees;
-use crate::api::{Hints, Role};
+use crate::api::{Hint, Hints, Role};
 use crate::execution::{Facts, Site, Trail};
-use crate::ir::{Call, Callee, Event, Function, FunctionId, FunctionKind, Home, Lookup, PlaceKind, Sort};
+use crate::ir::{Call, Callee, Event, Function, FunctionId, FunctionKind, Home, Lookup, Name, PlaceKind, Sort};
 
 /// Fewer methods with a guard show no habit of their class.
 const FEWEST_SIBLINGS: usize = 2;
@@ -27,8 +27,9 @@ fn guarded(ran: Ran<'_>) -> impl Iterator<Item = (&Function, Site)> {
 
 fn of_operator(context: &Context, ran: Ran, need: Trail) -> Option<Draft> {
     let (function, graph) = (ran.function, ran.function.whole());
-    let tensor =
-        graph.places.iter().find(|it| it.shape.sort == Sort::Tensor && matches!(it.kind, PlaceKind::Parameter(_)))?;
+    let mut tensors =
+        graph.places.iter().filter(|it| it.shape.sort == Sort::Tensor && matches!(it.kind, PlaceKind::Parameter(_)));
+    let tensor = tensors.find(|it| !is_required_on_host(context, function, it.name))?;
     let binder = context.scope.is_extension().then(|| context.scope.binder_of(function.id))??;
     if may_select_before(ran, need) {
         return None;
@@ -46,6 +47,16 @@ fn of_operator(context: &Context, ran: Ran, need: Trail) -> Option<Draft> {
             .help(format!("guard the device of `{}` at the top, as with `c10::cuda::CUDAGuard`", tensor.name))
             .remedy(remedy),
     )
+}
+
+/// As by `CHECK_CPU(tensor)` or `TORCH_CHECK(tensor.is_cpu())`.
+fn is_required_on_host(context: &Context, function: &Function, tensor: Name) -> bool {
+    function.whole().nodes.iter().map(|node| context.text(node.statement)).any(|statement| {
+        let check = statement.split([',', '"']).next().unwrap_or_default();
+        check.split(|it: char| !it.is_alphanumeric() && it != '_').any(|word| word == tensor.text())
+            && Hints::of(check).is_about_errors()
+            && Hints::of(check).has(Hint::Host)
+    })
 }
 
 fn of_method(context: &Context, ran: Ran, need: Trail) -> Option<Draft> {

@@ -24,7 +24,9 @@ pub fn check(_context: &Context, body: &Body, drafts: &mut Vec<Draft>) {
             continue;
         };
         // A portability header maps one runtime's names onto the other's.
-        let is_portable = actual.last_error.is_some() && taken_for.last_error.is_some();
+        // HIP has one status type for the runtime and the driver.
+        let is_portable = (actual.last_error.is_some() && taken_for.last_error.is_some())
+            || (actual.name, taken_for.name) == ("driver", "hip");
         let is_inside_wrapper = node.is_spliced && source.is_none_or(|source| graph[source].is_spliced);
         if !actual.clashes_with(&taken_for)
             || is_portable

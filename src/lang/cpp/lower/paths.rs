@@ -201,11 +201,21 @@ impl Lowering<'_> {
                 let start = self.base(base, usage, span);
                 return self.members(start, run.from(base.run.end), run);
             }
+            ExpressionKind::Unary { operand, .. } if self.is_optional_pointer(operand.run) => {
+                return self.base(operand, usage, span);
+            }
             ExpressionKind::Unary { operand, .. } => (operand, Value::ZERO),
             _ => return self.temporary(),
         };
         let base = self.base(base, usage, span);
         self.part(base, Projection::Index(index), span)
+    }
+
+    fn is_optional_pointer(&self, value: Run) -> bool {
+        // Only a local or a call's result is followed from the `return` that made it.
+        let is_local = value.len() == 1 && self.local_named(self.token_key(value.start)).is_some();
+        (is_local || self.code.kind_before(value.end) == Kind::CloseParen)
+            && self.type_of_value(value).is_optional_pointer
     }
 
     /// A place that holds the value of `expression`.

@@ -32,6 +32,8 @@ pub struct Type {
     pub bytes: u8,
     /// Its outermost layer owns one object, as `unique_ptr` does.
     pub is_smart_pointer: bool,
+    /// It is a pointer in an `optional` or the like, so `*` gives that pointer.
+    pub is_optional_pointer: bool,
     /// Some layer is a plain pointer, so its end destroys no object of the class.
     pub has_plain_pointer: bool,
     pub callable: Option<Callable>,
@@ -62,6 +64,7 @@ impl Type {
         Self {
             layers: self.layers.saturating_add(layers),
             is_smart_pointer: self.is_smart_pointer && layers == 0,
+            is_optional_pointer: self.is_optional_pointer && layers == 0,
             ..self
         }
     }
@@ -69,7 +72,7 @@ impl Type {
     /// The type of `*x` or `x[i]`.
     pub fn element(self) -> Self {
         match self.layers.checked_sub(1) {
-            Some(layers) => Self { layers, ..self },
+            Some(layers) => Self { layers, is_optional_pointer: false, ..self },
             None => Self { callable: self.callable, ..Self::of_class(self.argument) },
         }
     }
@@ -199,6 +202,9 @@ impl Code<'_> {
         };
         match name {
             "span" if arguments.is_some() => Type { has_plain_pointer: true, ..argument(0).within(1) },
+            "optional" | "expected" | "StatusOr" if argument(0).has_plain_pointer => {
+                Type { is_optional_pointer: true, ..argument(0).within(1) }
+            }
             _ if arguments.is_some() && HOLDERS.contains(&name) => {
                 Type { is_smart_pointer: name.ends_with("_ptr"), ..argument(0).within(1) }
             }
